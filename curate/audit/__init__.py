@@ -1,0 +1,1 @@
+"""Score a loaded model for bias, perplexity and attention rollout."""

@@ -1,0 +1,1 @@
+"""Errors, checked downloads, seeded hashes and intervals."""

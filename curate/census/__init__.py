@@ -1,0 +1,1 @@
+"""Integer counts, and the measures derived from them."""

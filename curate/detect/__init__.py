@@ -1,0 +1,1 @@
+"""Score a sentence for a group; train and evaluate detectors."""

@@ -1,0 +1,1 @@
+"""Interventions: documents in, edits out."""

@@ -1,0 +1,1 @@
+"""Terminal, HTML, CSV and cards, from stored results."""

@@ -1,0 +1,1 @@
+"""One shard function, its executors, recipes, resuming and the Python API."""

@@ -1,0 +1,1 @@
+"""The run folder: ledger, manifest, diff and undo."""

@@ -1,0 +1,1 @@
+"""Training arms, dose and grids."""

@@ -1,0 +1,1 @@
+"""Batches and edits; sentences, lexicons, mentions and inflection."""

@@ -1,0 +1,79 @@
+"""Documents in bulk, and sentences as offsets into them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+
+
+class Sentence(NamedTuple):
+    """`document[start:end]`, with no white space at either end. `doc` indexes its batch."""
+
+    doc: int
+    start: int
+    end: int
+    document: str
+
+    @property
+    def text(self) -> str:
+        return self.document[self.start : self.end]
+
+
+class Batch:
+    """Texts in one Arrow buffer, decoded one by one on demand, with where they came from."""
+
+    def __init__(
+        self,
+        texts: "pa.Array | pa.ChunkedArray | Iterable[str | None]",
+        *,
+        source: str = "",
+        rows: Indices | None = None,
+        ids: Sequence[str | None] | None = None,
+        titles: Sequence[str | None] | None = None,
+    ) -> None:
+        if not isinstance(texts, pa.Array | pa.ChunkedArray):
+            texts = pa.array(texts, pa.large_string())
+        texts = texts.cast(pa.large_string())
+        self.array: pa.Array = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+        self.source = source
+        self.rows = np.arange(len(texts), dtype=np.int64) if rows is None else rows
+        self.ids = [None] * len(texts) if ids is None else ids
+        self.titles = [None] * len(texts) if titles is None else titles
+        # Lets a method and the census share one scan of the batch.
+        self.memo: dict[object, Any] = {}
+        self._decoded: dict[int, str] = {}
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def text(self, doc: int) -> str:
+        """The document, or "" for a null."""
+        if doc not in self._decoded:
+            self._decoded[doc] = self.array[doc].as_py() or ""
+        return self._decoded[doc]
+
+    def take(self, docs: Indices | Sequence[int], texts: Sequence[str] | None = None) -> "Batch":
+        """Those documents in that order, with `texts` in place of their own if given."""
+        docs = np.asarray(docs, dtype=np.int64)
+        return Batch(
+            self.array.take(docs) if texts is None else texts,
+            source=self.source,
+            rows=self.rows[docs],
+            ids=[self.ids[doc] for doc in docs.tolist()],
+            titles=[self.titles[doc] for doc in docs.tolist()],
+        )
+
+    @cached_property
+    def utf8(self) -> tuple[memoryview, Indices]:
+        """All the texts' bytes, and `len + 1` offsets from 0 that delimit them. A null is empty."""
+        array = self.array.fill_null("") if self.array.null_count else self.array
+        _, offset_buffer, data = array.buffers()
+        if not len(array) or data is None:
+            return memoryview(b""), np.zeros(len(array) + 1, np.int64)
+        offsets = np.frombuffer(offset_buffer, np.int64, len(array) + 1, array.offset * 8)
+        return memoryview(data).cast("B")[offsets[0] : offsets[-1]], offsets - offsets[0]
