@@ -1,0 +1,39 @@
+"""Numbers as people read them. A missing one is a dash."""
+
+from collections.abc import Sequence
+
+MISSING = "–"
+
+
+def count(value: float | None) -> str:
+    return MISSING if value is None else f"{value:,.0f}"
+
+
+def decimal(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None else f"{value:z,.{digits}f}"
+
+
+def signed(value: float | None, digits: int = 1) -> str:
+    if value is None:
+        return MISSING
+    return f"{value:+,.{digits}f}" if round(value, digits) else f"{0:.{digits}f}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """A share from 0 to 1. Only none reads as 0%, and only all as 100%."""
+    if share is None:
+        return MISSING
+    step = 10**-digits
+    if 0 < 100 * share < step / 2:
+        return f"{100 * share:.2f}%" if digits == 1 and share >= 5e-5 else f"<{step / 10 ** (digits == 1):g}%"
+    if 0 < 100 * (1 - share) < step / 2:
+        return f">{100 - step:g}%"
+    return f"{100 * share:.{digits}f}%"
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
