@@ -1,0 +1,1 @@
+"""Rewriting references in place: names, case, articles, quotations and agreement."""

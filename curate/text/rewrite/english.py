@@ -1,0 +1,37 @@
+"""Facts about English, read from lexicons/rewriting/."""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from curate.base.paths import shipped
+
+FOLDER = shipped("lexicons") / "rewriting"
+
+
+@cache
+def _english() -> dict[str, Any]:
+    return tomllib.loads((FOLDER / "english.toml").read_text("utf-8"))
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    return frozenset(_english()["words"][name].split())
+
+
+def word_map(name: str) -> dict[str, str]:
+    return _english()[name]
+
+
+def rows(file: str) -> Iterator[list[str]]:
+    """The rows of a shipped table, whose comments start with "# "."""
+    for line in (FOLDER / file).read_text("utf-8").splitlines():
+        if not line.startswith("# "):
+            yield line.split("\t")
+
+
+@cache
+def word_tags() -> dict[str, tuple[str, ...]]:
+    """Each common word's usual Penn Treebank tags, the commonest first."""
+    return {word: tuple(tags) for word, *tags in rows("word_tags.tsv")}
