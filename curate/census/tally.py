@@ -1,0 +1,115 @@
+"""Integer counts and bounded samples, which merge in any order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from curate.base.errors import CurateError
+
+FORMAT_VERSION = 1
+
+# Positive integers in nested dicts. A zero is left out, so equal counts are equal dicts.
+Counts = dict[str, Any]
+
+# How many samples a pool keeps, by the last part of its name.
+POOL_SIZES = {"stereotype": 5, "anti_stereotype": 5, "random": 100, "surest": 40, "doubtful": 40, "articles": 12}
+
+
+class Sample(NamedTuple):
+    """A sentence or a document. A pool keeps the least by tuple order: by `rank`, then by seeded `draw`."""
+
+    rank: float
+    draw: int
+    source: str
+    row: int
+    title: str
+    text: str = ""
+    # (start, end, note) within `text`: what kind of word stands there, or what an edit put in its place.
+    spans: tuple[tuple[int, int, str], ...] = ()
+    # False if `text` was cut short, or is not a sentence.
+    whole: bool = True
+    lead: str = ""
+    trail: str = ""
+    reason: str = ""
+    sentences: int = 1
+    score: float | None = None
+
+
+@dataclass
+class Tally:
+    """All that a report needs to know of some documents. `Tally()` is the zero."""
+
+    counts: Counts = field(default_factory=dict)
+    samples: dict[str, list[Sample]] = field(default_factory=dict)
+
+    def __iadd__(self, other: "Tally") -> "Tally":
+        self.add_counts(other.counts)
+        for pool, samples in other.samples.items():
+            self.add_samples(pool, samples)
+        return self
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally().__iadd__(self).__iadd__(other)
+
+    def add_counts(self, counts: Mapping[str, Any]) -> None:
+        _add(self.counts, counts)
+
+    def add_samples(self, pool: str, samples: Iterable[Sample]) -> None:
+        if kept := sorted([*self.samples.get(pool, ()), *samples])[: POOL_SIZES[pool.rpartition("/")[2]]]:
+            self.samples[pool] = kept
+
+    def add_rejected(self, rows: int) -> None:
+        self.add_counts({"rejected_rows": rows})
+
+    def table(self, *path: str) -> Counts:
+        """The counts under `path`, which may be none."""
+        counts = self.counts
+        for name in path:
+            counts = counts.get(name, {})
+        return counts
+
+    def as_after(self) -> "Tally":
+        """The profile of one corpus, as the second side of a comparison."""
+        moved = Tally()
+        moved.add_counts({"after": self.table("before"), "rejected_rows": self.counts.get("rejected_rows", 0)})
+        for pool, samples in self.samples.items():
+            moved.add_samples(pool.replace("before/", "after/", 1), samples)
+        return moved
+
+    def to_json(self) -> dict[str, Any]:
+        samples = {pool: [_stored(sample) for sample in kept] for pool, kept in sorted(self.samples.items())}
+        return {"format_version": FORMAT_VERSION, "counts": _in_order(self.counts), "samples": samples}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Tally":
+        if content["format_version"] > FORMAT_VERSION:
+            raise CurateError(f"This tally has format {content['format_version']}. Upgrade curate to read it.")
+        tally = cls()
+        tally.add_counts(content["counts"])
+        for pool, stored in content["samples"].items():
+            tally.add_samples(
+                pool, (Sample(**{**one, "spans": tuple(map(tuple, one.get("spans", ())))}) for one in stored)
+            )
+        return tally
+
+
+def _add(total: Counts, more: Mapping[str, Any]) -> None:
+    for name, amount in more.items():
+        if not amount:
+            continue
+        if isinstance(amount, int):
+            total[name] = total.get(name, 0) + amount
+        else:
+            _add(total.setdefault(name, {}), amount)
+            if not total[name]:
+                del total[name]
+
+
+def _in_order(counts: Counts) -> Counts:
+    return {name: part if isinstance(part, int) else _in_order(part) for name, part in sorted(counts.items())}
+
+
+def _stored(sample: Sample) -> dict[str, Any]:
+    defaults = Sample._field_defaults
+    fields = {name: value for name, value in sample._asdict().items() if value != defaults.get(name, ...)}
+    return fields | ({"spans": [list(span) for span in sample.spans]} if sample.spans else {})
