@@ -1,0 +1,1 @@
+"""One module for each input format; `reader.Reader` is what they have in common."""

@@ -1,0 +1,61 @@
+"""What a format's reader provides."""
+
+import importlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+
+from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk, Rejected
+from curate.corpus.layout import Layout
+from curate.corpus.shapes import Shape
+from curate.corpus.source import Format, Source, Span, Style
+
+
+class Request(NamedTuple):
+    text_column: str | None
+    skip_errors: bool
+    # False for the last source: no document comes after it, so its own need not be counted.
+    needs_count: bool = True
+
+
+class Part(NamedTuple):
+    span: Span
+    size: int
+    documents: int
+
+
+@dataclass
+class Survey:
+    """What a first look at a file found: a schema or, where its format has none, its fields' shapes."""
+
+    parts: list[Part]
+    style: Style
+    schema: pa.Schema | None = None
+    shapes: dict[str, Shape] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.shapes if self.schema is None else self.schema.names)
+
+
+class Reader(Protocol):
+    def survey(self, source: Source, request: Request) -> Survey: ...
+
+    def read(self, source: Source, span: Span, layout: Layout) -> Iterator[Chunk]: ...
+
+
+def reader_for(format: Format) -> Reader:
+    """Imported on demand, so that a worker loads the libraries of its own format alone."""
+    reader: Reader = importlib.import_module(f"curate.corpus.readers.{format}_file").READER
+    return reader
+
+
+def refuse_rejected(rejected: list[Rejected]) -> None:
+    for row in rejected:
+        if not row.tolerated:
+            raise CurateError(
+                f"{row.where} can't be read: {row.reason}. Fix it, or set such rows aside with --on-error skip."
+            )

@@ -1,0 +1,62 @@
+"""An input file, and the parts of it that workers read on their own."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Format = Literal["parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"]
+COMPRESSIONS = {"gz": "gz", "gzip": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zstd": "zst"}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a file was saved, where its format leaves a choice."""
+
+    encoding: str = "utf-8"
+    newline: str = "\n"
+    delimiter: str = ","
+    quoted: bool = True
+    # Rows above a table's header, such as a title.
+    preamble: int = 0
+    codec: str = "zstd"
+    arrow_stream: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    # The path from the folder that all the inputs share, so it is unique in a corpus.
+    name: str
+    # An absolute path, a URL, or "-".
+    location: str
+    format: Format
+    compression: str | None
+    size: int
+    fingerprint: str = ""
+    style: Style = Style()
+    # Its own columns, which may be fewer than the corpus's.
+    columns: tuple[str, ...] = ()
+
+    @property
+    def relative_path(self) -> str:
+        return self.name
+
+
+class Span(NamedTuple):
+    """From `start` up to `stop` (None: the end), in bytes or, in Parquet, in row groups."""
+
+    start: int = 0
+    stop: int | None = None
+    first_row: int = 0
+    first_line: int = 1
+
+
+WHOLE = Span()
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    source: Source
+    size: int
+    span: Span = WHOLE
+    # How many documents of the corpus come before it.
+    position: int = 0
