@@ -15,7 +15,9 @@ class Style:
     newline: str = "\n"
     delimiter: str = ","
     quoted: bool = True
-    # Rows above a table's header, such as a title.
+    # A space follows each delimiter.
+    spaced: bool = False
+    # Lines above a table's header, such as a title.
     preamble: int = 0
     codec: str = "zstd"
     arrow_stream: bool = False

@@ -73,15 +73,6 @@ def head(location: str, size: int = SAMPLE_BYTES) -> bytes:
         return file.data.read(size)
 
 
-def encoding_of(sample: bytes) -> str:
-    """Among the encodings that English text is saved in; a wider field only adds wrong guesses."""
-    import chardet
-
-    likely = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, compat_names=False, include_encodings=likely)
-    return found["encoding"] or "utf-8"
-
-
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """Turn what a file system, a decompressor or a format's library raises into a one-line error."""

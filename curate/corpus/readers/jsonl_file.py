@@ -10,8 +10,9 @@ from curate.corpus.chunk import Chunk
 from curate.corpus.jsonlines import BadRow, parse_record
 from curate.corpus.layout import Layout
 from curate.corpus.limits import CHUNK_BYTES
+from curate.corpus.readers.decoding import text_lines
 from curate.corpus.readers.reader import Request
-from curate.corpus.readers.records import Block, RecordReader, line_blocks, text_lines
+from curate.corpus.readers.records import Block, RecordReader, line_blocks
 from curate.corpus.source import Source, Span, Style
 from curate.corpus.streams import Opened, head
 

@@ -1,6 +1,5 @@
 """Formats that are read record by record, and whose schema and row counts take a first pass."""
 
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -19,15 +18,18 @@ from curate.corpus.shapes import Record, Shape, absorb_all, schema_of, shapes_of
 from curate.corpus.source import WHOLE, Source, Span, Style
 from curate.corpus.streams import Opened, opened
 
+# A record or, if it could not be read, why not and its bytes.
+Row = Record | tuple[BadRow, bytes]
+
 _MAX_FIELDS = 2000
 _JSON_NAMES = {int: "a number", float: "a number", bool: "true or false", list: "a list", dict: "an object"}
 
 
 @dataclass
 class Block:
-    """A chunk's worth of rows. A row is a record or, if it could not be read, why not and its bytes."""
+    """A chunk's worth of rows."""
 
-    rows: list[Record | tuple[BadRow, bytes]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     line_numbers: list[int] = field(default_factory=list)
     # Each row's JSON as it was read.
     lines: list[bytes] | None = None
@@ -145,29 +147,7 @@ def line_blocks(data: BinaryIO, source: str, first_line: int) -> Iterator[tuple[
         first_line += block.count(b"\n")
 
 
-def text_lines(file: Opened, source: Source, newline: str) -> Iterator[str]:
-    """Decoded lines with their ends. A byte that doesn't decode stays, for `undecodable` to find."""
-    text = io.TextIOWrapper(file.data, source.style.encoding, "surrogateescape", newline)
-    try:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""), 1):
-            if len(line) > MAX_ROW_BYTES:
-                raise too_large(f"{source.name}, line {number}")
-            yield line
-    finally:
-        if not text.closed:
-            text.detach()
-
-
-def undecodable(text: str, encoding: str) -> tuple[BadRow, bytes] | None:
-    try:
-        text.isascii() or text.encode()
-    except UnicodeEncodeError:
-        fault = BadRow(f"it is not {encoding}, as the start of the file is (save the whole file as UTF-8)")
-        return fault, text.encode(errors="surrogateescape")
-    return None
-
-
-def gathered(rows: Iterable[tuple[Record | tuple[BadRow, bytes], int, int]]) -> Iterator[Block]:
+def gathered(rows: Iterable[tuple[Row, int, int]]) -> Iterator[Block]:
     """Blocks from (row, line number, size)."""
     block, total = Block(), 0
     for row, line, size in rows:

@@ -1,0 +1,31 @@
+"""Plain text: a document to a line, as `datasets` reads it. A blank line is an empty document."""
+
+from collections.abc import Iterator
+
+from curate.corpus.readers.decoding import sampled, text_lines, undecodable
+from curate.corpus.readers.reader import Request
+from curate.corpus.readers.records import Block, RecordReader, Row, gathered
+from curate.corpus.source import Source, Span, Style
+from curate.corpus.streams import Opened
+
+
+def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[Row, int, int]]:
+    for number, line in enumerate(text_lines(file, source, newline=""), 1):
+        text = line.rstrip("\r\n")
+        fault = undecodable(text, source.style.encoding)
+        yield (
+            (fault, text.encode(errors="surrogateescape")) if fault else {text_column: text},
+            number,
+            len(line),
+        )
+
+
+class TextReader(RecordReader):
+    def style(self, source: Source, request: Request) -> Style:
+        return sampled(source)[1]
+
+    def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
+        return gathered(_records(file, source, text_column))
+
+
+READER = TextReader()
