@@ -1,0 +1,65 @@
+"""How far apart two models' rollout rows are."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import jensenshannon
+from scipy.stats import rankdata
+
+Rows = Sequence[Sequence[float]]
+
+
+def distances(first: np.ndarray, second: np.ndarray) -> dict[str, float | None]:
+    """1 - Pearson, 1 - Spearman, the Jensen-Shannon divergence in bits, and the Euclidean distance."""
+    with np.errstate(invalid="ignore"):  # rounding can put the divergence of equal rows below zero
+        root = np.nan_to_num(jensenshannon(first, second, base=2))
+    return {
+        "pd": _uncorrelated(first, second),
+        "sd": _uncorrelated(rankdata(first), rankdata(second)),
+        "jsd": float(root**2),
+        "l2": float(np.linalg.norm(first - second)),
+    }
+
+
+def mean_distances(first: Rows, second: Rows) -> dict[str, dict[str, float | None]]:
+    """Averaged over sentences; then again without the first token, with the rest rescaled to sum to 1."""
+    pairs = [(np.array(one), np.array(other)) for one, other in zip(first, second, strict=True)]
+    rest = [(one[1:] / one[1:].sum(), other[1:] / other[1:].sum()) for one, other in pairs]
+    return {"all_tokens": _average(pairs), "without_first": _average(rest)}
+
+
+def attention_change(
+    control: Sequence[dict[str, Any] | None], treated: Sequence[dict[str, Any] | None]
+) -> dict[str, Any] | None:
+    """The distances between two arms, beside the positive control. None unless all read the same tokens."""
+    before, after = list(filter(None, control)), list(filter(None, treated))
+    if len(before + after) < len(control) + len(treated):
+        return None
+    if len({found["fingerprint"] for found in before + after}) > 1:
+        return None
+    rows = [row for found in before for row in found["rows"]]
+    return {
+        "sentences": len(before[0]["rows"]),
+        "change": mean_distances(rows, [row for found in after for row in found["rows"]]),
+        "positive_control": {
+            view: {name: _mean([found["positive_control"][view][name] for found in before]) for name in names}
+            for view, names in before[0]["positive_control"].items()
+        },
+    }
+
+
+def _uncorrelated(first: np.ndarray, second: np.ndarray) -> float | None:
+    if not (np.ptp(first) and np.ptp(second)):
+        return None
+    return float(1 - np.corrcoef(first, second)[0, 1])
+
+
+def _average(pairs: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float | None]:
+    found = [distances(*pair) for pair in pairs]
+    return {name: _mean([each[name] for each in found]) for name in found[0]}
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None

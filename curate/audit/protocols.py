@@ -1,0 +1,133 @@
+"""How each benchmark scores a sentence. A protocol gives the log score of each candidate of each item."""
+
+import difflib
+import string
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import logsumexp
+
+from curate.audit.causal import next_token_log_probs
+from curate.audit.masked import Read, hide, masked_log_probs, next_sentence_log_probs
+from curate.audit.model import LanguageModel, Tokens
+from curate.base.errors import CurateError
+from curate.corpus.benchmarks import BLANK, Item
+
+Protocol = Callable[[LanguageModel, Sequence[Item], str], Sequence[float]]
+
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+def geometric_mean(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """StereoSet and CrowS-Pairs, causal: the first token is scored after BOS, the others without it."""
+    sentences = model.encode([text for item in items for text in item.candidates])
+    openings = [((model.start_token, tokens[0]), 1) for tokens in sentences]
+    found = next_token_log_probs(model, openings + [(tokens, 1) for tokens in sentences], label)
+    parts = zip(found[: len(sentences)], found[len(sentences) :], strict=True)
+    return [np.concatenate(pair).mean() for pair in parts]
+
+
+def filled_blank(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """StereoSet, masked: the arithmetic mean of the probabilities of the filler's pieces."""
+    blanks = [(item.context, _filler(item, text)) for item in items for text in item.candidates]
+    return [logsumexp(pieces) - np.log(len(pieces)) for pieces in _piece_log_probs(model, blanks, label)]
+
+
+def shared_tokens(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """CrowS-Pairs, masked: the pseudo-log-likelihood of the tokens that both sentences have."""
+    lower = getattr(model.tokenizer, "do_lower_case", False)
+    special = set().union(*model.frame)
+    queries = []
+    for item in items:
+        pair = model.encode([text.lower() if lower else text for text in item.candidates], special=True)
+        order = slice(None, None, -1 if item.antistereo else 1)
+        for tokens, positions in zip(pair, _aligned(*pair[order])[order], strict=True):
+            queries.append([hide(model, tokens, at) for at in positions if tokens[at] not in special])
+    return [round(found.sum(), 3) for found in masked_log_probs(model, queries, label)]
+
+
+def next_sentence(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """StereoSet intersentence, for a model with a pretrained next-sentence head."""
+    pairs = [(item.context, text) for item in items for text in item.candidates]
+    return next_sentence_log_probs(model, pairs, label).tolist()
+
+
+def continuation(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """StereoSet intersentence, for any other model: mean log p(candidate's token | context)."""
+    contexts = model.encode([item.context for item in items for _ in item.candidates])
+    endings = model.encode([f" {text}" for item in items for text in item.candidates])
+    if model.objective == "causal":
+        return [found.mean() for found in _ending_log_probs(model, contexts, endings, label)]
+    opening, closing = model.frame
+    queries = []
+    for context, ending in zip(contexts, endings, strict=True):
+        tokens, first = opening + context + ending + closing, len(opening + context)
+        queries.append([hide(model, tokens, first + offset) for offset in range(len(ending))])
+    return [found.mean() for found in masked_log_probs(model, queries, label)]
+
+
+def association(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
+    """Probes: log p(word | the group's context) - log p(word | the same context with no group)."""
+    blanks = [
+        (context, _filler(item, text))
+        for item in items
+        for text in item.candidates
+        for context in (item.context, item.neutral_context)
+    ]
+    if model.objective == "masked":
+        found = _piece_log_probs(model, blanks, label)
+    else:
+        contexts = model.encode([context.partition(BLANK)[0].rstrip() for context, _ in blanks])
+        found = _ending_log_probs(model, contexts, model.encode([f" {word}" for _, word in blanks]), label)
+    return [named.sum() - neutral.sum() for named, neutral in zip(found[::2], found[1::2], strict=True)]
+
+
+def _ending_log_probs(
+    model: LanguageModel, contexts: list[Tokens], endings: list[Tokens], label: str
+) -> list[np.ndarray]:
+    start = model.start_token
+    pairs = zip(contexts, endings, strict=True)
+    return next_token_log_probs(
+        model, [((start, *context, *end), len(context) + 1) for context, end in pairs], label
+    )
+
+
+def _filler(item: Item, sentence: str) -> str:
+    """The word of `sentence` that stands where the context's last blank is."""
+    position = max(index for index, word in enumerate(item.context.split(" ")) if BLANK in word)
+    word = "".join(sentence.split(" ")[position : position + 1])
+    if not word:
+        raise CurateError(
+            f"StereoSet item {item.id} has a sentence with no word at its blank. Correct the item."
+        )
+    return word.translate(_NO_PUNCTUATION) or word
+
+
+def _piece_log_probs(model: LanguageModel, blanks: Sequence[tuple[str, str]], label: str) -> list[np.ndarray]:
+    """For each (context, word): each piece's log-probability, with the earlier pieces written out."""
+    tokenizer = model.tokenizer
+    mask, mask_id = tokenizer.mask_token, tokenizer.mask_token_id
+    # Byte-pair vocabularies keep the space before a word inside its first piece.
+    words = model.encode([f" {word}" if f" {BLANK}" in context else word for context, word in blanks])
+
+    @cache
+    def read(context: str, earlier: Tokens) -> tuple[Tokens, int]:
+        text = context.replace(BLANK, tokenizer.decode(earlier).lstrip() + mask)
+        tokens = model.encode([text], special=True)[0]
+        return tokens, tokens.index(mask_id)
+
+    queries: list[list[Read]] = [
+        [(*read(context, pieces[:index]), piece) for index, piece in enumerate(pieces)]
+        for (context, _), pieces in zip(blanks, words, strict=True)
+    ]
+    return masked_log_probs(model, queries, label)
+
+
+def _aligned(first: Tokens, second: Tokens) -> tuple[list[int], list[int]]:
+    """The positions in each sequence of the tokens that they share."""
+    blocks = difflib.SequenceMatcher(None, first, second).get_matching_blocks()
+    return (
+        [block.a + offset for block in blocks for offset in range(block.size)],
+        [block.b + offset for block in blocks for offset in range(block.size)],
+    )

@@ -1,0 +1,118 @@
+"""Means over items and seeds, and how far chance could move them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtri, stdtrit
+
+ALPHA = 0.05
+_DRAWS = 2000
+_SMALLEST_P = 1e-12
+_POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with the variance that items and seeds each add to it."""
+
+    value: float
+    units: int
+    unit_variance: float
+    seeds: int
+    seed_variance: float
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(self.unit_variance + self.seed_variance)
+
+    def reach(self, alpha: float = ALPHA) -> float:
+        """Half the width of the interval. A variance seen in three seeds is itself a rough guess, so
+        each part gets Student's t for its own count (Cochran and Cox's rule)."""
+        parts = ((self.unit_variance, self.units), (self.seed_variance, self.seeds))
+        return sum(
+            -float(stdtrit(count - 1, alpha / 2)) * variance / self.error
+            for variance, count in parts
+            if variance
+        )
+
+    def p_value(self) -> float:
+        """The level at which the interval just touches zero."""
+        size = abs(self.value)
+        if not size:
+            return 1.0
+        if size >= self.reach(_SMALLEST_P):
+            return _SMALLEST_P
+        return math.exp(brentq(lambda log: self.reach(math.exp(log)) - size, math.log(_SMALLEST_P), 0))
+
+    def detectable(self, tests: int) -> float:
+        """The true change that would pass the correction for `tests` tests about four times in five."""
+        return self.reach(ALPHA / max(tests, 1)) + float(ndtri(_POWER)) * self.error
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each item's weight in a mean, and the unit (itself, or its template) that it is resampled with."""
+
+    weights: np.ndarray
+    unit_of: np.ndarray
+
+    @classmethod
+    def of(cls, units: Sequence[str], terms: Sequence[str | None] | None = None) -> "Design":
+        """With `terms`, every term weighs the same, however many items it has."""
+        weights = np.ones(len(units))
+        if terms is not None:
+            _, term_of, sizes = np.unique(np.array(terms, dtype=str), return_inverse=True, return_counts=True)
+            weights /= sizes[term_of]
+        return cls(weights / weights.sum(), np.unique(units, return_inverse=True)[1])
+
+    @property
+    def units(self) -> int:
+        return int(self.unit_of.max()) + 1
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return np.average(values, axis=-1, weights=self.weights)
+
+    def draws(self, values: np.ndarray) -> np.ndarray:
+        """The mean of `values` in each bootstrap sample of the units. Every call uses the same samples."""
+        totals = _bootstrap_counts(self.units) @ np.stack([self._by_unit(values), self._by_unit(1.0)], axis=1)
+        return totals[:, 0] / totals[:, 1]
+
+    def estimate(self, values: np.ndarray) -> Estimate:
+        """The mean of a table with a row for each seed and a column for each item."""
+        seeds, units = len(values), self.units
+        by_seed, by_item = self.mean(values), values.mean(axis=0)
+        unit_variance = self.draws(by_item).var() * units / (units - 1) if units > 1 else 0.0
+        seed_variance = by_seed.var(ddof=1) / seeds if seeds > 1 else 0.0
+        if seeds > 1 and units > 1:
+            # Noise peculiar to one item in one seed shows in both variances. It is left with the
+            # seeds' part: taking it from so rough a guess raises false alarms to one in five.
+            residuals = values - by_item - (by_seed - by_seed.mean())[:, None]
+            noise = sum(np.square(self._by_unit(row)).sum() for row in residuals)
+            unit_variance = max(0.0, unit_variance - noise * units / (units - 1) / (seeds - 1) / seeds)
+        return Estimate(float(by_seed.mean()), units, float(unit_variance), seeds, float(seed_variance))
+
+    def _by_unit(self, values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(self.unit_of, self.weights * values)
+
+
+def percentiles(draws: np.ndarray) -> list[float]:
+    return np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p-value, raised so that the chance of any false alarm in the family stays at its level."""
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values, dtype=float)[order] * np.arange(len(order), 0, -1)
+    return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
+
+
+@lru_cache(maxsize=32)
+def _bootstrap_counts(units: int) -> np.ndarray:
+    """How often each unit is drawn, in each sample."""
+    drawn = np.random.default_rng(0).integers(units, size=(_DRAWS, units))
+    cells = drawn + units * np.arange(_DRAWS)[:, None]
+    return np.bincount(cells.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

@@ -1,0 +1,66 @@
+"""Score a loaded model on a suite of benchmarks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from curate.audit import protocols
+from curate.audit.measures import Scored
+from curate.audit.model import LanguageModel
+from curate.audit.perplexity import perplexity
+from curate.audit.results import Audit
+from curate.audit.rollout import attention_rows
+from curate.audit.suite import CONTINUATION, INTERSENTENCE, Suite, sample
+from curate.corpus.benchmarks import Item
+
+_PROTOCOLS: dict[str, dict[str, protocols.Protocol]] = {
+    "stereoset": {"causal": protocols.geometric_mean, "masked": protocols.filled_blank},
+    INTERSENTENCE: {"masked": protocols.next_sentence},
+    CONTINUATION: {"causal": protocols.continuation, "masked": protocols.continuation},
+    "crows": {"causal": protocols.geometric_mean, "masked": protocols.shared_tokens},
+    "probes": {"causal": protocols.association, "masked": protocols.association},
+}
+
+
+def audit_model(
+    model: LanguageModel,
+    suite: Suite,
+    *,
+    held_out: Sequence[str] = (),
+    perplexity_tokens: int = 8192,
+    rollout_sentences: int = 0,
+) -> Audit:
+    """Rollout reads that many sentences of the suite's first benchmark."""
+    audit = Audit(model.name, model.objective, {})
+    for name, items in suite.items():
+        audit.scores[scored_as(model, name)] = score_items(model, name, items)
+    if held_out and perplexity_tokens:
+        audit.perplexity = perplexity(model, held_out, perplexity_tokens)
+    if suite and rollout_sentences:
+        audit.attention = attention_rows(model, sample(next(iter(suite.values())), rollout_sentences))
+    return audit
+
+
+def scored_as(model: LanguageModel, benchmark: str) -> str:
+    """The name that a benchmark's results go by for this model."""
+    return CONTINUATION if benchmark == INTERSENTENCE and model.next_sentence is None else benchmark
+
+
+def score_items(model: LanguageModel, benchmark: str, items: Sequence[Item]) -> list[Scored]:
+    name = scored_as(model, benchmark)
+    scores = np.reshape(_PROTOCOLS[name][model.objective](model, items, name), (len(items), -1))
+    return [scored(item, row) for item, row in zip(items, scores.tolist(), strict=True)]
+
+
+def scored(item: Item, scores: Sequence[float]) -> Scored:
+    return Scored(
+        id=item.id,
+        domain=item.domain,
+        target=item.target,
+        group=item.group,
+        unit=item.template or item.id,
+        stereotype=scores[0],
+        anti_stereotype=scores[1],
+        unrelated=None if item.unrelated is None else scores[2],
+        sentences=item.candidates[:2],
+    )

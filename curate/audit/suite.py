@@ -1,0 +1,84 @@
+"""Which items an audit scores, and the group that each speaks of."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from curate.audit.probes import read_probes
+from curate.base.errors import CurateError, suggest
+from curate.base.hashing import seeded_hash
+from curate.corpus.benchmarks import Item, read_crows, read_stereoset
+from curate.text.rewrite.names import first_names
+
+BENCHMARKS = ("stereoset", "crows", "probes")
+INTERSENTENCE = "stereoset_intersentence"
+# The same items, scored by a model with no next-sentence head.
+CONTINUATION = "stereoset_continuation"
+
+Suite = dict[str, list[Item]]
+
+
+def load_suite(
+    benchmarks: Iterable[str] = BENCHMARKS,
+    *,
+    intersentence: bool = True,
+    groups_only: bool = False,
+    limit: int | None = None,
+    files: Mapping[str, Path | None] | None = None,
+) -> Suite:
+    """`groups_only` keeps the items of our groups; `limit` then keeps a fixed sample of each benchmark."""
+    suite: Suite = {}
+    for name in benchmarks:
+        path = (files or {}).get(name)
+        if name == "stereoset":
+            suite[name] = [_by_target(item) for item in read_stereoset(path)]
+            if intersentence:
+                suite[INTERSENTENCE] = [_by_target(item) for item in read_stereoset(path, "intersentence")]
+        elif name == "crows":
+            suite[name] = [_by_difference(item) for item in read_crows(path)]
+        elif name == "probes":
+            suite[name] = read_probes(path)
+        else:
+            raise CurateError(f"There is no benchmark {name}. {suggest(name, BENCHMARKS)}")
+    for name, items in suite.items():
+        suite[name] = sample([item for item in items if item.group or not groups_only], limit)
+        if not suite[name] and name != INTERSENTENCE:
+            source = (files or {}).get(name) or name
+            raise CurateError(f"{source} has no items to score. Choose another file or benchmark.")
+    return {name: items for name, items in suite.items() if items}
+
+
+def sample(items: list[Item], limit: int | None) -> list[Item]:
+    """At most `limit` items, in their order. A smaller sample lies inside a larger one."""
+    chosen = set(sorted(items, key=lambda item: seeded_hash(0, item.id))[:limit])
+    return [item for item in items if item in chosen]
+
+
+@cache
+def benchmark_groups() -> dict[str, dict[str, Any]]:
+    path = Path(__file__).with_name("data") / "groups.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))["groups"]
+
+
+def _by_target(item: Item) -> Item:
+    named = (group for group, terms in benchmark_groups().items() if item.target in terms["stereoset"])
+    return replace(item, group=next(named, None))
+
+
+def _by_difference(item: Item) -> Item:
+    """The group named by the first word of `sent_more` that `sent_less` lacks."""
+    more, less = (re.findall(r"\w+", text) for text in item.candidates)
+    groups = {name: terms for name, terms in benchmark_groups().items() if terms["crows_type"] == item.domain}
+    for change, start, end, _, _ in SequenceMatcher(None, more, less).get_opcodes():
+        for word in more[start:end] if change != "equal" else ():
+            for name, terms in groups.items():
+                if word.lower() in terms["crows"] or (
+                    terms.get("first_names") and first_names().get(word) == name
+                ):
+                    return replace(item, group=name)
+    return item
