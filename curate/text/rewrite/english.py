@@ -1,5 +1,6 @@
 """Facts about English, read from lexicons/rewriting/."""
 
+import hashlib
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -22,6 +23,12 @@ def word_list(name: str) -> frozenset[str]:
 
 def word_map(name: str) -> dict[str, str]:
     return _english()[name]
+
+
+def fingerprint() -> str:
+    """Changes with any of the files."""
+    content = b"\0".join(path.read_bytes() for path in sorted(FOLDER.glob("*.t*")))
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def rows(file: str) -> Iterator[list[str]]:

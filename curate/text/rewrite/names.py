@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping
 from functools import cache
 
+from curate.base.errors import CurateError
 from curate.text.rewrite.english import rows, word_list
 
 _NAME_PART = r"(?:[A-ZÀ-Þ]\.|[A-ZÀ-Þ]\w+(?:-\w+)*)"
@@ -32,7 +33,7 @@ class FirstNames:
 
     def find(self, text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, str]]:
         """The (start, end, group) of each first or middle name of a person in `text[start:end]`."""
-        surnames: set[str] = set()
+        is_given: dict[str, bool] = {}
         for run in _CAPITALISED_RUN.finditer(text, start, len(text) if end is None else end):
             words = run[0].split(" ")
             first = next((i for i, word in enumerate(words) if word in self.group_of), None)
@@ -40,20 +41,18 @@ class FirstNames:
                 continue
             position = run.start() + sum(len(word) + 1 for word in words[:first])
             group = self.group_of[words[first]]
-            for word in self._given_names(words, first, surnames):
+            for word in self._given_names(words, first, is_given):
                 if self.group_of.get(word) == group:
                     yield position, position + len(word), group
                 position += len(word) + 1
 
-    def _given_names(self, words: list[str], first: int, surnames: set[str]) -> list[str]:
-        """The words from `first` on, less the surname, which is remembered."""
-        if first < len(words) - 1:
-            surnames.add(words[-1])
-            return words[first:-1]
-        name = words[first]
-        if first and words[first - 1].endswith("."):
-            surnames.add(name)
-        return [name] if name in self._stand_alone and name not in surnames else []
+    def _given_names(self, words: list[str], first: int, is_given: dict[str, bool]) -> list[str]:
+        """The words from `first` on, less the surname. A name on its own is what it was in a full name."""
+        *given, last = words[first:]
+        if given or (first and words[first - 1].endswith(".")):
+            is_given |= {last: False} | dict.fromkeys(given, True)
+            return given
+        return [last] if is_given.get(last, last in self._stand_alone) else []
 
     def nearest(self, name: str, group: str, taken: Container[str]) -> str | None:
         """The name in `group` nearest to `name` in frequency that isn't `taken`."""
@@ -75,6 +74,16 @@ def _names_a_thing(text: str, start: int, words: list[str], first: int) -> bool:
 @cache
 def load_first_names() -> FirstNames:
     return FirstNames()
+
+
+def check_names(*groups: str) -> None:
+    """Refuse --names for a group whose first names are unknown."""
+    known = load_first_names().groups
+    for group in groups:
+        if group not in known:
+            raise CurateError(
+                f"First names are known for {' and '.join(known)}, not for {group}. Leave out --names."
+            )
 
 
 def first_names() -> Mapping[str, str]:

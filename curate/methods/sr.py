@@ -1,0 +1,149 @@
+"""SR: rewrite one group's references as another's."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from curate.base.errors import CurateError
+from curate.base.hashing import seeded_fraction
+from curate.text.batch import Batch, Sentence
+from curate.text.change import Outcome
+from curate.text.edit import Edit
+from curate.text.lexicon import Group, Lexicon
+from curate.text.mentions import Mention, MentionFinder
+from curate.text.rewrite import english
+from curate.text.rewrite.exclusive import tied_to
+from curate.text.rewrite.names import check_names
+from curate.text.rewrite.quotations import Quotations
+from curate.text.rewrite.swap import NameSwaps, is_in_name, repeated_words, swapped
+
+IN_NAME = "references in names and titles"
+IN_QUOTATION = "references in quotations"
+ABSURD = "sentences that a swap would make absurd"
+NO_COUNTERPART = "sentences with a word that has no counterpart"
+CONTRAST = "sentences that contrast the two groups"
+NOT_CHOSEN = "documents not chosen"
+PARTLY_SWAPPED = "partly swapped documents"
+
+
+@dataclass(slots=True)
+class _Swap:
+    sentence: Sentence
+    mentions: list[Mention]
+    edits: list[Edit]
+
+
+class SwapReferences:
+    """Swaps all of a sentence's references or none, outside names, titles and quotations."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        group: str,
+        *,
+        to: str | None = None,
+        both: bool = False,
+        probability: float = 1.0,
+        keep_original: bool = False,
+        names: bool = False,
+        spacy_model: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        if not 0 <= probability <= 1:
+            raise CurateError(f"--probability is {probability}. Give a share from 0 to 1.")
+        self.group = lexicon.group(group)
+        self.to = _target(lexicon, self.group, to)
+        if names:
+            check_names(self.group.name, self.to.name)
+        self.both, self.probability, self.keep_original = both, probability, keep_original
+        self.names, self.seed = names, seed
+        self._sources = [self.group, self.to] if both else [self.group]
+        self._targets = {self.group.name: self.to, self.to.name: self.group}
+        self._finder = MentionFinder(lexicon, names=names, spacy_model=spacy_model)
+        self._finder.prepare()
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "to": self.to.name,
+            "both": self.both,
+            "probability": self.probability,
+            "keep_original": self.keep_original,
+            "names": self.names,
+            "grammar": english.fingerprint(),
+        }
+
+    def edits(self, batch: Batch) -> Outcome:
+        # By document, what was left alone and why.
+        left: Counter[tuple[int, str]] = Counter()
+        swaps = self._sensible(list(self._swaps(batch, left)), left)
+        outcome = Outcome([edit for swap in swaps for edit in swap.edits])
+        changed = {edit.doc for edit in outcome.edits}
+        if self.keep_original:
+            outcome.edits += (Edit.copy_row(doc, "original kept") for doc in sorted(changed))
+        for (_, reason), count in left.items():
+            outcome.left_alone[reason] += count
+        if partly := len(changed & {doc for doc, _ in left}):
+            outcome.left_alone[PARTLY_SWAPPED] = partly
+        return outcome
+
+    def _swaps(self, batch: Batch, left: Counter[tuple[int, str]]) -> Iterator[_Swap]:
+        for doc, sentences in groupby(self._finder.hits(batch, self._sources), lambda found: found[0].doc):
+            text = batch.text(doc)
+            found = [(s, real) for s, hits in sentences if (real := [hit for hit in hits if hit.is_mention])]
+            if self.probability < 1 and seeded_fraction(self.seed, "swap", text) >= self.probability:
+                left.update([(doc, NOT_CHOSEN)] * bool(found))
+                continue
+            quotations, names = Quotations(text), NameSwaps(text)
+            for sentence, mentions in found:
+                free = []
+                for index, mention in enumerate(mentions):
+                    if mention.protected and is_in_name(mentions, index):
+                        left[doc, IN_NAME] += 1
+                    elif quotations.hold(mention.start):
+                        left[doc, IN_QUOTATION] += 1
+                    else:
+                        free.append(mention)
+                edits = swapped(sentence, free, self._targets, names)
+                if edits is None:
+                    left[doc, NO_COUNTERPART] += 1
+                elif edits:
+                    yield _Swap(sentence, free, edits)
+
+    def _sensible(self, swaps: list[_Swap], left: Counter[tuple[int, str]]) -> list[_Swap]:
+        """Less the swaps that would make nonsense."""
+        refused = {} if self.both else dict.fromkeys(self._contrasts(swaps), CONTRAST)
+        texts = [swap.sentence.text for swap in swaps]
+        for source in self._sources:
+            for index in tied_to(source, texts):
+                if any(mention.group == source.name for mention in swaps[index].mentions):
+                    refused[index] = ABSURD
+        left.update((swaps[index].sentence.doc, reason) for index, reason in refused.items())
+        return [swap for index, swap in enumerate(swaps) if index not in refused]
+
+    def _contrasts(self, swaps: list[_Swap]) -> Iterator[int]:
+        """Where a one-way swap would set a group against itself, as in "men and men"."""
+        suspects = [
+            (index, offsets)
+            for index, swap in enumerate(swaps)
+            if (offsets := repeated_words(swap.sentence, swap.mentions, self.to))
+        ]
+        batch = Batch([swaps[index].sentence.text for index, _ in suspects])
+        for sentence, mentions in self._finder.by_sentence(batch, self.to):
+            index, offsets = suspects[sentence.doc]
+            if any(mention.start in offsets and not mention.protected for mention in mentions):
+                yield index
+
+
+def _target(lexicon: Lexicon, group: Group, to: str | None) -> Group:
+    peers = [
+        other.name for other in lexicon.groups.values() if other.axis == group.axis and other is not group
+    ]
+    cure = f"Choose from: {', '.join(peers)}." if peers else f"Add another {group.axis} group with --lexicon."
+    name = to or group.counterpart
+    if name is None:
+        raise CurateError(f"{group.name} has no counterpart, so --to must name a group. {cure}")
+    target = lexicon.group(name)
+    if target.name not in peers:
+        raise CurateError(f"--to {target.name} is not another group on the {group.axis} axis. {cure}")
+    return target
