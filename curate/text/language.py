@@ -14,7 +14,7 @@ class Language(NamedTuple):
     sentences: Mapping[str, list[str]]
     classes: Mapping[str, list[str]]
     # Subjects that give a term another sense, as animals do for "mother".
-    topics: Mapping[str, list[str]]
+    topics: Mapping[str, Mapping[str, list[str]]]
     source: bytes
 
 
@@ -22,8 +22,9 @@ class Language(NamedTuple):
 def english() -> Language:
     source = (shipped("lexicons") / "language" / "english.toml").read_bytes()
     tables = tomllib.loads(source.decode())
-    sentences, classes, topics = (
-        {name: words.split() for name, words in tables[part].items()}
-        for part in ("sentences", "classes", "topics")
-    )
-    return Language(sentences, classes, topics, source)
+    topics = {name: _lists(table) for name, table in tables["topics"].items()}
+    return Language(_lists(tables["sentences"]), _lists(tables["classes"]), topics, source)
+
+
+def _lists(table: Mapping[str, str]) -> dict[str, list[str]]:
+    return {name: words.split() for name, words in table.items()}

@@ -12,7 +12,7 @@ from curate.text.terms import NOUN_FORMS, PRONOUN_FORMS, Attribute, Group, Term
 FORMAT_VERSION = 1
 SIDES = ("stereotypical", "anti_stereotypical")
 # Other senses that have rules of their own. The language's topics are senses too.
-SENSES = ("colour", "modifier", "name", "verb", "word")
+SENSES = ("colour", "modifier", "name", "thing", "verb", "word")
 
 _FIELDS = {
     "format_version": int,

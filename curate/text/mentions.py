@@ -1,0 +1,127 @@
+"""Mentions of a group: the scan's hits, with spaCy's word on those that the rules leave open."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from curate.text.batch import Batch, Indices, Sentence
+from curate.text.lexicon import Group, Lexicon, Term
+from curate.text.parser import Parser
+from curate.text.rules.parsed import Doubt, settle
+from curate.text.rules.rule import MENTION, NOT_MENTION, UNSETTLED, Rule
+from curate.text.scan import Scan, scan
+
+_RULINGS = [(rule.verdict == MENTION, rule.label, rule.protected) for rule in Rule]
+
+
+class Mention(NamedTuple):
+    """A hit at `document[start:end]`, which may or may not refer to its group."""
+
+    start: int
+    end: int
+    group: str
+    term: Term
+    # Every form of the term that is spelled this way.
+    forms: tuple[str, ...]
+    is_mention: bool
+    is_pronoun: bool
+    # The rule or model that settled it.
+    rule: str
+    # Inside a name or title, which a swap leaves alone.
+    protected: bool
+
+
+class MentionFinder:
+    """With `rules_only`, what the rules leave open is no mention, as in the census."""
+
+    def __init__(
+        self, lexicon: Lexicon, names: bool = False, spacy_model: str | None = None, rules_only: bool = False
+    ) -> None:
+        self.lexicon = lexicon
+        self.names = names
+        self.rules_only = rules_only
+        self.parser = Parser(spacy_model)
+
+    def prepare(self) -> None:
+        """Fetch the spaCy model, ahead of the workers."""
+        if not self.rules_only:
+            self.parser.prepare()
+
+    def by_sentence(self, batch: Batch, group: Group | str) -> Iterator[tuple[Sentence, list[Mention]]]:
+        """The sentences that mention the group, in order, each with its mentions."""
+        for sentence, hits in self._sentences(batch, [group], ruled_out=False):
+            if mentions := [hit for hit in hits if hit.is_mention]:
+                yield sentence, mentions
+
+    def hits(self, batch: Batch, groups: Iterable[Group | str]) -> Iterator[tuple[Sentence, list[Mention]]]:
+        """The same for several groups, with every hit, ruled out or not."""
+        return self._sentences(batch, groups, ruled_out=True)
+
+    def _sentences(
+        self, batch: Batch, groups: Iterable[Group | str], ruled_out: bool
+    ) -> Iterator[tuple[Sentence, list[Mention]]]:
+        found = scan(batch, self.lexicon)
+        names = {self.lexicon.group(group).name if isinstance(group, str) else group.name for group in groups}
+        wanted = np.array([name in names for name in self.lexicon.groups])[found.term_group]
+        which = np.flatnonzero(wanted if ruled_out else wanted & (found.term_verdict != NOT_MENTION))
+        hits = list(zip(found.term_sentence[which].tolist(), self._mentions(found, which), strict=True))
+        if self.names:
+            hits = _with_first_names(batch, found, names, hits)
+        for sentence, own in groupby(hits, itemgetter(0)):
+            yield found.sentence(sentence), [mention for _, mention in own]
+
+    def _mentions(self, found: Scan, which: Indices) -> list[Mention]:
+        mentions = []
+        columns = (found.term_span, found.term_entry, found.term_rule, found.term_is_pronoun)
+        for (start, end), entry, rule, is_pronoun in zip(*(c[which].tolist() for c in columns), strict=True):
+            _, term, forms, as_rank = found.index.entries[entry]
+            is_mention, label, protected = _RULINGS[rule]
+            term = as_rank if protected else term
+            mentions.append(
+                Mention(start, end, term.group, term, forms, is_mention, is_pronoun, label, protected)
+            )
+        if not self.rules_only:
+            self._settle(found, which, mentions)
+        return mentions
+
+    def _settle(self, found: Scan, which: Indices, mentions: list[Mention]) -> None:
+        open_ones = np.flatnonzero(found.term_verdict[which] == UNSETTLED).tolist()
+        doubts = [
+            Doubt(
+                found.sentence(found.term_sentence[hit]), found.term_span[hit, 0], Rule(found.term_rule[hit])
+            )
+            for hit in which[open_ones].tolist()
+        ]
+        for i, rule in zip(open_ones, settle(doubts, self.parser), strict=True):
+            is_mention, label, protected = _RULINGS[rule]
+            mentions[i] = mentions[i]._replace(
+                is_mention=is_mention, rule=f"spaCy: {label}", protected=protected
+            )
+
+
+def _with_first_names(
+    batch: Batch, found: Scan, groups: set[str], hits: list[tuple[int, Mention]]
+) -> list[tuple[int, Mention]]:
+    """A first name takes the place of a hit on the same word that was ruled out, such as Guy."""
+    from curate.text.rewrite.names import load_first_names
+
+    terms = {group: Term(group, "name", "first name", {"singular": "first name"}) for group in groups}
+    by_start: dict[tuple[int, int], list[Mention]] = defaultdict(list)
+    for sentence, hit in hits:
+        by_start[sentence, hit.start].append(hit)
+    bounds = found.sentence_doc.searchsorted(np.arange(len(batch) + 1)).tolist()
+    for doc in range(len(batch)):
+        starts = found.sentence_span[bounds[doc] : bounds[doc + 1], 0]
+        for start, end, group in load_first_names().find(batch.text(doc)):
+            if group in groups:
+                place = (bounds[doc] + int(starts.searchsorted(start, "right")) - 1, start)
+                if not any(map(attrgetter("is_mention"), by_start[place])):
+                    name = Mention(
+                        start, end, group, terms[group], ("singular",), True, False, "first name", False
+                    )
+                    by_start[place] = [name]
+    return [(sentence, hit) for (sentence, _), own in sorted(by_start.items()) for hit in own]

@@ -1,0 +1,87 @@
+"""Runs the families of rules in order, each on the hits that are still open and concern it."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curate.text.characters import CAPITAL, Mask, one_of
+from curate.text.context import Context
+from curate.text.language import english
+from curate.text.rules.colours import colour_rulings
+from curate.text.rules.names import common_rulings, pronoun_rulings, proper_rulings
+from curate.text.rules.rule import Rule, Rulings
+from curate.text.rules.senses import sense_rulings, topic_rulings
+
+_OPEN = -1
+_ADDRESS_MARK = one_of("/.@_=-")
+_ADDRESS = re.compile(
+    rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\.(?:com|org|net|edu|gov|io|html?|php|jpg|png|pdf)\b"
+)
+_ADDRESS_REACH = 200
+_ACRONYM_LETTERS = 3
+
+
+def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
+    """The Rule that settles each hit. `excluded` marks those inside a phrase that the lexicon rules out."""
+    rules = np.full(len(hits), _OPEN, np.int8)
+
+    def apply(family: Callable[[Context], Rulings], concerned: Mask) -> None:
+        which = np.flatnonzero(concerned & (rules == _OPEN))
+        if len(which):
+            for rule, holds in reversed(list(family(hits.only(which)))):
+                rules[which[holds]] = rule
+
+    codes = hits.page.codes
+    capital, pronoun = CAPITAL[codes[hits.start]], hits.term("pronoun")
+    unmarked = hits.term("unmarked")
+    rules[unmarked] = np.where(capital[unmarked], Rule.UNMARKED_NAME, Rule.UNMARKED)
+    rules[excluded] = Rule.PHRASE
+    glued = _ADDRESS_MARK[codes[hits.end]] & (codes[hits.end + 1] > ord(" "))
+    apply(_address_rulings, glued | _ADDRESS_MARK[codes[hits.start - 1]])
+    apply(_acronym_rulings, capital & CAPITAL[codes[hits.start + 1]])
+    apply(colour_rulings, hits.term("also colour"))
+    # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.
+    plain = (hits.first == hits.sentence_first) & hits.term("subject") & (codes[hits.start - 1] <= ord(" "))
+    apply(partial(_unless_shouted, pronoun_rulings), capital & pronoun & ~plain)
+    apply(partial(_unless_shouted, proper_rulings), capital & ~pronoun & hits.term("names refer"))
+    apply(partial(_unless_shouted, common_rulings), capital & ~pronoun & ~hits.term("names refer"))
+    apply(sense_rulings, hits.term("also word", "also modifier", "also thing", "also verb"))
+    for topic in english().topics:
+        apply(partial(topic_rulings, topic=topic), hits.term(f"also {topic}"))
+    rules[pronoun & (rules == _OPEN) & _beside_animal(hits, rules)] = Rule.NOT_HUMAN
+    still_open = rules == _OPEN
+    rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)
+    return rules
+
+
+def _unless_shouted(family: Callable[[Context], Rulings], hit: Context) -> Rulings:
+    return ((rule, holds & ~hit.shouted) for rule, holds in family(hit))
+
+
+def _address_rulings(hit: Context) -> Rulings:
+    codes = hit.page.codes
+
+    def token(start: int) -> bytes:
+        before = codes[max(start - _ADDRESS_REACH, 0) : start + 1].tobytes().rsplit(None, 1)[-1]
+        return before + codes[start : start + _ADDRESS_REACH].tobytes().split(None, 1)[0][1:]
+
+    yield Rule.ADDRESS, np.array([bool(_ADDRESS.search(token(start))) for start in hit.start.tolist()])
+
+
+def _acronym_rulings(hit: Context) -> Rulings:
+    """A short word in capitals among lower-case ones, unless it reads as stress: "I told HIM to go"."""
+    as_noun = hit.next_to(-1, "article") | hit.gap(-1, "(") | hit.is_number(1) | hit.is_number(-1)
+    stressed = hit.term("pronoun", "plural") & ~as_noun
+    yield Rule.ACRONYM, (hit.end - hit.start <= _ACRONYM_LETTERS) & ~hit.shouted & ~stressed
+
+
+def _beside_animal(hits: Context, rules: NDArray[np.int8]) -> Mask:
+    """Whether the sentence uses a noun of the same group for an animal: "The female guards her eggs"."""
+    index = hits.page.index
+    pairs = hits.sentence * len(index.groups) + index.entry_group[hits.entry]
+    animals = np.zeros(len(hits.page.sentence_doc) * len(index.groups), np.bool_)
+    animals[pairs[(rules == Rule.NOT_HUMAN) & hits.term("adjective") & hits.term("singular")]] = True
+    return animals[pairs]

@@ -1,0 +1,61 @@
+"""Terms with another sense: a verb, a figure of speech, or something said of animals and ships."""
+
+import numpy as np
+
+from curate.text.characters import Mask
+from curate.text.context import Context
+from curate.text.rules.rule import Rule, Rulings
+
+# A sign of a topic scores 2 and a hint 1. A document is on the topic at this score, and this much a word.
+_DOCUMENT_SCORE = 8
+_DOCUMENT_DENSITY = 0.025
+
+
+def sense_rulings(hit: Context) -> Rulings:
+    yield Rule.OTHER_SENSE, hit.term("also word")
+    yield Rule.OTHER_SENSE, hit.term("also modifier") & hit.joined(1) & ~hit.word(1, "grammar", "human_verb")
+    yield Rule.NOT_HUMAN, hit.term("also thing") & hit.term("singular") & hit.next_to(1, "thing")
+
+    verb = hit.term("also verb") & hit.term("singular") & hit.joined(-1)
+    takes_object = hit.next_to(1, "object_start")
+    yield Rule.VERB, verb & takes_object & hit.word(-1, "infinitive_marker", "people")
+    noun_phrase = hit.word(-1, "grammar", "modifier", "possessive_s") | hit.word(-2, "determiner")
+    yield Rule.VERB_OR_NOUN, verb & takes_object & ~noun_phrase
+
+
+def topic_rulings(hit: Context, topic: str) -> Rulings:
+    pronoun = hit.term("pronoun")
+    yield Rule.NOT_HUMAN, pronoun & _follows_bearer(hit, f"{topic} bearers")
+    signs, hints = f"{topic} signs", f"{topic} hints"
+    of_people = hit.next_to(1, "human") & hit.term("adjective", "determiner")
+    paired = hit.word(1, "conjunction") & hit.word(2, "term")
+    modifies = hit.next_to(1, f"{topic} bearers") | paired & hit.next_to(3, f"{topic} bearers")
+    yield Rule.NOT_HUMAN, ~pronoun & ~hit.term("plural") & modifies
+
+    score = 2 * hit.in_sentence(signs) + hit.in_sentence(hints)
+    document = 2 * hit.in_document(signs) + hit.in_document(hints)
+    on_topic = (document >= _DOCUMENT_SCORE) & (document >= _DOCUMENT_DENSITY * hit.document_words)
+    owned = hit.next_to(-1, "personal_determiner") | hit.word(-1, "possessive_s") & hit.capital(-2)
+    personal = of_people | owned | (hit.in_sentence("human_verb") > 0)
+    people = hit.in_sentence("human") > 0
+    yield (
+        Rule.NOT_HUMAN,
+        ~personal & np.where(people, on_topic & (pronoun | (score >= 2)), on_topic | (score >= 2)),
+    )
+
+
+def _follows_bearer(hit: Context, bearers: str) -> Mask:
+    """As in "The ship lost her mast": the subject can bear the pronoun, and no person comes between."""
+    page, start = hit.page, hit.sentence_first
+    is_bearer, is_determiner = page.index.words_of(bearers), page.index.words_of("determiner")
+    subject = np.minimum(start + is_determiner[page.ids[start]], hit.first)
+    subject = np.minimum(subject + (~is_bearer[page.ids[subject]] & (subject > start)), hit.first)
+    follows = np.flatnonzero(is_bearer[page.ids[subject]] & (subject < hit.first))
+    found = np.zeros(len(hit), np.bool_)
+    if len(follows):
+        near, subject = hit.only(follows), subject[follows]
+        alone = page.count("human", subject, np.minimum(near.last + 3, near.sentence_end)) == 0
+        acts = ~page.index.words_of("copula", "possessive_s")[page.ids[subject + 1]]
+        owns = near.term("determiner") & near.joined(1) & ~near.word(1, "grammar")
+        found[follows] = alone & acts & (owns | near.term("reflexive"))
+    return found
