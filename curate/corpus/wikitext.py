@@ -16,7 +16,37 @@ _EMPHASIS = re.compile(r"'{5}|'{2,3}(?!')")
 _SWITCH = re.compile(r"__[A-Z]+__")
 
 _NOT_PROSE = frozenset(
-    ["ref", "references", "table", "tr", "td", "th", "caption", "gallery", "imagemap", "timeline", "graph", "score", "math", "chem", "ce", "hiero", "source", "syntaxhighlight", "pre", "templatedata", "templatestyles", "mapframe", "maplink", "inputbox", "categorytree", "includeonly", "script", "style", "indicator"]
+    [
+        "ref",
+        "references",
+        "table",
+        "tr",
+        "td",
+        "th",
+        "caption",
+        "gallery",
+        "imagemap",
+        "timeline",
+        "graph",
+        "score",
+        "math",
+        "chem",
+        "ce",
+        "hiero",
+        "source",
+        "syntaxhighlight",
+        "pre",
+        "templatedata",
+        "templatestyles",
+        "mapframe",
+        "maplink",
+        "inputbox",
+        "categorytree",
+        "includeonly",
+        "script",
+        "style",
+        "indicator",
+    ]
 )
 _OWN_LINES = frozenset(("blockquote", "p", "div", "poem", "center"))
 _PICTURE_OR_CATEGORY = re.compile(r"\s*(?:file|image|category)\s*:", re.IGNORECASE)

@@ -1,0 +1,55 @@
+"""`curate fetch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+_MODELS = "models"
+
+
+@commands.command()
+def fetch(
+    name: Annotated[
+        str | None, typer.Argument(help="A corpus such as wikipedia, or models. Leave it out to list them.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file or folder to save in.")
+    ] = None,
+    sources: Annotated[
+        Path | None, typer.Option(help="Your own list of corpora, like corpora/sources.toml.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file that differs.")] = False,
+) -> None:
+    """Download a public corpus, or the models that a node needs to run offline."""
+    from curate.base.console import printable, say
+    from curate.base.errors import CurateError, suggest
+    from curate.corpus.fetch import fetch_source, public_sources
+
+    known = public_sources(sources)
+    if name is None:
+        for listed, source in known.items():
+            typer.echo(printable(f"{listed:<12}{source.description} ({source.licence})"))
+        typer.echo(f"{_MODELS:<12}The detector's encoder and spaCy's English model, into the cache")
+    elif name.lower() == _MODELS:
+        if output:
+            raise CurateError("Models go in the cache, not in -o. Set CURATE_CACHE to move the cache.")
+        _fetch_models()
+    elif found := known.get(name) or known.get(name.lower()):
+        target = output / found.save_as if output and output.is_dir() else output or Path(found.save_as)
+        is_new = fetch_source(found, target, overwrite=overwrite)
+        say(f"{'Saved' if is_new else 'Already have'} {target}. {found.description} ({found.licence}).")
+    else:
+        raise CurateError(f"There is no source named {name}. {suggest(name, [*known, _MODELS])}")
+
+
+def _fetch_models() -> None:
+    from curate.base.console import say
+    from curate.detect.detector import fetch_detector
+    from curate.text.parser import Parser
+
+    say(f"spaCy's English model: {Parser().prepare()}")
+    say(f"The detector's encoder: {fetch_detector()}")
+    say("Curation now needs no network on this machine.")

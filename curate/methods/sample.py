@@ -1,0 +1,39 @@
+"""A seeded share of the documents."""
+
+from curate.base.errors import CurateError
+from curate.base.hashing import seeded_fraction
+from curate.text.batch import Batch
+from curate.text.change import Outcome, copy_id
+from curate.text.edit import Edit
+
+_COPY_SUFFIX = copy_id("") or ""
+
+
+class Sample:
+    """Picks by id or, for a document with none, by its number in the corpus. Curation changes neither."""
+
+    def __init__(self, *, fraction: float, seed: int = 0) -> None:
+        if isinstance(fraction, bool) or not isinstance(fraction, int | float) or not 0 < fraction <= 1:
+            raise CurateError(
+                f"--fraction can't be {fraction}. Give a share above 0 and up to 1, such as 0.05."
+            )
+        self._fraction, self._seed = fraction, seed
+
+    def edits(self, batch: Batch) -> Outcome:
+        keys = zip(batch.ids, batch.positions.tolist(), strict=True)
+        return Outcome(
+            [
+                Edit.drop_row(doc, "not sampled")
+                for doc, key in enumerate(keys)
+                if self._draw(*key) >= self._fraction
+            ]
+        )
+
+    def describe(self) -> dict[str, object]:
+        return {"fraction": self._fraction}
+
+    def _draw(self, id: str | None, position: int) -> float:
+        if not id:
+            return seeded_fraction(self._seed, "sample by position", position)
+        # A swapped copy goes with its original.
+        return seeded_fraction(self._seed, "sample", id.replace(_COPY_SUFFIX, ""))
