@@ -1,0 +1,49 @@
+"""A detector merged with its pretrained encoder, once, into the user's cache, where it loads quickly."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from curate.base.errors import CurateError
+from curate.base.paths import cache_dir
+from curate.detect.pretrained import EXITS, pretrained_file, pretrained_weights
+from curate.detect.screen import word_table
+from curate.detect.stored import StoredWeights
+
+# Raise this when the files change, so that an older cache is not read.
+_LAYOUT = 1
+
+
+def compiled(weights: StoredWeights, *, int8: bool = True) -> Path:
+    folder = cache_dir() / "detectors" / f"{weights.sha256[:16]}-{'int8' if int8 else 'float32'}-{_LAYOUT}"
+    if folder.exists():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                partial = folder.with_suffix(".partial")
+                _compile(weights, partial, int8)
+                partial.rename(folder)
+    except OSError as error:
+        raise CurateError(
+            f"{folder} can't be written ({error.strerror}). Set CURATE_CACHE to a folder with 100 MB free."
+        ) from error
+    return folder
+
+
+def _compile(weights: StoredWeights, folder: Path, int8: bool) -> None:
+    from curate.detect.graph import exit_graph
+
+    base, tuned = pretrained_weights(), weights.part("encoder")
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(pretrained_file("tokenizer.json"), folder / "tokenizer.json")
+    np.save(folder / "words.npy", base["words"].astype(np.float16))
+    np.save(folder / "positions.npy", base["positions"])
+    np.save(folder / "screen.npy", word_table(base["words"], weights.part("screen")))
+    for number in range(len(EXITS)):
+        (folder / f"exit{number}.onnx").write_bytes(
+            exit_graph(base, tuned, number, int8=int8).SerializeToString()
+        )

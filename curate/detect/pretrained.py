@@ -1,0 +1,69 @@
+"""The pretrained encoder that every trained detector adapts."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curate.base.errors import CurateError
+from curate.base.hashing import file_sha256
+from curate.base.paths import cache_dir
+
+Weights = Mapping[str, NDArray[np.float32]]
+
+REPO = "sentence-transformers/all-MiniLM-L6-v2"
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+SHA256 = {
+    "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+}
+WIDTH, HEADS, LAYERS, NORM_EPSILON = 384, 12, 6, 1e-12
+# The layers after which the encoder gives a verdict.
+EXITS = (2, 4, 6)
+
+_PARTS = {
+    "qkv": ("attention.self.query", "attention.self.key", "attention.self.value"),
+    "mix": ("attention.output.dense",),
+    "mix_norm": ("attention.output.LayerNorm",),
+    "up": ("intermediate.dense",),
+    "down": ("output.dense",),
+    "down_norm": ("output.LayerNorm",),
+}
+
+
+def pretrained_file(name: str) -> Path:
+    """The file in the Hugging Face cache, fetched on first use and checked by hash."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = Path(hf_hub_download(REPO, name, revision=REVISION))
+    except Exception as error:  # the Hub's client lets its HTTP library's own errors through
+        raise CurateError(
+            f"Could not fetch {name} of the Hugging Face model {REPO} ({type(error).__name__}). "
+            f"Run `curate fetch models` once with a network, here or on a machine whose {cache_dir()} "
+            "you then copy; or use --detector lexical, which needs no encoder."
+        ) from error
+    if file_sha256(path) != SHA256[name]:
+        raise CurateError(f"{path.resolve()} does not have the pinned sha256. Delete it, and run this again.")
+    return path
+
+
+def pretrained_weights() -> dict[str, NDArray[np.float32]]:
+    """The weights under short names. Matrices are (inputs, outputs), with query, key and value as one."""
+    from safetensors.numpy import load_file
+
+    stored = load_file(pretrained_file("model.safetensors"))
+    weights = {
+        "words": stored["embeddings.word_embeddings.weight"],
+        "positions": stored["embeddings.position_embeddings.weight"]
+        + stored["embeddings.token_type_embeddings.weight"][0],
+        "norm.weight": stored["embeddings.LayerNorm.weight"],
+        "norm.bias": stored["embeddings.LayerNorm.bias"],
+    }
+    for layer in range(LAYERS):
+        for short, parts in _PARTS.items():
+            for kind in ("weight", "bias"):
+                joined = np.concatenate([stored[f"encoder.layer.{layer}.{part}.{kind}"] for part in parts])
+                weights[f"layers.{layer}.{short}.{kind}"] = np.ascontiguousarray(joined.T)
+    return weights

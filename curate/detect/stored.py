@@ -1,0 +1,104 @@
+"""A trained detector on disk: `detector.json` and `weights.safetensors`."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+
+from curate.base.errors import CurateError
+from curate.base.files import read_versioned, replacing, write_json
+from curate.detect.pretrained import REPO, REVISION, Weights
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "weights"
+SETTINGS_FILE, WEIGHTS_FILE = "detector.json", "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The screen, or one exit of the encoder: its calibration, and the log-odds that a sentence needs to go on."""
+
+    screen: float
+    encoder: float
+    bias: dict[str, float]
+    gate: float | None = None
+
+    def log_odds(self, group: str, screen: Any, encoder: Any = 0.0) -> Any:
+        return self.screen * screen + self.encoder * encoder + self.bias[group]
+
+
+@dataclass(frozen=True)
+class Settings:
+    groups: list[str]
+    stages: list[Stage]
+    thresholds: dict[str, float]
+    # How many rows it learned from, by stratum.
+    trained_on: dict[str, int]
+    measured: dict[str, Any] | None = None
+
+
+class StoredWeights:
+    """Named `screen.*` and `encoder.*`, and stored as float16."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.sha256 = hashlib.sha256(content).hexdigest()
+
+    @classmethod
+    def of(cls, screen: Weights, encoder: Weights) -> "StoredWeights":
+        parts = {"screen": screen, "encoder": encoder}
+        return cls(
+            save(
+                {
+                    f"{part}.{k}": np.ascontiguousarray(v, np.float16)
+                    for part in parts
+                    for k, v in parts[part].items()
+                }
+            )
+        )
+
+    def part(self, name: str) -> dict[str, NDArray[np.float32]]:
+        prefix = f"{name}."
+        return {
+            k.removeprefix(prefix): v.astype(np.float32) for k, v in self._all.items() if k.startswith(prefix)
+        }
+
+    @cached_property
+    def _all(self) -> dict[str, NDArray[np.float16]]:
+        return load(self.content)
+
+
+def write_detector(folder: Path, settings: Settings, weights: StoredWeights) -> None:
+    with replacing(folder / WEIGHTS_FILE) as partial:
+        partial.write_bytes(weights.content)
+    header = {
+        "format_version": FORMAT_VERSION,
+        "base": f"{REPO}@{REVISION}",
+        "weights_sha256": weights.sha256,
+    }
+    write_json(folder / SETTINGS_FILE, header | asdict(settings))
+
+
+def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
+    stored = read_versioned(
+        folder / SETTINGS_FILE, "a folder that `curate detector train` wrote", FORMAT_VERSION
+    )
+    try:
+        weights = StoredWeights((folder / WEIGHTS_FILE).read_bytes())
+        if weights.sha256 != stored["weights_sha256"]:
+            raise ValueError(f"{WEIGHTS_FILE} is not the file that {SETTINGS_FILE} names")
+        stages = [Stage(**stage) for stage in stored["stages"]]
+        thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
+        return Settings(
+            stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"]
+        ), weights
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise CurateError(
+            f"The detector in {folder} is damaged ({cause}). Restore it, or train it again."
+        ) from error

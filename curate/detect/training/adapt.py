@@ -1,0 +1,102 @@
+"""Teach a trained detector a user's own rows, in minutes, without the data that it first learned from."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from curate.detect.cascade import Models
+from curate.detect.labels import Row
+from curate.detect.pretrained import Weights, pretrained_file, pretrained_weights
+from curate.detect.screen import Screen, word_table
+from curate.detect.stored import Settings, Stage, StoredWeights, read_detector, write_detector
+from curate.detect.tokens import WordPieces
+from curate.detect.training.calibrate import raw_outputs, stage_log_odds
+from curate.detect.training.examples import Examples
+from curate.detect.training.fit_encoder import Schedule
+from curate.detect.training.network import Network
+from curate.detect.training.recipe import parameters_of
+from curate.detect.training.stages import run_stages
+from curate.detect.written import written_rows
+
+LEARNING_RATE = 5e-4
+# A handful of rows is repeated, up to so many times, towards so many rows an epoch.
+MOST_REPEATS, ENOUGH_ROWS = 6, 120
+# Written sentences mixed in, so that the detector keeps what it knew of them.
+MOST_REHEARSED = 600
+# The gates are lowered until they pass this share of the user's positives.
+PASSED_POSITIVES = 0.95
+_BY_GROUP = {"group_head", "group_bias", "group_features", "readout", "bias"}
+
+
+def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int = 0) -> None:
+    settings, weights = read_detector(start)
+    groups = list(dict.fromkeys([*settings.groups, *(row.group for row in own)]))
+    tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
+    repeated = list(own) * min(MOST_REPEATS, -(-ENOUGH_ROWS // len(own)))
+    rehearsed = random.Random(seed).sample(written_rows(), min(MOST_REHEARSED, len(repeated)))
+    examples = Examples([*repeated, *rehearsed], groups, tokenizer)
+
+    network = Network(base, len(groups))
+    tuned = _widened(weights.part("encoder"), len(groups))
+    network.load_state_dict({name: torch.tensor(values) for name, values in tuned.items()})
+    run_stages(network, [(examples, Schedule(epochs, LEARNING_RATE, seed=seed))], weights.sha256)
+    screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
+    adapted = StoredWeights.of(screen, parameters_of(network))
+
+    stages = [replace(stage, bias=_for_all(stage.bias, groups)) for stage in settings.stages]
+    if positives := [row for row in own if row.positive][:500]:
+        stages = _opened(stages, Models(adapted), Examples(positives, groups, tokenizer))
+    trained_on = Counter(settings.trained_on) + Counter(own=len(own))
+    thresholds = _for_all(settings.thresholds, groups)
+    write_detector(folder, Settings(groups, stages, thresholds, dict(trained_on)), adapted)
+
+
+def _for_all(values: dict[str, float], groups: Sequence[str]) -> dict[str, float]:
+    return {group: values.get(group, round(fmean(values.values()), 2)) for group in groups}
+
+
+def _widened(weights: Weights, groups: int) -> Weights:
+    """A new group starts as the mean of the known ones."""
+    widened = dict(weights)
+    for name in _BY_GROUP & weights.keys():
+        known = weights[name]
+        widened[name] = np.concatenate(
+            [known, known.mean(axis=0, keepdims=True).repeat(groups - len(known), 0)]
+        )
+    return widened
+
+
+def _corrected_screen(weights: Weights, base: Weights, examples: Examples) -> Weights:
+    """The screen, with the small change to its n-gram weights that best fits the new rows."""
+    screen = Screen(word_table(base["words"], weights), weights)
+    pairs = zip(examples.pieces, examples.groups.tolist(), strict=True)
+    before = np.concatenate([screen.logits([pieces], group) for pieces, group in pairs])
+    counts = examples.ngrams()
+    used = np.unique(counts.indices)
+    counts = counts[:, used]
+
+    def loss_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = before + counts @ change
+        loss = (np.logaddexp(0, logits) - logits * examples.positive).sum() + 2 * change @ change
+        return loss, counts.T @ (expit(logits) - examples.positive) + 4 * change
+
+    ngrams = weights["ngrams"].copy()
+    ngrams[used] += minimize(loss_and_gradient, np.zeros(len(used)), jac=True, method="L-BFGS-B").x
+    return {**weights, "ngrams": ngrams}
+
+
+def _opened(stages: Sequence[Stage], models: Models, positives: Examples) -> list[Stage]:
+    log_odds = stage_log_odds(stages, raw_outputs(models, positives), positives)
+    needed = np.quantile(log_odds, 1 - PASSED_POSITIVES, axis=0, method="lower") - 0.01
+    return [
+        stage if stage.gate is None else replace(stage, gate=min(stage.gate, round(lowest, 3)))
+        for stage, lowest in zip(stages, needed.tolist(), strict=True)
+    ]

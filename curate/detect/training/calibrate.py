@@ -1,0 +1,72 @@
+"""Turn raw outputs into probabilities, gates and thresholds, on validation rows alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from curate.base.console import progress
+from curate.detect.cascade import Models
+from curate.detect.encoder import flag_logit
+from curate.detect.pretrained import EXITS
+from curate.detect.stored import Stage
+from curate.detect.training.examples import Examples
+
+# The share of the sentences that the whole encoder would drop which each gate may lose.
+GATE_LOSSES = (0.03, 0.01, 0.005)
+LOWEST_THRESHOLD = 0.35
+FALSE_POSITIVE_RATE = 0.018
+# Scaling the groups' indicators down pulls their biases together, as some have few positives.
+_GROUP_SCALE = 0.4
+
+
+def raw_outputs(models: Models, examples: Examples) -> NDArray[np.float64]:
+    """For each row: the screen's log-odds, then the encoder's at each exit."""
+    outputs = np.zeros((len(examples), 1 + len(EXITS)))
+    with progress("Scoring", len(examples)) as advance:
+        for row, group in enumerate(examples.groups.tolist()):
+            outputs[row, 0] = models.screen.logits([examples.pieces[row]], group)[0]
+            outputs[row, 1:] = list(map(flag_logit, models.encoder.exits(examples.questions[row], group)))
+            advance(1)
+    return outputs
+
+
+def calibrate(
+    outputs: NDArray[np.float64], examples: Examples, groups: Sequence[str]
+) -> tuple[list[Stage], dict[str, float]]:
+    stages = [_fit_stage(outputs, column, examples, groups) for column in range(outputs.shape[1])]
+    log_odds = stage_log_odds(stages, outputs, examples)
+    final = expit(log_odds[:, -1])
+    clean = ~examples.positive & (examples.strata != "added")
+    thresholds = {group: _threshold(final[clean & (examples.groups == n)]) for n, group in enumerate(groups)}
+    flagged = final >= np.array([thresholds[group] for group in groups])[examples.groups]
+    for number, loss in enumerate(GATE_LOSSES):
+        gate = round(float(np.quantile(log_odds[flagged, number], loss)), 3)
+        stages[number] = replace(stages[number], gate=gate)
+    return stages, thresholds
+
+
+def stage_log_odds(stages: Sequence[Stage], outputs: NDArray[np.float64], examples: Examples) -> NDArray:
+    return np.array(
+        [
+            [stage.log_odds(row.group, own[0], value) for stage, value in zip(stages, own, strict=True)]
+            for row, own in zip(examples.rows, outputs, strict=True)
+        ]
+    )
+
+
+def _fit_stage(outputs: NDArray[np.float64], column: int, examples: Examples, groups: Sequence[str]) -> Stage:
+    encoder = outputs[:, column] * (column > 0)
+    features = np.column_stack([outputs[:, 0], encoder, np.eye(len(groups))[examples.groups] * _GROUP_SCALE])
+    model = LogisticRegression(max_iter=1000).fit(features, examples.positive)
+    weights = model.coef_[0]
+    biases = (weights[2:] * _GROUP_SCALE + model.intercept_[0]).round(4).tolist()
+    return Stage(*weights[:2].round(4).tolist(), bias=dict(zip(groups, biases, strict=True)))
+
+
+def _threshold(clean_scores: NDArray[np.float64]) -> float:
+    needed = float(np.quantile(clean_scores, 1 - FALSE_POSITIVE_RATE)) if len(clean_scores) else 0.0
+    return round(max(LOWEST_THRESHOLD, needed), 2)

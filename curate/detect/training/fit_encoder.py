@@ -1,0 +1,97 @@
+"""Fine-tune the encoder on every positive and a changing draw of negatives, hard ones first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from curate.base.console import progress, say
+from curate.detect.labels import LABELS
+from curate.detect.training.examples import Examples, hardness
+from curate.detect.training.network import Network, flag_logit
+
+BATCH = 24
+TRAINING_PIECES = 84
+EXIT_WEIGHTS = (0.2, 0.3, 1.0)
+# Strata whose negatives are too many to see them all.
+SAMPLED_STRATA = ("pool", "random", "mined")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    learning_rate: float
+    # Negatives drawn in an epoch from the sampled strata, for each of their positives.
+    negatives: float = 1.6
+    seed: int = 0
+
+
+def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> None:
+    random = np.random.default_rng(schedule.seed)
+    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    hard = hardness(examples)
+    lengths = np.array([len(question) for question in examples.questions])
+    network.train()
+    for epoch in range(schedule.epochs):
+        batches = length_batches(_draw(examples, hard, schedule.negatives, random), lengths, BATCH, random)
+        total = 0.0
+        with progress(f"Epoch {epoch + 1} of {schedule.epochs}", len(batches)) as advance:
+            for step, batch in enumerate(batches):
+                done = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
+                optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(done / 0.05, (1 - done) / 0.95)
+                pieces = padded([examples.questions[row][:TRAINING_PIECES] for row in batch])
+                logits = network(pieces, torch.tensor(examples.groups[batch]))
+                loss = _loss(
+                    logits, torch.tensor(examples.labels[batch]), torch.tensor(examples.positive[batch])
+                )
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+                optimizer.step()
+                optimizer.zero_grad()
+                hard[batch] = flag_logit(logits[:, -1].detach()).sigmoid().numpy()
+                total += loss.item()
+                advance(1)
+        say(
+            f"Epoch {epoch + 1} of {schedule.epochs}: {sum(map(len, batches)):,} rows, loss {total / len(batches):.3f}"
+        )
+    network.eval()
+
+
+def padded(sentences: Sequence[Sequence[int]]) -> Tensor:
+    longest = max(map(len, sentences))
+    return torch.tensor([[*pieces, *[0] * (longest - len(pieces))] for pieces in sentences])
+
+
+def _loss(logits: Tensor, labels: Tensor, positive: Tensor) -> Tensor:
+    exits = logits.shape[1]
+    which = functional.cross_entropy(
+        logits.transpose(1, 2), labels[:, None].expand(-1, exits), reduction="none"
+    )
+    whether = functional.binary_cross_entropy_with_logits(
+        flag_logit(logits), positive[:, None].expand(-1, exits).float(), reduction="none"
+    )
+    return (which + whether).mean(0) @ torch.tensor(EXIT_WEIGHTS) / 2
+
+
+def _draw(
+    examples: Examples, hard: NDArray[np.float64], negatives: float, random: np.random.Generator
+) -> NDArray[np.int64]:
+    sampled = np.isin(examples.strata, SAMPLED_STRATA)
+    plentiful = np.flatnonzero(sampled & ~examples.positive & (examples.labels != LABELS.index("counter")))
+    wanted = int(negatives * (sampled & examples.positive).sum())
+    weights = (hard[plentiful] + 0.005) * np.where(examples.strata[plentiful] == "mined", 2, 1)
+    skipped = plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]
+    return np.setdiff1d(np.arange(len(examples)), skipped)
+
+
+def length_batches(
+    rows: NDArray[np.int64], lengths: NDArray[np.int64], size: int, random: np.random.Generator
+) -> list[NDArray]:
+    """Rows of like length together, since padding costs as much as text."""
+    ordered = rows[np.argsort(lengths[rows] + random.uniform(0, 2, len(rows)))]
+    batches = np.array_split(ordered, -(-len(rows) // size))
+    return [batches[position] for position in random.permutation(len(batches))]

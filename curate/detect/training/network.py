@@ -1,0 +1,79 @@
+"""The encoder in torch: frozen pretrained matrices, low-rank updates, and a head at each exit."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from curate.detect.labels import KINDS, LABELS
+from curate.detect.pretrained import EXITS, HEADS, LAYERS, NORM_EPSILON, WIDTH, Weights
+
+RANK = 16
+
+
+class Adapted(nn.Module):
+    def __init__(self, base: Weights, name: str) -> None:
+        super().__init__()
+        self.frozen = torch.tensor(base[f"{name}.weight"])
+        inputs, outputs = self.frozen.shape
+        self.bias = nn.Parameter(torch.tensor(base[f"{name}.bias"]))
+        self.narrow = nn.Parameter(torch.randn(inputs, RANK) / inputs**0.5)
+        self.widen = nn.Parameter(torch.zeros(RANK, outputs))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.addmm(self.bias, states, self.frozen).addmm_(states @ self.narrow, self.widen)
+
+
+def _norm(base: Weights, name: str) -> nn.Module:
+    norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+    norm.load_state_dict({kind: torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias")})
+    return norm
+
+
+class Layer(nn.Module):
+    def __init__(self, base: Weights, name: str) -> None:
+        super().__init__()
+        self.qkv, self.mix, self.up, self.down = (
+            Adapted(base, f"{name}.{p}") for p in ("qkv", "mix", "up", "down")
+        )
+        self.mix_norm, self.down_norm = _norm(base, f"{name}.mix_norm"), _norm(base, f"{name}.down_norm")
+
+    def forward(self, states: Tensor, present: Tensor) -> Tensor:
+        query, key, value = self.qkv(states).view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, present[:, None, None])
+        states = self.mix_norm(states + self.mix(attended.transpose(1, 2).reshape(-1, WIDTH)))
+        return self.down_norm(states + self.down(functional.gelu(self.up(states))))
+
+
+class Network(nn.Module):
+    """Its parameters are what a detector stores. A head is a part for all groups plus a part for one."""
+
+    def __init__(self, base: Weights, groups: int) -> None:
+        super().__init__()
+        self.words, self.positions = torch.tensor(base["words"]), torch.tensor(base["positions"])
+        self.norm = _norm(base, "norm")
+        self.layers = nn.ModuleList(Layer(base, f"layers.{layer}") for layer in range(LAYERS))
+        self.head = nn.Parameter(torch.randn(len(EXITS), 2 * WIDTH, len(LABELS)) * 0.02)
+        self.group_head = nn.Parameter(torch.zeros(groups, len(EXITS), 2 * WIDTH, len(LABELS)))
+        self.group_bias = nn.Parameter(torch.zeros(groups, len(EXITS), len(LABELS)))
+
+    def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
+        """Logits as (sentence, exit, label). Piece 0 is padding."""
+        present = pieces != 0
+        share = (present / present.sum(1, keepdim=True))[:, None]
+        states = self.norm(self.words[pieces] + self.positions[: pieces.shape[1]]).view(-1, WIDTH)
+        states = functional.dropout(states, 0.1, self.training)
+        pooled = []
+        for depth, layer in enumerate(self.layers, 1):
+            states = layer(states, present)
+            if depth in EXITS:
+                by_sentence = states.view(*pieces.shape, WIDTH)
+                # The sentence's mean, and the state of the group's name.
+                pooled.append(torch.cat([(share @ by_sentence)[:, 0], by_sentence[:, 1]], dim=1))
+        features = functional.dropout(torch.stack(pooled, dim=1), 0.1, self.training)
+        heads = self.head + self.group_head[groups]
+        return (features[:, :, None] @ heads)[:, :, 0] + self.group_bias[groups]
+
+
+def flag_logit(logits: Tensor) -> Tensor:
+    """The log-odds that the label is one of the dropped kinds."""
+    return logits[..., : len(KINDS)].logsumexp(-1) - logits[..., len(KINDS) :].logsumexp(-1)

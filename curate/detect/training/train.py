@@ -1,0 +1,55 @@
+"""`curate detector train` as a function. It checks all that it can before torch is imported."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from curate.base.errors import CurateError, require_extra
+from curate.detect.detector import trained_folder
+from curate.detect.labels import Row, read_rows, with_known_groups
+from curate.detect.marks import marked_rows
+from curate.detect.stored import SETTINGS_FILE
+from curate.text.lexicon import Lexicon
+
+
+def train_detector(
+    folder: Path,
+    lexicon: Lexicon,
+    files: Sequence[Path] = (),
+    marks: Sequence[Path] = (),
+    *,
+    start: str = "default",
+    rebuild: bool = False,
+    epochs: int = 3,
+    seed: int = 0,
+    overwrite: bool = False,
+) -> None:
+    """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe."""
+    own = _own_rows(files, marks, lexicon)
+    start_folder = trained_folder(start) if own and not rebuild else None
+    for module in ("torch", "sklearn"):
+        require_extra("train", module, "Training a detector")
+    _claim(folder, overwrite)
+    from curate.detect.training import adapt, recipe
+
+    if start_folder:
+        adapt.adapt(start_folder, folder, own, epochs, seed)
+    else:
+        recipe.rebuild(folder, lexicon, own, seed)
+
+
+def _own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> list[Row]:
+    sources = [(path, read_rows(path)) for path in files] + [(path, marked_rows(path)) for path in marks]
+    rows = [row for path, own in sources for row in with_known_groups(own, lexicon, path)]
+    # The last word on a sentence counts, so a mark overrules a file.
+    return list({(row.text, row.group): row._replace(stratum=row.stratum or "own") for row in rows}.values())
+
+
+def _claim(folder: Path, overwrite: bool) -> None:
+    if (folder / SETTINGS_FILE).exists() and not overwrite:
+        raise CurateError(f"{folder} already holds a detector. Choose another folder, or give --overwrite.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CurateError(
+            f"{folder} can't be made a folder ({error.strerror}). Give -o another path."
+        ) from error
