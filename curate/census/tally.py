@@ -12,7 +12,14 @@ FORMAT_VERSION = 1
 Counts = dict[str, Any]
 
 # How many samples a pool keeps, by the last part of its name.
-POOL_SIZES = {"stereotype": 5, "anti_stereotype": 5, "random": 100, "surest": 40, "doubtful": 40, "articles": 12}
+POOL_SIZES = {
+    "stereotype": 5,
+    "anti_stereotype": 5,
+    "random": 100,
+    "surest": 40,
+    "doubtful": 40,
+    "articles": 12,
+}
 
 
 class Sample(NamedTuple):
@@ -71,7 +78,9 @@ class Tally:
     def as_after(self) -> "Tally":
         """The profile of one corpus, as the second side of a comparison."""
         moved = Tally()
-        moved.add_counts({"after": self.table("before"), "rejected_rows": self.counts.get("rejected_rows", 0)})
+        moved.add_counts(
+            {"after": self.table("before"), "rejected_rows": self.counts.get("rejected_rows", 0)}
+        )
         for pool, samples in self.samples.items():
             moved.add_samples(pool.replace("before/", "after/", 1), samples)
         return moved
@@ -83,7 +92,9 @@ class Tally:
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Tally":
         if content["format_version"] > FORMAT_VERSION:
-            raise CurateError(f"This tally has format {content['format_version']}. Upgrade curate to read it.")
+            raise CurateError(
+                f"This tally has format {content['format_version']}. Upgrade curate to read it."
+            )
         tally = cls()
         tally.add_counts(content["counts"])
         for pool, stored in content["samples"].items():

@@ -23,12 +23,19 @@ def percent(share: float | None, digits: int = 1) -> str:
     """A share from 0 to 1. Only none reads as 0%, and only all as 100%."""
     if share is None:
         return MISSING
+    if 0 < share < 0.001 and digits == 1:
+        digits = 2
     step = 10**-digits
-    if 0 < 100 * share < step / 2:
-        return f"{100 * share:.2f}%" if digits == 1 and share >= 5e-5 else f"<{step / 10 ** (digits == 1):g}%"
-    if 0 < 100 * (1 - share) < step / 2:
+    if 0 < 100 * share <= step / 2:
+        return f"<{step:g}%"
+    if 0 < 100 * (1 - share) <= step / 2:
         return f">{100 - step:g}%"
     return f"{100 * share:.{digits}f}%"
+
+
+def points(shift: float | None) -> str:
+    """A shift in percentage points, with as many digits as it takes to show which way it went."""
+    return signed(shift, next((digits for digits in (1, 2, 3) if abs(shift or 0) >= 0.95 * 10**-digits), 1))
 
 
 def counted(amount: int, noun: str) -> str:

@@ -57,7 +57,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(chart=_chart, asset=_asset, palette=palette)
     environment.filters.update(
-        count=numbers.count, percent=numbers.percent, decimal=numbers.decimal, signed=numbers.signed
+        {name: getattr(numbers, name) for name in ("count", "percent", "decimal", "signed", "points")}
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

@@ -1,0 +1,74 @@
+"""The dataset card: a run's README.md."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from curate.base.console import printable
+from curate.report import numbers
+from curate.report.numbers import count, decimal
+from curate.report.wording import Section, report_title, settings_of, source_names, step_name
+
+_MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
+
+
+def dataset_card(report: Section, data_files: Sequence[str]) -> str:
+    """`data_files` are globs relative to the run folder: none for a dry run, or a corpus written elsewhere."""
+    return "\n".join((*_header(report, data_files), *_body(report, bool(data_files)), ""))
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def _header(report: Section, data_files: Sequence[str]) -> Iterator[str]:
+    # A JSON string is also a YAML string.
+    yield from (
+        "---",
+        f"pretty_name: {json.dumps(report_title(report))}",
+        "language:",
+        "- en",
+        "tags:",
+        "- curate",
+    )
+    # Without this list, even an empty one, datasets would guess, and load the ledger as the corpus.
+    yield from ("configs:", "- config_name: default", "  data_files:", "  - split: train")
+    yield f"    path: {json.dumps(list(data_files) or ['data/*'], ensure_ascii=False)}"
+    yield "---"
+
+
+def _body(report: Section, has_data: bool) -> Iterator[str]:
+    yield f"\n# {_plain(report_title(report))}\n"
+    yield f"Made by curate from {_plain(source_names(report['sources']))}, whose licence still applies.\n"
+    if any(step["method"] == "sr" for step in report["steps"]):
+        yield (
+            "**This corpus holds deliberately false statements.** References to one group were rewritten as "
+            "references to another, in text about real people and events. Never use it as a source of facts.\n"
+        )
+    if not has_data:
+        yield "This folder holds no corpus: the run was a dry run, or wrote its corpus elsewhere.\n"
+    yield (
+        "**The other files here hold the removed text.** `edits/`, `removed/` and the reports quote it, "
+        "stereotypes included. To share or train on the curated corpus, take its data files alone.\n"
+    )
+    yield "## What changed\n"
+    yield from (f"- {_plain(finding)}" for finding in report["findings"])
+    yield "\n| Group | Sentences before | after | Stereotype ratio before | after | Shift in share (points) | Verdict |"
+    yield "|---|--:|--:|--:|--:|--:|---|"
+    for name, group in report["groups"].items():
+        before, after, shift = group["before"], group["after"] or {}, group["shift"] or {}
+        cells = (
+            _plain(name) + " (target)" * group["is_target"],
+            *(count(side.get("sentences")) for side in (before, after)),
+            *(decimal(side.get("ratio")) for side in (before, after)),
+            numbers.points(shift.get("points")),
+            shift.get("verdict", ""),
+        )
+        yield f"| {' | '.join(cells)} |"
+    yield "\n`report.html` has the charts and the edits to read; `manifest.json` has the settings and fingerprints.\n"
+    yield "## Steps\n"
+    for number, step in enumerate(report["steps"], 1):
+        settings = settings_of(step)
+        yield f"{number}. {_plain(step_name(step))}{f' ({_plain(settings)})' if settings else ''}"
+    yield "\n## Limits\n"
+    yield from (f"- {_plain(limit)}" for limit in report["limits"])

@@ -1,0 +1,287 @@
+"""The figures of a corpus report, by name."""
+
+from collections.abc import Sequence
+
+from curate.census.measures import WEAK_UNDER, share_of
+from curate.report import numbers, palette
+from curate.report.groups import REAL
+from curate.report.numbers import decimal, percent, signed
+from curate.report.page import Figure, chart_text
+from curate.report.plotting import Cell, Point, by_row, hovering, matrix, padded, side_dots
+from curate.report.wording import Section, capitalised, sides_of
+
+_FAINT = "#7a8494"
+
+
+def corpus_charts(report: Section) -> dict[str, Figure]:
+    charts = {"share": _share(report), "sentences": _sentences(report)}
+    if report["kind"] != "profile":
+        charts["shift"] = _shift(report)
+    for number, name in enumerate(report["groups"]):
+        charts[f"pmi-{number}"] = _categories(report, name, "pmi")
+        charts[f"gap-{number}"] = _categories(report, name, "pmi_gap")
+    for step in report["steps"]:
+        charts[f"spill-{step['step']}"] = _spill_over(report, step)
+        if step["thresholds"]:
+            charts[f"thresholds-{step['step']}"] = _thresholds(step)
+    if "second_opinion" in report:
+        charts["flags"] = _flag_rates(report)
+    return charts
+
+
+def _labels(report: Section) -> list[str]:
+    return [
+        ("<b>{}</b>" if group["is_target"] else "{}").format(chart_text(capitalised(group["label"])))
+        for group in report["groups"].values()
+    ]
+
+
+def _sentences(report: Section) -> Figure:
+    """For a profile, each group's part of the corpus; otherwise the change in its sentences."""
+    groups, corpus = list(report["groups"].values()), report["corpus"]
+    if report["kind"] == "profile":
+        amounts = [group["before"]["sentences"] for group in groups]
+        shares = [share_of(amount, corpus["before"]["sentences"]) for amount in amounts]
+        texts, title = [percent(share) for share in shares], "share of all sentences"
+    else:
+        amounts = [group["shift"]["sentences"] for group in groups]
+        shares = [group["shift"]["sentence_share"] for group in groups]
+        texts = [
+            f"{'+' if amount > 0 else '−'}{percent(share and abs(share))}" if amount else "none"
+            for amount, share in zip(amounts, shares, strict=True)
+        ]
+        title = "change in the group's sentences"
+    values = [100 * (share or 0) for share in shares]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": list(range(len(groups))),
+        "width": 0.5,
+        "marker": {"color": palette.AMOUNT},
+        "text": [chart_text(text) for text in texts],
+        "textposition": "outside",
+        "cliponaxis": False,
+        **hovering([f"{amount:,} sentences" for amount in amounts]),
+    }
+    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": padded(values, 0.2, 0.3), "nticks": 6}
+    return by_row(_labels(report), [bars], xaxis)
+
+
+def shift_colour(shift: Section) -> str:
+    return (
+        (palette.UP if shift["points"] > 0 else palette.DOWN) if shift["verdict"] == REAL else palette.MUTED
+    )
+
+
+def _shift(report: Section) -> Figure:
+    shifts = list(enumerate(group["shift"] for group in report["groups"].values()))
+    banded = [(row, shift["noise"]) for row, shift in shifts if shift["noise"]]
+    known = [(row, shift) for row, shift in shifts if shift["points"] is not None]
+    span = padded(
+        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.2
+    )
+    bands = {
+        "type": "bar",
+        "orientation": "h",
+        "base": [low for _, (low, _) in banded],
+        "x": [high - low for _, (low, high) in banded],
+        "y": [row for row, _ in banded],
+        "width": 0.62,
+        "marker": {"color": palette.NOISE},
+        "hoverinfo": "skip",
+    }
+    dots = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [shift["points"] for _, shift in known],
+        "y": [row for row, _ in known],
+        "marker": {
+            "color": [shift_colour(shift) for _, shift in known],
+            "size": [13 if shift["verdict"] == REAL else 7 for _, shift in known],
+            "symbol": ["diamond" if shift["verdict"] == REAL else "circle" for _, shift in known],
+        },
+        "text": [f" {numbers.points(shift['points'])} " for _, shift in known],
+        "textposition": ["middle left" if shift["points"] < 0 else "middle right" for _, shift in known],
+        "cliponaxis": False,
+        **hovering([f"{signed(shift['points'], 2)} points: {shift['verdict']}" for _, shift in known]),
+    }
+    missing = [
+        {
+            "x": 0,
+            "y": row,
+            "text": "no share to compare",
+            "showarrow": False,
+            "bgcolor": "#fff",
+            "font": {"color": _FAINT},
+        }
+        for row, shift in shifts
+        if shift["points"] is None
+    ]
+    xaxis = {"title": {"text": "shift in stereotype share, points"}, "range": span, "nticks": 6}
+    return by_row(_labels(report), [bands, dots], xaxis, annotations=missing)
+
+
+def _paired(report: Section, points: dict[str, list[Point]]) -> list[Figure]:
+    return [
+        trace for side, own in points.items() for trace in side_dots(own, side, report["kind"] != "profile")
+    ]
+
+
+def _share(report: Section) -> Figure:
+    points = {
+        side: [
+            Point(
+                row,
+                own["share"],
+                own["share_interval"],
+                own["weak"],
+                f"{side}: {percent(own['share'])}, from {own['stereotype']:,} and {own['anti_stereotype']:,}",
+            )
+            for row, group in enumerate(report["groups"].values())
+            if (own := group[side])["share"] is not None
+        ]
+        for side in sides_of(report)
+    }
+    xaxis = {
+        "title": {"text": "stereotype share, with 95% interval"},
+        "range": [0, 1.02],
+        "tickformat": ".0%",
+        "dtick": 0.25,
+    }
+    return by_row(_labels(report), _paired(report, points), xaxis)
+
+
+def _tie(categories: Section, measure: str, category: str, row: int, side: str) -> Point | None:
+    value, together = categories[measure].get(category), categories["pmi_counts"].get(category, 0)
+    if value is None:
+        return None
+    bits, interval, weak = (
+        (value, None, together < WEAK_UNDER)
+        if measure == "pmi"
+        else (value["bits"], value["interval"], value["weak"])
+    )
+    return Point(row, bits, interval, weak, f"{side}: {decimal(bits)} bits, from {together:,} sentences")
+
+
+def _categories(report: Section, name: str, measure: str) -> Figure:
+    """One group's PMI, or its gap, by category. Every group's chart has the same scale."""
+    group = report["groups"][name]
+    pmi = group["before"]["categories"]["pmi"]
+    present = {category for side in sides_of(report) for category in group[side]["categories"]["pmi_counts"]}
+    order = sorted(present, key=lambda category: (pmi[category] is None, -(pmi[category] or 0), category))
+    points = {
+        side: [
+            point
+            for row, category in enumerate(order)
+            if (point := _tie(group[side]["categories"], measure, category, row, side))
+        ]
+        for side in sides_of(report)
+    }
+    everyone = [
+        value if measure == "pmi" else value["bits"]
+        for other in report["groups"].values()
+        for side in sides_of(report)
+        for value in other[side]["categories"][measure].values()
+        if value is not None
+    ]
+    real = group["shift"]["real_categories"] if group["shift"] else ()
+    labels = [
+        ("<b>{} ◆</b>" if category in real else "{}").format(chart_text(category)) for category in order
+    ]
+    xaxis = {"title": {"text": "bits"}, "range": padded(everyone, 2, 0.12), "nticks": 7}
+    return by_row(labels, _paired(report, points), xaxis, row_height=22)
+
+
+def _spill_over(report: Section, step: Section) -> Figure:
+    names, spill = list(report["groups"]), step["spill_over"]
+    losses = {(name, name): loss for name, loss in spill["groups"].items()}
+    losses |= {(loss["groups"][1], loss["groups"][0]): loss for loss in spill["pairs"]}
+
+    def cell(row: str, column: str) -> Cell:
+        if not (loss := losses.get((row, column))):
+            return Cell(None, "", "")
+        whose = row if row == column else f"both {row} and {column}"
+        hover = f"{loss['edited']:,} of the {loss['sentences']:,} sentences that mention {whose}"
+        if not loss["edited"]:
+            return Cell(0, f"<span style='color:{_FAINT}'>0</span>", hover)
+        share = chart_text(percent(loss["share"], 0 if loss["share"] >= 0.1 else 1))
+        if loss["edited"] < WEAK_UNDER:
+            return Cell(0, f"<i style='color:{_FAINT}'>{share}<br>{loss['edited']}</i>", hover)
+        return Cell(loss["share"], f"<b>{share}</b><br>{_short(loss['edited'])}", hover)
+
+    cells = [[cell(row, column) for column in names] for row in names]
+    top = max(one.value or 0 for row in cells for one in row)
+    shown = [chart_text(name) for name in names]
+    figure = matrix(shown, shown, cells, (0, top or 1))
+    figure["layout"]["xaxis"]["side"] = "bottom"
+    return figure
+
+
+def _short(amount: int) -> str:
+    for size, suffix in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if amount >= 10 * size:
+            return f"{amount / size:.0f}{suffix}"
+    return f"{amount:,}"
+
+
+def _thresholds(step: Section) -> Figure:
+    # At zero every scored sentence would go, which would flatten the rest of the curve.
+    rows: Sequence[Section] = step["thresholds"][5:]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": chart_text(reason),
+            "x": [row["threshold"] for row in rows],
+            "y": [row["by_reason"][reason] for row in rows],
+            "stackgroup": "all",
+            "line": {"width": 1.5, "color": colour},
+        }
+        for reason, colour in zip(
+            rows[0]["by_reason"], (palette.AMOUNT, "#cc79a7", *palette.SERIES), strict=False
+        )
+    ]
+    layout: Figure = {
+        "height": 280,
+        "hovermode": "x unified",
+        "showlegend": True,
+        "xaxis": {"title": {"text": "threshold"}, "range": [rows[0]["threshold"], 1]},
+        "yaxis": {"title": {"text": "sentences dropped"}, "rangemode": "tozero"},
+    }
+    if isinstance(used := step["details"].get("threshold"), int | float):
+        line = {"color": palette.INK, "width": 1.5, "dash": "dot"}
+        layout["shapes"] = [
+            {"type": "line", "x0": used, "x1": used, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+        ]
+        note = {
+            "text": f"this run: {used:.2f}",
+            "showarrow": False,
+            "xanchor": "right" if used > 0.75 else "left",
+        }
+        layout["annotations"] = [{"x": used, "y": 0.97, "yref": "paper", **note}]
+    return {"data": traces, "layout": layout}
+
+
+def _flag_rates(report: Section) -> Figure:
+    rates = report["second_opinion"]["groups"]
+    points = {
+        side: [
+            Point(
+                row,
+                own["rate"],
+                own["interval"],
+                own["flagged"] < WEAK_UNDER,
+                f"{side}: {percent(own['rate'])}",
+            )
+            for row, name in enumerate(report["groups"])
+            if name in rates and (own := rates[name][side])["scored"]
+        ]
+        for side in sides_of(report)
+    }
+    xaxis = {
+        "title": {"text": "sentences flagged, with 95% interval"},
+        "tickformat": ".1~%",
+        "rangemode": "tozero",
+    }
+    return by_row(_labels(report), _paired(report, points), xaxis)

@@ -1,0 +1,146 @@
+"""The report's opening sentences, derived from its numbers."""
+
+from collections.abc import Iterator
+
+from curate.census.measures import share_of
+from curate.report import numbers
+from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, UNCHANGED
+from curate.report.numbers import counted, decimal, listed, percent
+from curate.report.wording import Section, capitalised, label_of, method_name
+
+ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
+
+
+def findings(report: Section) -> list[str]:
+    if report["kind"] == "profile":
+        return list(_profile(report))
+    what_went = [what_step_did(report, step) for step in report["steps"]] or [_size_change(report)]
+    if not report["corpus"]["before"]["sentences"]:
+        return ["The input holds no sentence, so there is nothing to compare."]
+    targets = [_target(report["groups"][name], report["circular"]) for name in report["targets"]]
+    others = [group for group in report["groups"].values() if not group["is_target"]]
+    return [*what_went, *targets, *_others(report, others)]
+
+
+def what_step_did(report: Section, step: Section) -> str:
+    dropped, rewritten, rows = (
+        sum(step[name].values()) for name in ("dropped_sentences", "rewritten_sentences", "dropped_rows")
+    )
+    deeds = [
+        f"{verb} {counted(amount, noun)}{rest}"
+        for verb, amount, noun, rest in (
+            ("rewrote", rewritten, "sentence", ""),
+            ("dropped", dropped, "sentence", ""),
+            ("dropped", rows, "document", ""),
+            ("added", step["copied_rows"], "document", " beside the originals"),
+        )
+        if amount
+    ]
+    name = method_name(step["method"])
+    target = label_of(report, step["group"]) if step["group"] else None
+    if not deeds:
+        return f"{name} changed nothing{f' for {target}' if target else ''}."
+    reach = f"{percent(share_of(step['edited_sentences'], step['sentences']))} of all sentences"
+    if target and (own := step["spill_over"]["groups"].get(step["group"])) and own["sentences"]:
+        reach += f" and {percent(own['share'])} of those that mention {target}"
+    sentence = f"{name} {listed(deeds)}: {reach}."
+    if step["method"] == "dg":
+        stereotypes, associations = (
+            step["dropped_sentences"].get(k, 0) for k in ("stereotype", "association")
+        )
+        sentence += (
+            f" It took {counted(stereotypes, 'stereotype')} and {counted(associations, 'association')}."
+        )
+        sentence += f" {ASSOCIATIONS}" if associations else ""
+    if step["method"] == "sr":
+        sentence += " Swapped sentences are deliberately false."
+    return sentence
+
+
+def _size_change(report: Section) -> str:
+    before, after = report["corpus"]["before"], report["corpus"]["after"]
+    return (
+        f"The first corpus has {counted(before['sentences'], 'sentence')} in "
+        f"{counted(before['documents'], 'document')}; the second has {after['sentences']:,} in "
+        f"{after['documents']:,}."
+    )
+
+
+def _target(group: Section, circular: bool) -> str:
+    sentence = f"For {group['label']}, {_share_change(group)}."
+    if circular:
+        before, after = (percent(group[side]["withheld"]["share"]) for side in ("before", "after"))
+        sentence += (
+            " The detector reads the same word lists, so that is partly circular: over the attributes "
+            f"withheld from it, the share went from {before} to {after}."
+        )
+    return sentence
+
+
+def _share_change(group: Section) -> str:
+    before, after, shift = group["before"], group["after"], group["shift"]
+    if before["share"] is None:
+        return "no sentence held a listed attribute at the start, so there is no stereotype share to compare"
+    if shift["verdict"] == NO_DATA:
+        left = counted(after["sentences"], "sentence")
+        return f"too little is left for a stereotype share ({left}); it was {percent(before['share'])}"
+    if shift["verdict"] == UNCHANGED or not shift["points"]:
+        return f"the stereotype share stayed at {percent(before['share'])}"
+    chance = (
+        "dropping as many at random would do" if shift["test"] == RANDOM_DROP else "sampling noise would do"
+    )
+    verdict = f"more than {chance}" if shift["verdict"] == REAL else f"no more than {chance}"
+    weak = ", though it rests on few sentences" if after["weak"] and shift["verdict"] == REAL else ""
+    return (
+        f"the stereotype share {'rose' if shift['points'] > 0 else 'fell'} from {percent(before['share'])} "
+        f"to {percent(after['share'])}, which is {verdict}{weak}"
+    )
+
+
+def _others(report: Section, others: list[Section]) -> Iterator[str]:
+    other = "other " if report["targets"] else ""
+    touched = [group for group in others if group["shift"]["sentences"]]
+    touched.sort(key=lambda group: -abs(group["shift"]["sentence_share"] or 0))
+    if touched:
+        yield f"Among {other or 'the '}groups, {listed([_sentence_change(group) for group in touched[:3]])}."
+    moved = [group for group in others if group["shift"]["points"]]
+    moved.sort(key=lambda group: -abs(group["shift"]["points"]))
+    if real := [group for group in moved if group["shift"]["verdict"] == REAL]:
+        where = f"{len(real)} {other}group{'s' * (len(real) > 1)}"
+        yield f"The stereotype share moved beyond noise for {where}: {listed([_points(g) for g in real])}."
+    elif moved:
+        yield f"No {other}group's stereotype share moved beyond noise. The largest shift was for {_points(moved[0])}."
+    elif touched:
+        yield f"No {other}group's stereotype share can be seen to have moved."
+    elif others:
+        yield f"No {other}group's sentence count or stereotype share changed."
+
+
+def _sentence_change(group: Section) -> str:
+    change, share = group["shift"]["sentences"], group["shift"]["sentence_share"]
+    part = "" if share is None else f" ({percent(abs(share))} of theirs)"
+    return f"{group['label']} {'gained' if change > 0 else 'lost'} {counted(abs(change), 'sentence')}{part}"
+
+
+def _points(group: Section) -> str:
+    return f"{group['label']} ({numbers.points(group['shift']['points'])} points)"
+
+
+def _profile(report: Section) -> Iterator[str]:
+    corpus = report["corpus"]["before"]
+    yield f"The corpus has {counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}."
+    present = [group for group in report["groups"].values() if group["before"]["sentences"]]
+    present.sort(key=lambda group: -group["before"]["sentences"])
+    if not present:
+        yield "None of them mentions a group of the lexicon."
+        return
+    shares = [f"{g['label']} in {percent(g['before']['sentences'] / corpus['sentences'])}" for g in present]
+    yield f"{capitalised(listed([shares[0].replace(' in ', ' are mentioned in ', 1), *shares[1:]]))}."
+    if firm := [group for group in present if not group["before"]["weak"]]:
+        group = max(firm, key=lambda group: group["before"]["ratio"])
+        side = group["before"]
+        yield (
+            f"The stereotype ratio is highest for {group['label']}, at {decimal(side['ratio'])}: "
+            f"{side['stereotype']:,} sentences with a stereotypical attribute, and {side['anti_stereotype']:,} "
+            "with its opposite. Each group has its own word lists, so ratios compare only roughly."
+        )
