@@ -7,6 +7,7 @@ from rich.console import Console
 
 # Markup is off, so that "[bold]" in a corpus or a path stays text.
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
+results = Console(markup=False, highlight=False, emoji=False)
 
 _CONTROLS = {
     code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -27,7 +28,16 @@ def main() -> None:
     try:
         app(prog_name="curate")
     except CurateError as error:
-        from curate.base.console import say
+        _fail(str(error))
+    except OSError as error:
+        place = error.filename or "A file"
+        _fail(
+            f"{place} can't be used ({error.strerror or error}). Check the path, its permissions and the free space."
+        )
 
-        say(str(error))
-        sys.exit(1)
+
+def _fail(message: str) -> NoReturn:
+    from curate.base.console import say
+
+    say(" ".join(message.splitlines()))
+    sys.exit(1)

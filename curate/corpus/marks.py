@@ -30,6 +30,12 @@ def read_marks(path: Path) -> list[Mark]:
     if not isinstance(entries, list):
         raise CurateError(f"{path} has no list of marks. Give the file that report.html saves.")
     for number, entry in enumerate(entries, 1):
-        if not (isinstance(entry, dict) and isinstance(entry.get("text"), str) and isinstance(entry.get("wrong"), bool)):
-            raise CurateError(f'{path}: mark {number} needs a "text" and a "wrong" of true or false. Correct it.')
+        if not (
+            isinstance(entry, dict)
+            and isinstance(entry.get("text"), str)
+            and isinstance(entry.get("wrong"), bool)
+        ):
+            raise CurateError(
+                f'{path}: mark {number} needs a "text" and a "wrong" of true or false. Correct it.'
+            )
     return [Mark(**{field.name: entry.get(field.name) for field in fields(Mark)}) for entry in entries]

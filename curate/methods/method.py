@@ -11,13 +11,13 @@ from curate.text.change import Outcome
 
 
 class Method(Protocol):
-    """Built once in the main process, where it checks its settings and fetches its models, then in each worker."""
+    """Built in the main process, where it checks its settings and fetches its models, then in each worker."""
 
     def edits(self, batch: Batch) -> Outcome:
         """Edits that don't overlap. A document's edits don't depend on the rest of its batch."""
 
     def describe(self) -> dict[str, object]:
-        """Facts for the manifest and the report: settings as resolved, and fingerprints of models and files."""
+        """For the manifest and the report: settings as resolved, and fingerprints of models and files."""
 
 
 @runtime_checkable

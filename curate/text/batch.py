@@ -33,6 +33,7 @@ class Batch:
         *,
         source: str = "",
         rows: Indices | None = None,
+        positions: Indices | None = None,
         ids: Sequence[str | None] | None = None,
         titles: Sequence[str | None] | None = None,
     ) -> None:
@@ -42,6 +43,8 @@ class Batch:
         self.array: pa.Array = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
         self.source = source
         self.rows = np.arange(len(texts), dtype=np.int64) if rows is None else rows
+        # `rows` count within the source, and `positions` within the whole corpus.
+        self.positions = self.rows if positions is None else positions
         self.ids = [None] * len(texts) if ids is None else ids
         self.titles = [None] * len(texts) if titles is None else titles
         # Lets a method and the census share one scan of the batch.
@@ -64,6 +67,7 @@ class Batch:
             self.array.take(docs) if texts is None else texts,
             source=self.source,
             rows=self.rows[docs],
+            positions=self.positions[docs],
             ids=[self.ids[doc] for doc in docs.tolist()],
             titles=[self.titles[doc] for doc in docs.tolist()],
         )

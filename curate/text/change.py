@@ -89,6 +89,7 @@ def _rebuilt(batch: Batch, origin: Indices, rewritten: Indices, texts: list[str]
         pa.concat_arrays([batch.array, pa.array(texts, pa.large_string())]).take(picks),
         source=batch.source,
         rows=batch.rows[origin],
+        positions=batch.positions[origin],
         ids=ids,
         titles=[batch.titles[doc] for doc in origin.tolist()],
     )

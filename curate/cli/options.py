@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Inputs = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="INPUT...", help="Files, folders, globs, run folders, addresses, or - for JSONL on a pipe."
+    ),
+]
+Run = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that a run wrote.")]
+Groups = Annotated[
+    list[str],
+    typer.Option(
+        "--group", "-g", metavar="G", help="The group; `curate groups` lists them. Repeat it for several."
+    ),
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: all cores]")
+]
+Lexicons = Annotated[
+    list[Path] | None,
+    typer.Option("--lexicon", metavar="DIR", help="A folder of your own groups. May be repeated."),
+]
+TextColumn = Annotated[str | None, typer.Option(metavar="C", help="The column that holds the text.")]
+OnError = Annotated[
+    str | None,
+    typer.Option(
+        metavar="stop|skip", help="At a faulty row, stop, or copy it to rejected.jsonl.  [default: stop]"
+    ),
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Decides every random choice.  [default: 0]")]
+Names = Annotated[
+    bool, typer.Option("--names", help="Treat people's gendered first names as references too.")
+]
+SpacyModel = Annotated[
+    str | None, typer.Option(metavar="NAME|DIR", help="A spaCy model to use, not the default.")
+]
+Keep = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Marks saved from report.html: spare the sentences marked wrong."),
+]

@@ -1,0 +1,70 @@
+"""Placebo: drop a given amount of text, as whole sentences picked at random."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.base.files import read_versioned, write_json
+from curate.base.hashing import seeded_hash
+from curate.text.batch import Batch, Indices
+from curate.text.change import Outcome
+from curate.text.edit import Edit
+from curate.text.lexicon import Lexicon
+from curate.text.scan import scan
+
+# A ticket is the top of a float32 in (0, 1], so the cut is as fine for a millionth of a corpus as for half.
+_DISCARDED_BITS = 10
+_TICKETS = (int(np.float32(1).view(np.int32)) >> _DISCARDED_BITS) + 1
+
+
+class DropAtRandom:
+    """Each sentence draws a ticket, and the lowest tickets go until `amount` bytes have."""
+
+    def __init__(self, lexicon: Lexicon, *, amount: int, seed: int = 0) -> None:
+        self._lexicon, self._amount, self._seed = lexicon, amount, seed
+        self._cut = 0
+
+    def describe(self) -> dict[str, object]:
+        return {}
+
+    def survey(self, batch: Batch) -> pa.Table:
+        # A dropped sentence takes a space with it.
+        return pa.table(
+            {"ticket": self._tickets(batch), "bytes": scan(batch, self._lexicon).sentence_bytes + 1}
+        )
+
+    def plan(self, surveys: Sequence[Path], folder: Path) -> None:
+        weights = np.zeros(_TICKETS + 1, np.int64)
+        for path in surveys:
+            for rows in pq.ParquetFile(path).iter_batches():
+                np.add.at(weights, rows["ticket"].to_numpy() + 1, rows["bytes"].to_numpy())
+        cut = int(np.abs(np.cumsum(weights) - self._amount).argmin())
+        write_json(folder / "cut.json", {"format_version": 1, "cut": cut})
+
+    def follow(self, folder: Path) -> None:
+        self._cut = read_versioned(folder / "cut.json", "a placebo's plan", 1)["cut"]
+
+    def edits(self, batch: Batch) -> Outcome:
+        found = scan(batch, self._lexicon)
+        drawn = np.flatnonzero(self._tickets(batch) < self._cut)
+        return Outcome([Edit.drop(found.sentence(index), "random") for index in drawn.tolist()])
+
+    def _tickets(self, batch: Batch) -> Indices:
+        docs = scan(batch, self._lexicon).sentence_doc
+        keys = np.array(
+            [seeded_hash(self._seed, batch.source, row) for row in batch.rows.tolist()], np.uint64
+        )
+        places = (np.arange(len(docs)) - np.searchsorted(docs, docs)).astype(np.uint64)
+        draws = (_splitmix(keys[docs], places) / 2.0**64).astype(np.float32)
+        return (draws.view(np.int32) >> _DISCARDED_BITS).astype(np.int64)
+
+
+def _splitmix(seeds: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The number at each place of the SplitMix64 stream of each seed. NumPy's generators take one seed at a time."""
+    state = seeds + (places + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))

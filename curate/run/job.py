@@ -1,0 +1,36 @@
+"""Everything that decides a run's result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from curate.store.folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Step:
+    method: str
+    group: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Sequence[str | Path]
+    steps: Sequence[Step]
+    output: str | Path | None = None
+    dry_run: bool = False
+    seed: int = 0
+    lexicons: Sequence[Path] = ()
+    text_column: str | None = None
+    on_error: str = "stop"
+    drop_empty: bool = False
+    format: str | None = None
+    mirror: bool = False
+    run_dir: Path | None = None
+    keep: Path | None = None
+    overwrite: bool = False
+    # A run whose input this job must share and, if it `replays`, whose ledger and scores decide its edits.
+    follows: RunFolder | None = None
+    replays: bool = False

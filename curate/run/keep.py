@@ -1,0 +1,42 @@
+"""Spare the sentences whose edits a reader marked as wrong."""
+
+from bisect import bisect_right
+from collections.abc import Collection
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from curate.corpus.marks import read_marks
+from curate.text.batch import Batch
+from curate.text.change import Outcome
+from curate.text.edit import Edit
+from curate.text.sentences import split
+
+_DOC = attrgetter("doc")
+
+
+def kept_sentences(marks: Path | None) -> frozenset[str]:
+    return frozenset(mark.text.strip() for mark in read_marks(marks) if mark.wrong) if marks else frozenset()
+
+
+def spare(batch: Batch, outcome: Outcome, kept: Collection[str]) -> None:
+    """Take the edits of `kept` sentences out of `outcome`, and count those sentences."""
+    left: list[Edit] = []
+    for doc, grouped in groupby(sorted(outcome.edits, key=_DOC), _DOC):
+        text, edits, spared = batch.text(doc), [], set()
+        spans = split(text)
+        for edit in grouped:
+            index = bisect_right(spans, edit.start, key=lambda span: span[1])
+            if edit.op == "replace" and index < len(spans) and text[slice(*spans[index])] in kept:
+                spared.add(index)
+            else:
+                edits.append(edit)
+        if spared:
+            outcome.left_alone["marked to keep"] += len(spared)
+        # A copy with no edit left would only repeat its original.
+        if any(edit.op != "copy_row" for edit in edits):
+            left += edits
+    outcome.edits = left
+    outcome.candidates = [
+        edit for edit in outcome.candidates if batch.text(edit.doc)[edit.start : edit.end] not in kept
+    ]

@@ -1,0 +1,132 @@
+"""A job checked against its input: all that workers need, and the manifest that it would write."""
+
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from curate.base.errors import CurateError
+from curate.base.hashing import seeded_hash
+from curate.corpus.corpus import Corpus, open_corpus
+from curate.methods.method import Method
+from curate.run.destination import Destination, destination_of
+from curate.run.job import Job
+from curate.run.keep import kept_sentences
+from curate.run.occupancy import protect_input
+from curate.run.pipeline import Pipeline
+from curate.run.recorded import Recorded, check_one_step
+from curate.run.steps import build, resolved
+from curate.store.manifest import Manifest, Output
+from curate.store.replay import check_unchanged
+from curate.text.lexicon import Lexicon, load_lexicon
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    corpus: Corpus
+    destination: Destination
+    kept: frozenset[str]
+
+    def pipeline(self, lexicon: Lexicon) -> Pipeline:
+        job = self.job
+        methods: list[Method] = [
+            Recorded(job.follows, number, step)
+            if job.follows and job.replays
+            else build(step, lexicon, job.seed)
+            for number, step in enumerate(job.steps)
+        ]
+        return Pipeline(job.steps, methods, job.drop_empty, self.kept)
+
+
+def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
+    """Refuses a faulty job before anything is written, and fetches its models before workers start."""
+    lexicon = load_lexicon(job.lexicons)
+    job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
+    if not job.replays:
+        job = replace(job, steps=[resolved(step, lexicon) for step in job.steps])
+    elif job.follows and (job.keep or job.drop_empty != job.follows.manifest.settings["drop_empty"]):
+        check_one_step(job.follows)
+    if any(step.settings.get("keep_original") for step in job.steps[:-1]):
+        raise CurateError(
+            "Only the last step can keep originals, since a row and its copy share one number. Move it."
+        )
+    destination, kept = destination_of(job), kept_sentences(job.keep)
+    corpus = open_corpus(job.inputs, text_column=job.text_column, on_error=job.on_error, split=not job.mirror)
+    if job.follows:
+        check_unchanged(job.follows, corpus)
+    if job.mirror and corpus.is_stream:
+        raise CurateError("--mirror needs input files to mirror, and the input is a pipe. Leave it out.")
+    protect_input(corpus, list(map(str, job.inputs)), destination)
+    plan = Plan(job, corpus, destination, kept)
+    pipeline = plan.pipeline(lexicon)
+    return plan, pipeline, _manifest(plan, pipeline, lexicon)
+
+
+def described(pipeline: Pipeline) -> list[dict[str, Any]]:
+    """The steps as the manifest and the report hold them."""
+    steps = [
+        {
+            "method": step.method,
+            "group": step.group,
+            "settings": dict(step.settings),
+            "details": method.describe(),
+        }
+        for step, method in zip(pipeline.steps, pipeline.methods, strict=True)
+    ]
+    # Through JSON, so that they compare equal to their stored selves.
+    return list(json.loads(json.dumps(steps, default=str)))
+
+
+def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
+    job, corpus = plan.job, plan.corpus
+    return Manifest(
+        curate_version=version("curate-lm"),
+        inputs=["-"] if corpus.is_stream else [_absolute(str(item)) for item in job.inputs],
+        sources=[
+            {
+                "name": source.name,
+                "format": source.format,
+                "bytes": source.size,
+                "fingerprint": source.fingerprint,
+            }
+            for source in corpus.sources
+        ],
+        text_column=corpus.text_column,
+        layout=corpus.layout.to_json(),
+        steps=described(pipeline),
+        settings={
+            "seed": job.seed,
+            "drop_empty": job.drop_empty,
+            "on_error": job.on_error,
+            "dry_run": job.dry_run,
+            "keep": f"{seeded_hash(0, *sorted(plan.kept)):016x}" if plan.kept else None,
+        },
+        lexicons=list(map(str, job.lexicons)),
+        lexicon_fingerprint=lexicon.fingerprint,
+        output=_output(plan),
+        shards=len(corpus.shards),
+    )
+
+
+def _output(plan: Plan) -> Output:
+    destination, output = plan.destination, plan.destination.to_output()
+    if destination.kind == "file" and output.path:
+        output.files = [output.path]
+    elif destination.kind == "mirror":
+        output.files = [
+            destination.relative(destination.file_for("", source)) for source in plan.corpus.sources
+        ]
+        for name, inputs in Counter(output.files).most_common(1):
+            if inputs > 1:
+                raise CurateError(
+                    f"{inputs} inputs would all be mirrored as {name}. Rename them, or leave out --mirror."
+                )
+    return output
+
+
+def _absolute(item: str) -> str:
+    return item if "://" in item else os.path.abspath(os.path.expanduser(item))

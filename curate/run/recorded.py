@@ -1,0 +1,54 @@
+"""A method that makes an earlier run's decisions again, without its models."""
+
+from collections import Counter
+
+from curate.base.errors import CurateError
+from curate.run.job import Step
+from curate.store.folder import SCORES, RunFolder
+from curate.store.ledger import bare_span, edits_in
+from curate.store.lookup import Lookup
+from curate.text.batch import Batch
+from curate.text.change import Outcome
+from curate.text.edit import Edit
+
+
+def check_one_step(run: RunFolder) -> None:
+    if len(run.manifest.steps) > 1:
+        raise CurateError(
+            f"{run.path} has several steps, and each read what the last had left, so their edits can't be "
+            "changed afterwards. Give --threshold, --keep or --drop-empty to the run itself."
+        )
+
+
+class Recorded:
+    def __init__(self, run: RunFolder, number: int, step: Step) -> None:
+        self._number, self._step, self._original = number, step, run.manifest.steps[number]
+        self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
+        self._left_alone = Counter(run.report()["steps"][number]["left_alone"])
+        self._threshold = step.settings.get("threshold")
+        self._rethreshold = self._threshold != self._original["settings"].get("threshold")
+
+    def describe(self) -> dict[str, object]:
+        return self._original["details"] | ({"threshold": self._threshold} if self._rethreshold else {})
+
+    def edits(self, batch: Batch) -> Outcome:
+        candidates = edits_in(self._scores.entries(batch), self._number, batch)
+        if self._rethreshold:
+            only = self._step.settings.get("only")
+            edits = [
+                edit for edit in candidates if edit.score >= self._threshold and only in (None, edit.reason)
+            ]
+        else:
+            recorded = edits_in(self._ledger.entries(batch), self._number, batch)
+            edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]
+        # These counts are known only for the whole corpus, so its first batch carries them.
+        is_first = len(batch) and batch.positions[0] == 0
+        return Outcome(edits, self._left_alone.copy() if is_first else Counter(), candidates)
+
+
+def _as_made(edit: Edit, batch: Batch) -> Edit:
+    """A dropped sentence without its space, which may fall otherwise if its neighbour is now kept."""
+    if not edit.drops_sentence:
+        return edit
+    start, end = bare_span(edit.start, batch.text(edit.doc)[edit.start : edit.end])
+    return edit._replace(start=start, end=end)

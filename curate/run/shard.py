@@ -1,0 +1,137 @@
+"""The shard functions: what a worker does with its piece of the corpus, on any executor."""
+
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.base.files import replacing
+from curate.census.census import Census
+from curate.corpus.chunk import Chunk
+from curate.corpus.source import Shard
+from curate.methods.method import Surveying
+from curate.run.executor import counted
+from curate.run.parts import Curated, markers_of, part_name, write_part
+from curate.run.pipeline import Pipeline
+from curate.run.plan import Plan
+from curate.run.workers import Advance, Spread
+from curate.store.fields import fields_of
+from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
+from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
+from curate.store.replay import batch_of
+from curate.text.batch import Indices
+from curate.text.change import Change, copies
+from curate.text.lexicon import load_lexicon
+
+# About 128 MB of text: the most work that a kill can cost a worker.
+CHUNKS_PER_PART = 64
+
+
+def survey_file(plan: Plan, step: int, shard: Shard) -> Path:
+    return part_file(plan.destination.work, f"survey-{step}", part_name(shard.index, 0))
+
+
+def plan_folder(plan: Plan, step: int) -> Path:
+    return plan.destination.work / f"plan-{step}"
+
+
+class _Pass:
+    """`process` handles one chunk; `run_shard` gets a shard's chunks handled, here or by `spread`."""
+
+    def __init__(self, plan: Plan, steps: int, advance: Advance) -> None:
+        self._plan, self._advance = plan, advance
+        self._lexicon = load_lexicon(plan.job.lexicons)
+        self._pipeline: Pipeline = plan.pipeline(self._lexicon)
+        for number, method in enumerate(self._pipeline.methods[:steps]):
+            if isinstance(method, Surveying):
+                method.follow(plan_folder(plan, number))
+
+
+class SurveyPass(_Pass):
+    """Gathers what one step must know of the whole corpus, as the steps before it leave it."""
+
+    def __init__(self, plan: Plan, step: int, advance: Advance) -> None:
+        super().__init__(plan, step, advance)
+        self._step = step
+
+    def process(self, chunk: Chunk) -> pa.Table:
+        batch, method = batch_of(chunk), self._pipeline.methods[self._step]
+        assert isinstance(method, Surveying)
+        changes = self._pipeline.changes(batch, self._step)
+        return method.survey(changes[-1].after if changes else batch)
+
+    def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
+        layout = self._plan.corpus.layout
+        schema = self.process(Chunk.of(layout.schema.empty_table(), layout)).schema
+        chunks = counted(self._plan.corpus.read(shard), self._advance)
+        with (
+            replacing(survey_file(self._plan, self._step, shard)) as partial,
+            pq.ParquetWriter(partial, schema, compression="zstd") as writer,
+        ):
+            for table in spread(chunks) if spread else map(self.process, chunks):
+                writer.write_table(table)
+
+
+class EditPass(_Pass):
+    def __init__(self, plan: Plan, advance: Advance) -> None:
+        super().__init__(plan, len(plan.job.steps), advance)
+        self._census = Census(self._lexicon, plan.job.seed)
+
+    def process(self, chunk: Chunk) -> Curated:
+        batch = batch_of(chunk)
+        changes = self._pipeline.changes(batch)
+        tally = self._census.tally(batch, changes)
+        tally.add_rejected(len(chunk.rejected))
+        origin, rewritten = _overall(len(batch), changes)
+        dropped = np.setdiff1d(np.arange(len(batch)), origin)
+        tables = {
+            EDITS: Chunk.of(ledger_of(changes), LEDGER_LAYOUT),
+            SCORES: Chunk.of(scores_of(changes), LEDGER_LAYOUT),
+            REMOVED: chunk.edited(dropped, chunk.texts, dropped[:0], {}),
+        }
+        destination = self._plan.destination
+        if destination.kind != "none":
+            after = changes[-1].after
+            new_ids = {doc: after.ids[doc] for doc in copies(origin).tolist()}
+            tables[DATA] = chunk.edited(origin, after.array, rewritten, new_ids)
+        if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
+            tables[FIELDS] = fields_of(chunk)
+        numbers = [
+            *chunk.rows[:1].tolist(),
+            *chunk.rows[-1:].tolist(),
+            *(reject.row for reject in chunk.rejected),
+        ]
+        return Curated(
+            tables, range(min(numbers), max(numbers) + 1) if numbers else range(0), chunk.rejected, tally
+        )
+
+    def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
+        destination, corpus = self._plan.destination, self._plan.corpus
+        # A mirrored file is written whole, and a pipe's schema is known only at its end.
+        limit = None if destination.kind == "mirror" or corpus.is_stream else CHUNKS_PER_PART
+        done, finished = markers_of(destination, shard.index)
+        if finished:
+            return
+        chunks = islice(counted(corpus.read(shard), self._advance), len(done) * CHUNKS_PER_PART, None)
+        results = spread(chunks) if spread else map(self.process, chunks)
+        for number in count(len(done)):
+            if write_part(
+                destination,
+                corpus.layout,
+                shard,
+                part_name(shard.index, number),
+                islice(results, limit),
+                limit,
+            ):
+                return
+
+
+def _overall(documents: int, changes: list[Change]) -> tuple[Indices, Indices]:
+    """`origin` and `rewritten` of all the steps together."""
+    origin, rewritten = np.arange(documents), np.zeros(documents, bool)
+    for change in changes:
+        origin, rewritten = origin[change.origin], rewritten[change.origin]
+        rewritten[change.rewritten] = True
+    return origin, np.flatnonzero(rewritten)

@@ -1,0 +1,100 @@
+"""A run's edits with the text around them."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+
+from curate.base.hashing import seeded_hash
+from curate.store.folder import RunFolder
+from curate.store.ledger import Entry, by_row, by_step
+from curate.store.lookup import Lookup
+from curate.store.replay import batch_of, reopen_input
+from curate.store.undo import restored
+from curate.text.edit import splice
+
+_KEY = itemgetter("source", "row", "step", "op", "start")
+
+
+@dataclass(frozen=True)
+class Selection:
+    reasons: Collection[str] = ()
+    min_score: float | None = None
+    max_score: float | None = None
+    sample: int | None = None
+    seed: int = 0
+    limit: int | None = None
+
+    def admits(self, entry: Entry) -> bool:
+        score = entry["score"]
+        return (
+            (not self.reasons or entry["reason"] in self.reasons)
+            and (self.min_score is None or (score is not None and score >= self.min_score))
+            and (self.max_score is None or (score is not None and score <= self.max_score))
+        )
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Edits of one step that stand close together in `text`, the document as that step received it."""
+
+    title: str | None
+    text: str
+    entries: list[Entry]
+
+
+def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
+    """The selected edits in corpus order. Those within `context` characters of each other come together."""
+    chosen = _chosen(run, selection)
+    wanted = next(chosen, None)
+    if wanted is None:
+        return
+    ledger = Lookup(run)
+    for chunk in restored(run) if run.corpus_files() else reopen_input(run).chunks():
+        batch, picked = batch_of(chunk), defaultdict(list)
+        while wanted and len(batch) and wanted["source"] == batch.source and wanted["row"] <= batch.rows[-1]:
+            picked[wanted["row"], wanted["step"]].append(wanted)
+            wanted = next(chosen, None)
+        rows = {row for row, _ in picked}
+        for row, entries in by_row(ledger.entries(batch)) if rows else ():
+            if row in rows:
+                doc = int(batch.rows.searchsorted(row))
+                text = batch.text(doc)
+                for own in by_step(entries):
+                    for near in _clusters(picked.get((row, own[0]["step"]), ()), context):
+                        yield Passage(batch.titles[doc], text, near)
+                    text = splice(
+                        text, ((e["start"], e["end"], e["after"]) for e in own if e["op"] == "replace")
+                    )
+        if wanted is None:
+            return
+
+
+def _chosen(run: RunFolder, selection: Selection) -> Iterator[Entry]:
+    entries = (entry for rows in run.ledger() for entry in rows.to_pylist() if selection.admits(entry))
+    if selection.sample is None:
+        return islice(entries, selection.limit)
+    drawn = heapq.nsmallest(
+        selection.sample, enumerate(entries), key=lambda pair: seeded_hash(selection.seed, *_KEY(pair[1]))
+    )
+    return islice((entry for _, entry in sorted(drawn, key=itemgetter(0))), selection.limit)
+
+
+def _clusters(entries: Sequence[Entry], context: int) -> Iterator[list[Entry]]:
+    near: list[Entry] = []
+    for entry in entries:
+        if near and not (
+            _is_rewrite(entry) and _is_rewrite(near[-1]) and entry["start"] - near[-1]["end"] <= context
+        ):
+            yield near
+            near = []
+        near.append(entry)
+    if near:
+        yield near
+
+
+def _is_rewrite(entry: Entry) -> bool:
+    """As opposed to a dropped row or a scored sentence, which each have their own heading."""
+    return entry["op"] == "replace" and entry["score"] is None

@@ -1,0 +1,33 @@
+"""Rows without their text, kept where the output's format could not give them back exactly.
+
+Parquet can't tell a JSON row's missing key from a null, and JSONL has no timestamps or bytes.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curate.corpus.chunk import Chunk
+from curate.corpus.layout import Layout
+from curate.corpus.readers.jsonl_file import chunk_of_lines
+
+_JSON = "curate.json"
+JSON_LAYOUT = Layout(pa.schema({_JSON: pa.large_binary()}), _JSON)
+
+
+def fields_of(chunk: Chunk) -> Chunk:
+    blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), pa.scalar("", pa.large_string()), None))
+    if blank.lines is None:
+        return blank
+    return Chunk.of(pa.table([blank.lines], schema=JSON_LAYOUT.schema), JSON_LAYOUT)
+
+
+def chunk_from(fields: pa.Table, layout: Layout) -> Chunk:
+    if fields.column_names == [_JSON]:
+        return chunk_of_lines(fields[_JSON].to_pylist(), layout)
+    return Chunk.of(fields.cast(layout.schema), layout)
+
+
+def with_texts(chunk: Chunk, texts: pa.Array) -> Chunk:
+    present = np.flatnonzero(texts.is_valid().to_numpy(zero_copy_only=False))
+    return chunk.edited(np.arange(len(chunk)), texts, present, {})

@@ -1,0 +1,117 @@
+"""Edits as ledger rows, and back."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curate.corpus.layout import Layout
+from curate.text.batch import Batch, Indices
+from curate.text.change import Change, copy_id
+from curate.text.edit import Edit
+from curate.text.sentences import split
+
+LEDGER_SCHEMA = pa.schema(
+    {
+        "source": pa.string(),
+        "row": pa.int64(),
+        "id": pa.string(),
+        "step": pa.int32(),
+        "op": pa.string(),
+        "start": pa.int64(),
+        "end": pa.int64(),
+        "before": pa.string(),
+        "after": pa.string(),
+        "group": pa.string(),
+        "method": pa.string(),
+        "reason": pa.string(),
+        "score": pa.float64(),
+    }
+)
+
+LEDGER_LAYOUT = Layout(LEDGER_SCHEMA, text_column="before")
+
+Entry = dict[str, Any]
+
+
+def ledger_of(changes: Sequence[Change]) -> pa.Table:
+    return _in_order([_rows(change, change.outcome.edits) for change in changes])
+
+
+def scores_of(changes: Sequence[Change]) -> pa.Table:
+    """Every scored sentence, in the ledger's columns."""
+    return _in_order([_rows(change, change.outcome.candidates) for change in changes])
+
+
+def rows_with(ledger: pa.Table, op: str) -> Indices:
+    """The source rows that `op` acts on."""
+    return ledger.filter(pc.equal(ledger["op"], op))["row"].to_numpy()
+
+
+def rows_between(ledger: pa.Table, first: int, last: int) -> pa.Table:
+    start, end = np.searchsorted(ledger["row"].to_numpy(), (first, last + 1))
+    return ledger.slice(start, end - start)
+
+
+def by_row(ledger: pa.Table) -> Iterator[tuple[int, list[Entry]]]:
+    for row, entries in groupby(ledger.to_pylist(), itemgetter("row")):
+        yield row, list(entries)
+
+
+def by_step(entries: Sequence[Entry]) -> list[list[Entry]]:
+    return [list(own) for _, own in groupby(entries, itemgetter("step"))]
+
+
+def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
+    """One step's ledger rows as edits to `batch`, which holds the texts that the step received."""
+    edits = []
+    for row, entries in by_row(ledger.filter(pc.equal(ledger["step"], step))):
+        doc = int(np.searchsorted(batch.rows, row))
+        deletes = any(entry["before"] and not entry["after"] for entry in entries)
+        sentences = set(split(batch.text(doc))) if deletes else set()
+        for entry in entries:
+            whole = not entry["after"] and bare_span(entry["start"], entry["before"]) in sentences
+            fields = itemgetter("start", "end", "after", "reason", "score", "op")(entry)
+            edits.append(Edit._make((doc, *fields, whole)))
+    return edits
+
+
+def bare_span(start: int, text: str) -> tuple[int, int]:
+    """The span of `text`, which begins at `start`, without the white space around it."""
+    return start + len(text) - len(text.lstrip()), start + len(text.rstrip())
+
+
+def _in_order(tables: list[pa.Table]) -> pa.Table:
+    # The sort is stable, so a row's edits stay in order of step, then of position.
+    return tables[0] if len(tables) == 1 else pa.concat_tables(tables).sort_by("row")
+
+
+def _rows(change: Change, edits: Sequence[Edit]) -> pa.Table:
+    if not edits:
+        return LEDGER_SCHEMA.empty_table()
+    batch = change.before
+    docs, starts, ends, afters, reasons, scores, ops, _ = zip(*edits, strict=True)
+    copied = {edit.doc for edit in edits if edit.op == "copy_row"}
+    columns = {
+        "source": [batch.source] * len(edits),
+        "row": batch.rows[list(docs)],
+        "id": [
+            copy_id(batch.ids[doc]) if doc in copied and op == "replace" else batch.ids[doc]
+            for doc, op in zip(docs, ops, strict=True)
+        ],
+        "step": [change.step] * len(edits),
+        "op": ops,
+        "start": starts,
+        "end": ends,
+        "before": [batch.text(edit.doc)[edit.start : edit.end] for edit in edits],
+        "after": afters,
+        "group": [change.group] * len(edits),
+        "method": [change.method] * len(edits),
+        "reason": reasons,
+        "score": scores,
+    }
+    return pa.table(columns, schema=LEDGER_SCHEMA)

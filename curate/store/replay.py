@@ -1,0 +1,66 @@
+"""A run's input, read again, with its ledger applied."""
+
+from collections.abc import Iterator
+
+from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk
+from curate.corpus.corpus import Corpus, open_corpus
+from curate.store.folder import SCORES, RunFolder
+from curate.store.ledger import edits_in
+from curate.store.lookup import Lookup
+from curate.text.batch import Batch
+from curate.text.change import Change, Outcome, apply_step
+
+
+def batch_of(chunk: Chunk) -> Batch:
+    return Batch(
+        chunk.texts,
+        source=chunk.source,
+        rows=chunk.rows,
+        positions=chunk.positions,
+        ids=chunk.ids,
+        titles=chunk.titles,
+    )
+
+
+def inputs_of(run: RunFolder) -> list[str]:
+    if "-" in run.manifest.inputs:
+        raise CurateError(
+            f"{run.path} read a pipe, which can't be read again. Save it as a file, and run on that."
+        )
+    return run.manifest.inputs
+
+
+def check_unchanged(run: RunFolder, corpus: Corpus) -> None:
+    then = {source["name"]: source["fingerprint"] for source in run.manifest.sources}
+    now = {source.name: source.fingerprint for source in corpus.sources}
+    for name in then | now:
+        if then.get(name) != now.get(name):
+            raise CurateError(
+                f"The input {name} has changed since {run.path} was made. Restore it, or make the run again."
+            )
+
+
+def reopen_input(run: RunFolder) -> Corpus:
+    """The corpus that `run` read, if it is still there and unchanged."""
+    manifest = run.manifest
+    corpus = open_corpus(
+        inputs_of(run), text_column=manifest.text_column, on_error=manifest.settings["on_error"]
+    )
+    check_unchanged(run, corpus)
+    return corpus
+
+
+def replay(run: RunFolder) -> Iterator[tuple[Batch, list[Change]]]:
+    """Each batch of the input, and what each step did to it."""
+    ledger, scores = Lookup(run), Lookup(run, SCORES)
+    for chunk in reopen_input(run).chunks():
+        batch = current = batch_of(chunk)
+        entries, scored, changes = ledger.entries(batch), scores.entries(batch), []
+        for number, step in enumerate(run.manifest.steps):
+            outcome = Outcome(
+                edits_in(entries, number, current), candidates=edits_in(scored, number, current)
+            )
+            changes.append(apply_step(current, outcome, number, step["method"], step["group"]))
+            current = changes[-1].after
+        yield batch, changes
