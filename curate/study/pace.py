@@ -1,0 +1,99 @@
+"""How long training and auditing will take, from a few steps of the real model on this machine."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from curate.audit.loading import quiet
+from curate.audit.model import LanguageModel
+from curate.audit.perplexity import perplexity
+from curate.audit.scoring import score_items
+from curate.study.auditing import Auditor
+from curate.study.training import Training, devices
+
+# A trial batch is doubled until it takes this long, or is as large as the real one.
+_LONG_ENOUGH = 0.5
+_TRIAL_ITEMS = 24
+_TRIAL_TOKENS = 128
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Of one model."""
+
+    steps: int
+    step_seconds: float
+    audit_seconds: float
+
+    @property
+    def training_seconds(self) -> float:
+        return self.steps * self.step_seconds
+
+
+def measure_pace(training: Training, auditor: Auditor) -> Pace | None:
+    """None for a model that fits only when it is spread over several devices."""
+    arguments = training.arguments()
+    try:
+        with quiet():
+            network = training.start.network(training.seed).to(arguments.device)
+            step_seconds = _step_seconds(network, training, arguments)
+            audit_seconds = _audit_seconds(LanguageModel(network, training.start.tokenizer), auditor)
+    except torch.OutOfMemoryError:
+        return None
+    batches = math.ceil(training.dose["blocks"] / arguments.per_device_train_batch_size / devices(arguments))
+    steps = math.ceil(math.ceil(batches / arguments.gradient_accumulation_steps) * arguments.num_train_epochs)
+    return Pace(arguments.max_steps if arguments.max_steps > 0 else steps, step_seconds, audit_seconds)
+
+
+def _step_seconds(network: Any, training: Training, arguments: Any) -> float:
+    framing, device = training.start.framing, arguments.device
+    example = framing.example(np.arange(framing.room) % framing.vocabulary, (0,))
+    half = torch.bfloat16 if arguments.bf16 else torch.float16 if arguments.fp16 else None
+
+    def pass_over(rows: int) -> None:
+        batch = transformers.default_data_collator([example] * rows)
+        with torch.autocast(device.type, half, enabled=half is not None):
+            loss = network(**{name: values.to(device) for name, values in batch.items()}).loss
+        loss.backward()
+
+    network.train()
+    pass_over(1)
+    rows, most = 1, min(arguments.per_device_train_batch_size, training.dose["blocks"])
+    while (seconds := _timed(partial(pass_over, rows))) < _LONG_ENOUGH and rows < most:
+        rows = min(2 * rows, most)
+    optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], lr=0, fused=True)
+    optimizer.step()
+    return seconds * most / rows * arguments.gradient_accumulation_steps + _timed(optimizer.step)
+
+
+def _audit_seconds(model: LanguageModel, auditor: Auditor) -> float:
+    seconds = 0.0
+    for name, items in auditor.suite.items():
+        # Neighbours, since those share their beginnings as they do in a whole audit.
+        trial = items[:_TRIAL_ITEMS]
+        score_items(model, name, trial[:1])
+        seconds += _timed(partial(score_items, model, name, trial)) * len(items) / len(trial)
+    if auditor.held_out:
+        once = _timed(partial(perplexity, model, [auditor.held_out[0][:2000]], _TRIAL_TOKENS))
+        seconds += once * auditor.plan.perplexity_tokens / _TRIAL_TOKENS
+    return seconds
+
+
+def _timed(work: Callable[[], object]) -> float:
+    _finish_queued()
+    began = time.perf_counter()
+    work()
+    _finish_queued()
+    return time.perf_counter() - began
+
+
+def _finish_queued() -> None:
+    if torch.accelerator.is_available():
+        torch.accelerator.synchronize()
