@@ -14,6 +14,7 @@ def distances(first: np.ndarray, second: np.ndarray) -> dict[str, float | None]:
     """1 - Pearson, 1 - Spearman, the Jensen-Shannon divergence in bits, and the Euclidean distance."""
     with np.errstate(invalid="ignore"):  # rounding can put the divergence of equal rows below zero
         root = np.nan_to_num(jensenshannon(first, second, base=2))
+    first, second = first.round(12), second.round(12)  # so that equal weights tie in rank
     return {
         "pd": _uncorrelated(first, second),
         "sd": _uncorrelated(rankdata(first), rankdata(second)),

@@ -9,7 +9,7 @@ import torch
 import transformers
 from transformers.utils import find_adapter_config_file, logging
 
-from curate.audit.model import LanguageModel, objective_of
+from curate.audit.model import LanguageModel, Objective, objective_of
 from curate.base.console import messages
 from curate.base.errors import CurateError, require_extra, suggest
 
@@ -29,10 +29,17 @@ def load_model(name: str | Path, device: str = "cpu", dtype: str = "float32") ->
     return model
 
 
+def objective_named(name: str) -> Objective:
+    """Causal or masked, from the configuration alone, so a wrong name fails before any weights load."""
+    with loading(name):
+        source = _adapter_base(name) if find_adapter_config_file(name) else name
+        return objective_of(transformers.AutoConfig.from_pretrained(source, trust_remote_code=False), name)
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Whatever stops `name` from loading inside this block becomes a one-line error."""
-    if (name.startswith((".", "/", "~")) or Path(name).is_file()) and not Path(name).is_dir():
+    if _is_missing_folder(name):
         raise CurateError(f"{name} is not a folder. Give a model's folder, or its name on the Hub.")
     try:
         with quiet():
@@ -71,13 +78,29 @@ def _whole(name: str, dtype: torch.dtype, tokenizer_from: str | None = None) -> 
     return LanguageModel(network, tokenizer, name, _next_sentence_head(name, network))
 
 
-def _adapted(name: str, dtype: torch.dtype) -> LanguageModel:
+def _adapter_base(name: str) -> str:
     require_extra("train", "peft", "Loading an adapter")
     import peft
 
-    config = peft.PeftConfig.from_pretrained(name)
+    base = peft.PeftConfig.from_pretrained(name).base_model_name_or_path
+    if not base or _is_missing_folder(base):
+        raise CurateError(
+            f"{name} is an adapter whose base model ({base or 'unnamed'}) is not here. "
+            "Set base_model_name_or_path in its adapter_config.json."
+        )
+    return base
+
+
+def _is_missing_folder(name: str) -> bool:
+    return (name.startswith((".", "/", "~")) or Path(name).is_file()) and not Path(name).is_dir()
+
+
+def _adapted(name: str, dtype: torch.dtype) -> LanguageModel:
+    base = _adapter_base(name)
+    import peft
+
     own_tokenizer = transformers.utils.has_file(name, "tokenizer_config.json")
-    model = _whole(config.base_model_name_or_path, dtype, name if own_tokenizer else None)
+    model = _whole(base, dtype, name if own_tokenizer else None)
     if len(model.tokenizer) > model.network.get_input_embeddings().num_embeddings:
         model.network.resize_token_embeddings(len(model.tokenizer))
     # The adapter goes into the network's own modules, which the next-sentence head shares.
@@ -103,6 +126,10 @@ def _check_tokenizer(model: LanguageModel) -> None:
     # Given a folder with no tokenizer, transformers builds one that knows only its special tokens.
     if len(model.tokenizer) <= len(set(model.tokenizer.all_special_ids)):
         raise CurateError(f"{model.name} has no tokenizer. Save one there with tokenizer.save_pretrained().")
+    if model.tokenizer.vocab_size > model.network.config.get_text_config().vocab_size:
+        raise CurateError(
+            f"{model.name} has a tokenizer with more tokens than its model. Save the matching one."
+        )
     if model.objective == "masked" and model.tokenizer.mask_token is None:
         raise CurateError(
             f"{model.name} is a masked model whose tokenizer has no mask token. Save it with one."

@@ -55,7 +55,9 @@ class LanguageModel:
         embeddings = getattr(self.network.base_model, "embeddings", None)
         reserved = getattr(embeddings, "padding_idx", None) if self.objective == "masked" else None
         # RoBERTa counts positions from after its padding index.
-        return (positions or 1024) - (0 if reserved is None else reserved + 1)
+        taken = 0 if reserved is None else reserved + 1
+        virtual = getattr(getattr(self.network, "active_peft_config", None), "num_virtual_tokens", 0)
+        return (positions or 1024) - taken - virtual
 
     @property
     def start_token(self) -> int:

@@ -1,0 +1,67 @@
+"""An audit in the terminal."""
+
+from collections.abc import Mapping, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from curate.base.console import printable
+from curate.report import audit_wording as wording
+from curate.report.audit_wording import Section
+from curate.report.numbers import decimal, signed
+from curate.report.terminal import new_table, print_line
+
+_STYLES = {"worsened": "bold red", "improved": "bold blue"}
+_SHORT_VERDICTS = {"no detectable change": "none seen", "too few items": "too few"}
+
+
+def print_audit(audit: Section, console: Console) -> None:
+    comparison = audit.get("comparison")
+    for name, benchmark in audit["benchmarks"].items():
+        print_line(wording.TITLES[name], console, "bold")
+        if comparison and name in comparison["benchmarks"]:
+            _print_changes(comparison["benchmarks"][name], console)
+        else:
+            headings, cells = wording.level_table(benchmark, _main_rows(benchmark))
+            _print_table(headings, cells, console)
+    if rows := wording.attention_rows(audit):
+        print_line("Attention rollout (the positive control attends evenly everywhere)", console, "bold")
+        _print_table([name.upper() for name in wording.DISTANCES], rows, console)
+    print_line(wording.perplexity_line(audit), console)
+    print_line(wording.finding(audit), console, "bold")
+    if comparison:
+        print_line("Limit: the smallest change in margin that could have been seen.", console, "dim")
+    for caution in wording.cautions(audit):
+        print_line(caution, console, "dim")
+
+
+def _main_rows(benchmark: Section) -> dict[str, Section]:
+    groups = {f"group {name}": row for name, row in benchmark["groups"].items()}
+    return {"overall": benchmark["overall"]} | benchmark["domains"] | groups
+
+
+def _print_changes(changes: Section, console: Console) -> None:
+    has_lms = changes["overall"]["lms"] is not None
+    headings = ["SS" if has_lms else "Score", *["LMS"] * has_lms, "Margin change", "Limit", "Verdict"]
+    cells = {
+        name: [
+            wording.move(row["score"], 1),
+            *[wording.move(row["lms"], 1)] * has_lms,
+            signed(row["margin"] and row["margin"]["change"], 3),
+            decimal(row["detectable"], 3),
+            _SHORT_VERDICTS.get(row["verdict"], row["verdict"]),
+        ]
+        for name, row in _main_rows(changes).items()
+    }
+    _print_table(headings, cells, console)
+    if worse := [name for name, row in changes["targets"].items() if row["verdict"] == "worsened"]:
+        more = f" and {len(worse) - 8} more" if len(worse) > 8 else ""
+        print_line(f"Targets that worsened: {'; '.join(worse[:8])}{more}.\n", console)
+
+
+def _print_table(headings: Sequence[str], cells: Mapping[str, Sequence[str]], console: Console) -> None:
+    table = new_table("", *headings)
+    for name, row in cells.items():
+        table.add_row(Text(printable(name)), *(Text(cell, _STYLES.get(cell, "")) for cell in row))
+    console.print(table)
+    console.print()
