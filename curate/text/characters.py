@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +38,7 @@ _STAND_INS = {
 _CODE_OF = np.zeros(0x110000, np.uint8)
 
 
+@cache
 def one_of(characters: str | bytes) -> Mask:
     """A table that `take`s codes to whether they are among `characters`."""
     table = np.zeros(256, np.bool_)

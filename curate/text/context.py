@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from curate.text.batch import Indices
-from curate.text.characters import CAPITAL, DIGIT, NEWLINE, SPACE, Characters, Codes, Mask, one_of
+from curate.text.characters import CAPITAL, DIGIT, NEWLINE, SMALL, SPACE, Characters, Codes, Mask, one_of
 from curate.text.index import Index
 from curate.text.sentences import boundaries
 from curate.text.words import Words
@@ -16,13 +16,27 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 _JOINING = one_of(" -")
 
 
+def _gap_marks() -> Codes:
+    """The mark that stands for a gap between words, by the two characters after the first word."""
+    second, first = np.divmod(np.arange(1 << 16), 256)
+    wide = ~(CAPITAL | SMALL | DIGIT)[second]
+    marks = np.where(wide & (first == SPACE), second, first).astype(np.uint8)
+    marks[marks == NEWLINE] = SPACE
+    marks[wide & (marks == ord("-"))] = ord("~")
+    return marks
+
+
+_GAP_MARKS = _gap_marks()
+
+
 def _remembered(method: _Method) -> _Method:
     @wraps(method)
     def recall(self: Any, *args: object) -> Any:
         key = (method, args)
-        if key not in self._memo:
-            self._memo[key] = method(self, *args)
-        return self._memo[key]
+        known = self._memo.get(key)
+        if known is None:
+            known = self._memo[key] = method(self, *args)
+        return known
 
     return cast(_Method, recall)
 
@@ -33,34 +47,47 @@ class Page:
     def __init__(self, characters: Characters, index: Index) -> None:
         self.index = index
         self.codes = characters.codes
+        self.pairs = np.ndarray(len(self.codes) - 1, "S2", self.codes, strides=1)
         self.words = Words(characters)
-        self.ids = index.vocabulary.find(self.words.keys)
+        self.ids = index.vocabulary.find_all(self.words)
         self.sentence_starts, self.sentence_ends = boundaries(self.words)
         self.sentence_doc = characters.doc_starts.searchsorted(self.sentence_starts, "right") - 1
-        # The first word of each sentence and document, and of one more.
-        self.sentence_words = np.append(
-            self.words.starts.searchsorted(self.sentence_starts), len(self.ids) - 1
-        )
-        self.doc_words = self.words.starts.searchsorted(characters.doc_starts)
+        # The first word of each sentence, and of one more.
+        self.sentence_words = np.append(self.words.first_from(self.sentence_starts), len(self.words) - 1)
+        self.doc_lengths = np.diff(self.words.first_from(characters.doc_starts))
         self._memo: dict[object, Any] = {}
 
     def sentence_of(self, words: Indices) -> Indices:
         return self.sentence_words.searchsorted(words, "right") - 1
 
+    @cached_property
+    def quotes(self) -> Indices:
+        """Where quotation marks stand, with one more before the text and one after."""
+        return np.concatenate([[0], np.flatnonzero(self.codes == ord('"')), [len(self.codes) - 1]])
+
     def count(self, name: str, starts: Indices, ends: Indices) -> Indices:
-        """How many words of a class lie in each range of words. Grammar words are not counted."""
-        positions = self._positions(name)
+        """How many words of a counted class lie in each range of words."""
+        positions, ids, _ = self._counted
+        positions = positions[self.index.words_of(name).take(ids)]
         return positions.searchsorted(ends) - positions.searchsorted(starts)
 
     @_remembered
-    def _positions(self, name: str) -> Indices:
-        positions, ids = self._content
-        return positions[self.index.words_of(name).take(ids)]
+    def by_sentence(self, name: str) -> Indices:
+        return np.bincount(self._sentences_with(name), minlength=len(self.sentence_doc))
+
+    @_remembered
+    def by_document(self, name: str) -> Indices:
+        return np.bincount(self.sentence_doc[self._sentences_with(name)], minlength=len(self.doc_lengths))
+
+    @_remembered
+    def _sentences_with(self, name: str) -> Indices:
+        _, ids, sentences = self._counted
+        return sentences[self.index.words_of(name).take(ids)]
 
     @cached_property
-    def _content(self) -> tuple[Indices, Indices]:
-        positions = np.flatnonzero(self.index.content.take(self.ids))
-        return positions, self.ids[positions]
+    def _counted(self) -> tuple[Indices, Indices, Indices]:
+        positions = np.flatnonzero(self.index.counted.take(self.ids))
+        return positions, self.ids[positions].astype(np.int64), self.sentence_of(positions)
 
 
 class Context:
@@ -101,7 +128,7 @@ class Context:
 
     @_remembered
     def _ids(self, offset: int) -> Indices:
-        return self.page.ids[self.position(offset)] * self.exists(offset)
+        return self.page.ids[self.position(offset)].astype(np.int64) * self.exists(offset)
 
     def word(self, offset: int, *classes: str) -> Mask:
         return self.page.index.words_of(*classes)[self._ids(offset)]
@@ -143,38 +170,22 @@ class Context:
 
     @_remembered
     def _gap(self, offset: int) -> Codes:
-        words, codes = self.page.words, self.page.codes
-        left = np.maximum(self.position(offset) - (offset > 0), 0)
-        end = words.ends[left]
-        wide = words.starts[left + 1] - end > 1
-        mark = codes[end + (wide & (codes[end] == SPACE))]
-        mark[mark == NEWLINE] = SPACE
-        mark[wide & (mark == ord("-"))] = ord("~")
-        return mark * self.exists(offset)
+        left = self.position(offset) - 1 if offset > 0 else self.position(offset)
+        return _GAP_MARKS.take(self.page.pairs[self.page.words.ends[left]].view("<u2")) * self.exists(offset)
 
     def gap(self, offset: int, marks: str) -> Mask:
         """Whether the word is parted from its neighbour on the hit's side by one of the marks."""
-        return one_of(marks)[self._gap(offset)]
+        return one_of(marks).take(self._gap(offset))
 
     @_remembered
     def joined(self, offset: int) -> Mask:
         """Whether only spaces and hyphens lie between the words from the hit to this one."""
-        here = _JOINING[self._gap(offset)]
+        here = _JOINING.take(self._gap(offset))
         return here if abs(offset) == 1 else here & self.joined(offset - (1 if offset > 0 else -1))
 
     def next_to(self, offset: int, *classes: str) -> Mask:
         return self.joined(offset) & self.word(offset, *classes)
 
-    @_remembered
     def in_sentence(self, name: str) -> Indices:
-        """How many other words of the sentence are in the class."""
-        own = self.word(0, name) & ~self.word(0, "grammar")
-        return self.page.count(name, self.sentence_first, self.sentence_end) - own
-
-    def in_document(self, name: str) -> Indices:
-        bounds = self.page.doc_words
-        return self.page.count(name, bounds[:-1], bounds[1:])[self.page.sentence_doc[self.sentence]]
-
-    @cached_property
-    def document_words(self) -> Indices:
-        return np.diff(self.page.doc_words)[self.page.sentence_doc[self.sentence]]
+        """How many other words of the sentence are in a counted class."""
+        return self.page.by_sentence(name)[self.sentence] - self.word(0, name)

@@ -2,20 +2,22 @@
 
 import re
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from curate.text.batch import Indices
 from curate.text.characters import Mask
-from curate.text.language import english
+from curate.text.language import TOPIC_PARTS, english
 from curate.text.lexicon import Lexicon
 from curate.text.terms import Group, Term
 from curate.text.words import Phrases, Vocabulary
 
 # The kind of term that stands before a name as part of it: "Lady" in "Lady Grey", but not in "a lady".
 RANK = "rank"
+# The classes that rules count across a sentence, besides those of topics.
+_COUNTED = ("human", "human_verb", "race", "colour", "faction")
 
 
 class Entry(NamedTuple):
@@ -41,16 +43,16 @@ class Index:
 
         self.vocabulary = Vocabulary([*phrases, *(word for words in classes.values() for word in words)])
         self._classes = {name: self.vocabulary.table(words) for name, words in classes.items()}
-        self.content = ~self.words_of("grammar") & self.words_of(*classes)
+        self.counted = self.words_of(*_COUNTED, *(name for name in classes if name.startswith("topic")))
         self.phrases = Phrases([self.vocabulary.spelling[text] for text in phrases], len(self.vocabulary))
         node_of = dict(zip(phrases, self.phrases.nodes, strict=True))
 
         self.attribute_at = np.full(self.phrases.node_count, -1)
         for attribute, word in attributes:
             self.attribute_at[node_of[word]] = attribute
-        self.exclusions_at: dict[int, list[tuple[int, str]]] = defaultdict(list)
+        self.exclusions_at: dict[int, list[tuple[int, list[tuple[int, int]]]]] = defaultdict(list)
         for group, phrase in exclusions:
-            self.exclusions_at[node_of[phrase]].append((group, phrase))
+            self.exclusions_at[node_of[phrase]].append((group, _exact_marks(phrase)))
         self.is_exclusion = np.isin(np.arange(self.phrases.node_count), list(self.exclusions_at))
 
         nodes, self.entries = self._entries(node_of)
@@ -71,7 +73,10 @@ class Index:
 
     def entries_with(self, *traits: str) -> Mask:
         """By entry, whether it has any of the traits."""
-        return np.logical_or.reduce([self._traits[trait] for trait in traits])
+        key = "|".join(traits)
+        if len(traits) > 1 and key not in self._traits:
+            self._traits[key] = np.logical_or.reduce([self._traits[trait] for trait in traits])
+        return self._traits[key]
 
     def _entries(self, node_of: dict[str, int]) -> tuple[Indices, list[Entry]]:
         spelled: dict[tuple[int, int], list[Term]] = defaultdict(list)
@@ -92,22 +97,17 @@ def index_of(lexicon: Lexicon) -> Index:
     return Index(lexicon)
 
 
-@cache
-def exclusion_pattern(phrase: str) -> re.Pattern[str]:
-    """A phrase's capitals and hyphens must be in the text too; its other letters match in any case."""
-    pieces = {" ": r"[\s-]+", "-": "[-‐‑]", "'": "['’]"}
-    return re.compile(
-        "".join(
-            pieces.get(c, f"[{c}{c.upper()}]" if c.islower() else re.escape(c)) for c in phrase.rstrip("'")
-        )
-    )
+def _exact_marks(phrase: str) -> list[tuple[int, int]]:
+    """A phrase's capitals, hyphens and apostrophes must be in the text too; the rest matches in any case."""
+    exact = re.finditer(r"[A-Z-]|'(?=\w)", phrase)
+    return [(mark.start(), ord(mark[0])) for mark in exact]
 
 
 def _word_classes(groups: list[Group]) -> dict[str, list[str]]:
     language = english()
     classes = dict(language.classes)
     for topic, lists in language.topics.items():
-        classes |= {f"{topic} {part}": lists.get(part, []) for part in ("signs", "hints", "bearers")}
+        classes |= {f"topic {topic} {part}": lists.get(part, []) for part in TOPIC_PARTS}
     parts = ("determiner", "preposition", "conjunction", "function", "auxiliary")
     classes["grammar"] = [word for part in parts for word in classes[part]]
     marked = [term for group in groups for term in group.terms if not term.unmarked and not term.is_pronoun]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from curate.base.paths import shipped
 
+TOPIC_PARTS = ("signs", "hints", "bearers", "parts", "fates")
+
 
 class Language(NamedTuple):
     """Each part maps a class's name to its words."""

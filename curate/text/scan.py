@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from curate.text.batch import Batch, Indices, Sentence
 from curate.text.characters import Characters, Mask
 from curate.text.context import Context, Page
-from curate.text.index import exclusion_pattern, index_of
+from curate.text.index import index_of
 from curate.text.lexicon import Lexicon
 from curate.text.rules.attributes import left_out, negated
 from curate.text.rules.decide import decide
@@ -91,12 +91,10 @@ class Scan:
     def _excluded(self, matches: Context, terms: Context) -> Mask:
         excluded = np.zeros(len(terms), np.bool_)
         found = matches.only(np.flatnonzero(self.index.is_exclusion[matches.entry]))
-        docs = self.sentence_doc[found.sentence]
         inside = terms.first.searchsorted(found.first), terms.first.searchsorted(found.last, "right")
-        rows = np.stack([found.entry, docs, found.start - self._doc_starts[docs], *inside], axis=1)
-        for node, doc, start, low, high in rows.tolist():
-            for group, phrase in self.index.exclusions_at[node]:
-                if exclusion_pattern(phrase).match(self._texts.text(doc), start):
+        for node, start, low, high in np.stack([found.entry, found.start, *inside], axis=1).tolist():
+            for group, marks in self.index.exclusions_at[node]:
+                if all(matches.page.codes[start + offset] == mark for offset, mark in marks):
                     excluded[low:high] |= self.term_group[low:high] == group
         return excluded
 

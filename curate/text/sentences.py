@@ -46,8 +46,8 @@ def _word_classes() -> tuple[Vocabulary, dict[str, Mask]]:
 
 def _classes(words: Words, which: Indices, touching: Mask) -> dict[str, Mask]:
     vocabulary, tables = _word_classes()
-    ids = vocabulary.find(words.keys[which]) * touching
-    return {name: table[ids] for name, table in tables.items()}
+    ids = (vocabulary.find(words.keys(which)) * touching).astype(np.int64)
+    return {name: table.take(ids) for name, table in tables.items()}
 
 
 def _past(codes: Codes, positions: Indices, kind: Mask, most: int) -> Indices:
@@ -63,7 +63,7 @@ def _line_ends(words: Words, newlines: Indices) -> Indices:
     full = np.flatnonzero((widths >= _WRAPPED_WIDTHS[0]) & (widths <= _WRAPPED_WIDTHS[1]))
     breaks = newlines[full]
     ends = breaks - (codes[breaks - 1] == SPACE)
-    last_word = words.starts.searchsorted(ends) - 1
+    last_word = words.first_from(ends) - 1
     dangling = _classes(words, last_word, words.ends[last_word] == ends)["dangling"]
     dangling &= SMALL[codes[words.starts[last_word]]]
     following = codes[_past(codes, breaks + 1, _SPACE, 4)]
@@ -92,7 +92,7 @@ def _sentence_ends(words: Words, marks: Indices) -> Indices:
     marks, ends, spaced = marks[possible], ends[possible], spaced[possible]
     is_stop, bare = codes[marks] == _STOP, ends == marks + 1
 
-    word = words.starts.searchsorted(marks) - 1
+    word = words.first_from(marks) - 1
     touching = words.ends[word] == marks
     before = _classes(words, word, touching & is_stop)
     word_start = words.starts[word]

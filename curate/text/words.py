@@ -7,31 +7,65 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.text.batch import Indices
-from curate.text.characters import LOWER_CASE, SPACE, Characters, Codes, one_of
+from curate.text.characters import LOWER_CASE, SPACE, Characters, one_of
 
 Keys = NDArray[np.uint64]
+Ids = NDArray[np.unsignedinteger]
 
+# Work is done in blocks whose arrays stay in the processor's cache.
+_BLOCK_CHARACTERS = 1 << 16
+_BLOCK_WORDS = 1 << 13
 _FOLD = np.uint64(int.from_bytes(bytes([LOWER_CASE]) * 8))
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_FIRST_BITS = np.array([(1 << count) - 1 for count in range(64)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _INSIDE_PHRASE = one_of(" \n-'")
 
 
 class Words:
-    """Runs of letters and digits. A key is a word's lower case, or past 8 characters a hash of its ends."""
+    """Runs of letters and digits."""
 
     def __init__(self, characters: Characters) -> None:
         codes = self.codes = characters.codes
-        inside = (codes | np.uint8(LOWER_CASE)) - np.uint8(ord("a")) < 26
-        inside |= codes - np.uint8(ord("0")) < 10
-        inside |= codes >= 0x80
-        changes = np.zeros(len(codes), np.bool_)
-        np.not_equal(inside[1:], inside[:-1], out=changes[1:])
-        # An empty word closes the list, so that there is always a next one.
-        edges = np.append(np.flatnonzero(changes), [len(codes) - 8] * 2)
-        self.starts: Indices = edges[0::2].copy()
-        self.ends: Indices = edges[1::2].copy()
-        self.keys = _keys(codes, self.starts, self.ends)
+        changes = np.zeros(len(codes) // 64 * 64 + 64, np.bool_)
+        for start in range(0, len(codes), _BLOCK_CHARACTERS):
+            block = codes[start : start + _BLOCK_CHARACTERS + 1]
+            inside = (block | np.uint8(LOWER_CASE)) - np.uint8(ord("a")) < 26
+            inside |= block - np.uint8(ord("0")) < 10
+            inside |= block >= 0x80
+            np.not_equal(inside[1:], inside[:-1], out=changes[start + 1 : start + len(block)])
+        # A character of the margin closes the list, so that every real word has a next one.
+        changes[len(codes) - 10 : len(codes) - 8] = True
+        edges = np.flatnonzero(changes)
+        self.starts: Indices = edges[0::2]
+        self.ends: Indices = edges[1::2]
+        # Counting the edges before a position, as bits, is several times quicker than searching for it.
+        self._edge_bits = np.packbits(changes, bitorder="little").view("<u8")
+        counts = np.bitwise_count(self._edge_bits)
+        self._edges_before = np.cumsum(counts, dtype=np.int64) - counts
+        # Every 8 characters in a row, as an unaligned view.
+        self._eights = np.ndarray(len(codes) - 7, "S8", codes, strides=1)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def first_from(self, positions: Indices) -> Indices:
+        """The first word that starts at or after each position."""
+        blocks = positions >> 6
+        earlier = self._edge_bits.take(blocks) & _FIRST_BITS.take(positions & 63)
+        return (self._edges_before.take(blocks) + np.bitwise_count(earlier) + 1) >> 1
+
+    def keys(self, which: Indices | slice) -> Keys:
+        """A word's lower case as a number or, past 8 characters, a hash of its two ends and its length."""
+        starts, ends = self.starts[which], self.ends[which]
+        lengths = ends - starts
+        keys = self._eights[starts].view("<u8")
+        keys |= _FOLD
+        keys &= _FIRST_BYTES.take(lengths, mode="clip")
+        long = np.flatnonzero(lengths > 8)
+        tails = self._eights[ends[long] - 8].view("<u8") | _FOLD
+        keys[long] = keys[long] * _MIXER + (tails ^ tails >> np.uint64(29)) + lengths[long].view(np.uint64)
+        return keys
 
     def run_on(self, words: Indices) -> NDArray[np.bool_]:
         """Whether just a space, a hyphen or an apostrophe parts each word from the next."""
@@ -41,19 +75,6 @@ class Words:
         return narrow & _INSIDE_PHRASE[self.codes[ends]]
 
 
-def _keys(codes: Codes, starts: Indices, ends: Indices) -> Keys:
-    # Every 8 bytes in a row, as an unaligned view.
-    eights = np.ndarray(len(codes) - 7, "S8", codes, strides=1)
-    lengths = ends - starts
-    keys = eights[starts].view("<u8")
-    keys |= _FOLD
-    keys &= _FIRST_BYTES.take(lengths, mode="clip")
-    long = np.flatnonzero(lengths > 8)
-    tails = eights[ends[long] - 8].view("<u8") | _FOLD
-    keys[long] = keys[long] * _MIXER + (tails ^ tails >> np.uint64(29)) * lengths[long].view(np.uint64)
-    return keys
-
-
 class Vocabulary:
     """Numbers from 1 the words of some texts, whatever their case; every other word is 0."""
 
@@ -61,9 +82,9 @@ class Vocabulary:
         listed = list(dict.fromkeys(texts))
         characters = Characters.of_texts(listed)
         words = Words(characters)
-        # The closing empty word has key 0, and so becomes number 0.
-        self._keys, ids = np.unique(words.keys, return_inverse=True)
-        bounds, numbers = words.starts.searchsorted(characters.doc_starts).tolist(), ids.tolist()
+        # The closing character has the lowest key, and so becomes number 0.
+        self._keys, ids = np.unique(words.keys(slice(None)), return_inverse=True)
+        bounds, numbers = words.first_from(characters.doc_starts).tolist(), ids.tolist()
         self.spelling = {text: numbers[a:b] for text, (a, b) in zip(listed, pairwise(bounds), strict=True)}
         bits = len(self).bit_length() + 5
         self._shift = np.uint64(64 - bits)
@@ -81,13 +102,16 @@ class Vocabulary:
         slots >>= self._shift
         return slots.view(np.int64)
 
-    def find(self, keys: Keys) -> Indices:
-        guesses = self._table.take(self._slots(keys))
-        ids = guesses.astype(np.int64)
-        shared = np.flatnonzero(guesses == len(self))
+    def find(self, keys: Keys) -> Ids:
+        ids = self._table.take(self._slots(keys))
+        shared = np.flatnonzero(ids == len(self))
         ids[shared] = self._keys[:-1].searchsorted(keys[shared])
         ids *= self._keys.take(ids) == keys
         return ids
+
+    def find_all(self, words: Words) -> Ids:
+        blocks = [slice(start, start + _BLOCK_WORDS) for start in range(0, len(words), _BLOCK_WORDS)]
+        return np.concatenate([self.find(words.keys(block)) for block in blocks])
 
     def table(self, texts: Iterable[str]) -> NDArray[np.bool_]:
         """By number, whether a word is in one of `texts`."""
@@ -120,15 +144,15 @@ class Phrases:
         self._is_end = np.zeros(self.node_count, np.bool_)
         self._is_end[self.nodes] = True
 
-    def find(self, words: Words, ids: Indices) -> tuple[Indices, Indices, Indices]:
+    def find(self, words: Words, ids: Ids) -> tuple[Indices, Indices, Indices]:
         """The first word, last word and node of every match: in order, and the longest first."""
         first = last = np.flatnonzero(self._begins.take(ids))
-        nodes = self._first[ids[first]]
+        nodes = self._first.take(ids.take(first))
         found = [np.empty((3, 0), np.int64)]
         while len(nodes):
             whole = np.flatnonzero(self._is_end[nodes])
             found.append(np.stack([first[whole], last[whole], nodes[whole]]))
-            going = np.flatnonzero(self._continues[ids[last + 1]])
+            going = np.flatnonzero(self._continues.take(ids.take(last + 1)))
             going = going[words.run_on(last[going])]
             wanted = nodes[going] * self._size + ids[last[going] + 1]
             edges = self._edges[:-1].searchsorted(wanted)

@@ -39,7 +39,7 @@ def colour_rulings(hit: Context) -> Rulings:
     yield Rule.COLOUR, hit.near(3, "colour") & ~about_race
     surname = capital & hit.next_to(1, "human_verb") | capital & hit.gap(1, "'")
     yield Rule.NAME, surname
-    yield Rule.RACE_TOPIC, about_race
+    yield Rule.RACE_TOPIC, about_race & (hit.in_sentence("colour") == 0)
     people = hit.in_sentence("human") > 0
     yield Rule.COLOUR_OR_GROUP, people & (_is_predicate(hit) | _people_further_on(hit))
     yield Rule.NAME, capital & ~opens_clause(hit)
@@ -48,7 +48,9 @@ def colour_rulings(hit: Context) -> Rulings:
 
 def _plural_rulings(hit: Context, about_race: Mask) -> Rulings:
     plural = hit.term("plural")
-    yield Rule.COLOUR, plural & ~about_race & (hit.in_sentence("colour") > 0)
+    yield Rule.COLOUR, plural & ~about_race & hit.near(3, "colour")
+    side = hit.capital(0) & hit.next_to(-1, "article") & (hit.in_sentence("faction") > 0)
+    yield Rule.NAME, plural & side & ~about_race
     yield Rule.TERM, plural
 
 
@@ -68,7 +70,9 @@ def _describes_people(hit: Context, about_race: Mask) -> Mask:
     direct = hit.next_to(1, *_PEOPLE)
     # "white Australians", but not "white Italian marble".
     ends_phrase = ~hit.joined(2) | hit.word(2, "grammar", "human_verb", "ethnicity", *_PEOPLE)
-    a_people = hit.next_to(1, "ethnicity") & (ends_phrase | about_race | (hit.ending(1, -1) == ord("s")))
+    a_people = hit.next_to(1, "ethnicity") & (
+        ends_phrase | about_race | hit.word(1, "racial_origin") | (hit.ending(1, -1) == ord("s"))
+    )
     adjective = hit.word(1, "modifier", "ethnicity") & hit.gap(1, " ,-")
     paired = hit.word(1, "conjunction") & hit.word(2, "colour term", "ethnicity", "modifier")
     return (
@@ -81,7 +85,7 @@ def _describes_people(hit: Context, about_race: Mask) -> Mask:
 
 
 def _is_predicate(hit: Context) -> Mask:
-    after_copula = hit.next_to(-1, "copula") | hit.next_to(-1, "degree") & hit.word(-2, "copula")
+    after_copula = hit.next_to(-1, "copula") | hit.next_to(-1, "degree", "article") & hit.word(-2, "copula")
     return after_copula & (~hit.joined(1) | hit.word(1, "grammar"))
 
 

@@ -13,7 +13,7 @@ from curate.text.language import english
 from curate.text.rules.colours import colour_rulings
 from curate.text.rules.names import common_rulings, pronoun_rulings, proper_rulings
 from curate.text.rules.rule import Rule, Rulings
-from curate.text.rules.senses import sense_rulings, topic_rulings
+from curate.text.rules.senses import sense_rulings, topic_rulings, touches_topic
 
 _OPEN = -1
 _ADDRESS_MARK = one_of("/.@_=-")
@@ -50,7 +50,7 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     apply(partial(_unless_shouted, common_rulings), capital & ~pronoun & ~hits.term("names refer"))
     apply(sense_rulings, hits.term("also word", "also modifier", "also thing", "also verb"))
     for topic in english().topics:
-        apply(partial(topic_rulings, topic=topic), hits.term(f"also {topic}"))
+        apply(partial(topic_rulings, topic=topic), hits.term(f"also {topic}") & touches_topic(hits, topic))
     rules[pronoun & (rules == _OPEN) & _beside_animal(hits, rules)] = Rule.NOT_HUMAN
     still_open = rules == _OPEN
     rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)

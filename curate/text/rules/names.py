@@ -1,13 +1,17 @@
 """Capitalised hits: in the name of a person, place, body or work, or just at the start of a sentence."""
 
+import re
+from functools import cache
+
 import numpy as np
 
-from curate.text.characters import CAPITAL, SMALL, Mask, one_of
+from curate.text.characters import CAPITAL, Mask, one_of
 from curate.text.context import Context
+from curate.text.language import english
 from curate.text.rules.rule import Rule, Rulings
 
-_QUOTE = one_of('"*')
-_TITLE_WORDS = 8
+_QUOTE = ord('"')
+_LONGEST_TITLE = 100
 _DESCRIBING = ("grammar", "modifier", "ethnicity", "proper term")
 
 
@@ -24,7 +28,11 @@ def name_before(hit: Context) -> Mask:
 
 
 def name_after(hit: Context) -> Mask:
-    return hit.joined(1) & hit.capital(1) & ~hit.word(1, "grammar")
+    return (
+        hit.joined(1)
+        & hit.capital(1)
+        & (~hit.word(1, "grammar") | hit.word(1, "numeral") & hit.word(2, "of"))
+    )
 
 
 def after_office(hit: Context) -> Mask:
@@ -37,29 +45,27 @@ def possessive(hit: Context) -> Mask:
 
 def in_quoted_title(hit: Context) -> Mask:
     """Between quotation marks, among capitalised and minor words alone."""
-    opened, closed = _QUOTE[hit.letter(0, -1)], _closes(hit, 0)
-    left, right = ~opened, ~closed
-    for distance in range(1, _TITLE_WORDS):
-        left = left & _title_word(hit, -distance) & ~hit.gap(-distance, '"')
-        opened = opened | (left & _QUOTE[hit.letter(-distance, -1)])
-        right = right & _title_word(hit, distance) & ~hit.gap(distance, '"')
-        closed = closed | (right & _closes(hit, distance))
-        if not (left.any() or right.any()):
-            break
-    return opened & closed
+    page = hit.page
+    following = page.quotes.searchsorted(hit.start)
+    opens, closes = page.quotes[following - 1], page.quotes[following]
+    found = (opens >= page.sentence_starts[hit.sentence]) & (closes < page.sentence_ends[hit.sentence])
+    found &= closes - opens < _LONGEST_TITLE
+    for i in np.flatnonzero(found).tolist():
+        found[i] = _title_pattern().fullmatch(page.codes[opens[i] + 1 : closes[i]].tobytes()) is not None
+    return found
+
+
+@cache
+def _title_pattern() -> re.Pattern[bytes]:
+    minor = "|".join(english().classes["minor"])
+    word = rf"(?:[A-Z0-9\x80-\xff][^ ]*+|(?:{minor})\b)"
+    return re.compile(rf"{word}(?: (?:{word}|[^\w ]\S*+))*+".encode())
 
 
 def quoted_alone(hit: Context) -> Mask:
-    return _QUOTE[hit.letter(0, -1)] & _closes(hit, 0)
-
-
-def _closes(hit: Context, offset: int) -> Mask:
-    after = hit.ending(offset, 0)
-    return _QUOTE[after] | (one_of(",.!?")[after] & _QUOTE[hit.ending(offset, 1)])
-
-
-def _title_word(hit: Context, offset: int) -> Mask:
-    return hit.exists(offset) & (~SMALL[hit.letter(offset, 0)] | hit.word(offset, "minor"))
+    after = hit.ending(0, 0)
+    closed = (after == _QUOTE) | (one_of(",.!?")[after] & (hit.ending(0, 1) == _QUOTE))
+    return (hit.letter(0, -1) == _QUOTE) & closed
 
 
 def _ends(hit: Context, offset: int, *suffixes: str) -> Mask:
@@ -88,7 +94,7 @@ def _of_name(hit: Context) -> Mask:
 
 def _determined(hit: Context) -> Mask:
     """After an article or the like, where a bare surname can't stand."""
-    described = hit.next_to(-1, "modifier", "ethnicity") | hit.is_number(-1)
+    described = hit.next_to(-1, "modifier", "ethnicity") | hit.is_number(-1) & hit.joined(-1)
     owned = hit.word(-1, "possessive_s") & hit.gap(-2, "'")
     return hit.next_to(-1, "determiner", "becoming") | described | owned
 
@@ -104,8 +110,8 @@ def proper_rulings(hit: Context) -> Rulings:
     """For groups whose terms refer to them even inside a name, as a religion's do."""
     before, after = name_before(hit), name_after(hit)
     peoples = hit.next_to(1, "ethnicity", "proper term") | hit.next_to(-1, "ethnicity", "proper term")
-    yield Rule.WORK, in_quoted_title(hit) & ~quoted_alone(hit) & ~peoples & ~hit.next_to(1, "body")
     body = _name_has(hit, "body", 1, 4)
+    yield Rule.WORK, in_quoted_title(hit) & ~quoted_alone(hit) & ~peoples & ~body
     yield Rule.BODY, body
     person = hit.term("also name") & ~hit.term("plural")
     yield Rule.NAME, person & after_office(hit)
@@ -121,25 +127,36 @@ def _person_or_group(hit: Context, person: Mask, before: Mask, after: Mask) -> R
     adjective = hit.term("adjective")
     yield Rule.BODY, person & after & hit.word(1, "people", "society")
     bare = person & ~_determined(hit)
-    yield Rule.NAME, bare & after & (before | ~hit.word(-1, "preposition") | hit.word(-1, "by"))
-    yield Rule.NAME_OR_GROUP, bare & after
-    describes = adjective & hit.next_to(1, "people", "society", "body")
+    # A full name ends at a comma or a verb, where an adjective's phrase goes on to a noun.
+    goes_on = hit.joined(2) & ~hit.word(2, "grammar", "human_verb") & ~hit.capital(2) & ~_ends(hit, 2, "ed")
+    abstract = _ends(hit, 1, "ism", "ity", "tion", "ment", "ous", "ing", "ic", "al", "ans", "ists")
+    yield Rule.NAME, bare & after & ~abstract & ~hit.word(-1, "preposition") & ~(goes_on & hit.exists(-1))
+    yield Rule.NAME_OR_GROUP, person & after & ~abstract & ~hit.next_to(-1, "determiner")
+    describes = adjective & (hit.next_to(1, "people", "society", "body") | after & abstract)
+    describes |= hit.word(-2, "determiner") | _ends(hit, -1, "ic", "al", "ese", "ish") | hit.gap(1, "-")
+    yield Rule.TERM, person & before & describes & ~after
     yield Rule.NAME, person & before & ~describes & ~hit.word(-1, "body", "place") & ~hit.gap(-1, "-")
     acts = hit.next_to(1, "auxiliary", "human_verb") | (hit.joined(1) & _ends(hit, 1, "ed")) | possessive(hit)
     subject = ~hit.joined(-1) | hit.word(-1, "function")
+    yield Rule.NAME, bare & (subject | possessive(hit)) & _lives(hit)
     yield Rule.NAME, bare & hit.term("countable") & acts & (subject | possessive(hit)) & ~hit.gap(1, "-")
+
+
+def _lives(hit: Context) -> Mask:
+    return hit.next_to(1, "life_verb") | hit.word(1, "auxiliary") & hit.next_to(2, "life_verb")
 
 
 def common_rulings(hit: Context) -> Rulings:
     """For terms that in a name are mostly just part of the name."""
     before, after = name_before(hit), name_after(hit)
-    yield Rule.WORK, in_quoted_title(hit) & ~(hit.term("proper") & quoted_alone(hit))
+    yield Rule.WORK, in_quoted_title(hit)
     yield Rule.COURTESY, hit.term("kind title") & hit.gap(1, " .") & CAPITAL[hit.letter(1, 0)]
 
     rank, plural = hit.term("kind rank"), hit.term("plural")
     body = _name_has(hit, "body", 1, 4) | _name_has(hit, "body", -1, 3)
     owner = plural & possessive(hit) & ~rank
     owns_name = hit.capital(1) | (hit.word(1, "possessive_s") & hit.capital(2) & hit.gap(2, " "))
+    yield Rule.NAME, owner & before & ~owns_name & hit.word(-2, "article")
     yield Rule.BODY, owner & (before | owns_name)
     yield Rule.TERM, owner
     yield Rule.BODY, body & hit.term("kind person") & (plural | hit.term("adjective"))
@@ -153,9 +170,11 @@ def common_rulings(hit: Context) -> Rulings:
     titled = rank | hit.term("kind kinship", "kind role", "kind compound", "kind title")
     yield Rule.TITLED, titled & ~plural & (after | _of_name(hit))
     yield Rule.TITLED, rank & plural & _of_name(hit)
-    yield Rule.TITLED, before & ~plural & hit.term("kind rank", "kind role", "kind compound")
+    yield (
+        Rule.TITLED,
+        before & ~plural & (hit.term("kind rank", "kind role", "kind compound") | after_office(hit)),
+    )
     yield Rule.TERM, hit.term("adjective") & ~before & (hit.term("proper") | opens_clause(hit))
-    yield Rule.TERM, hit.term("proper") & plural
     yield Rule.NAME, before | (after & ~hit.word(1, "people", "ethnicity"))
 
     inside = ~opens_clause(hit)
@@ -163,4 +182,9 @@ def common_rulings(hit: Context) -> Rulings:
     yield Rule.NAME, inside & hit.term("also word") & ~hit.next_to(-1, "article")
     yield Rule.NAME, inside & plural & hit.term("kind rank", "kind compound") & hit.next_to(-1, "article")
     yield Rule.NAME, inside & hit.joined(-1) & hit.capital(-1) & hit.exists(-2) & hit.term("kind person")
+    linked = hit.next_to(1, "minor") & hit.capital(2) | hit.next_to(-1, "minor") & hit.capital(
+        -2
+    ) & hit.joined(-2)
+    yield Rule.WORK, inside & linked & ~rank & hit.exists(-3) | inside & _of_name(hit) & ~rank
+    yield Rule.NAME, inside & rank & possessive(hit) & owns_name
     yield Rule.TERM, inside & hit.term("also word")

@@ -3,7 +3,8 @@
 import numpy as np
 
 from curate.text.characters import Mask
-from curate.text.context import Context
+from curate.text.context import Context, Page
+from curate.text.language import TOPIC_PARTS, english
 from curate.text.rules.rule import Rule, Rulings
 
 # A sign of a topic scores 2 and a hint 1. A document is on the topic at this score, and this much a word.
@@ -23,25 +24,40 @@ def sense_rulings(hit: Context) -> Rulings:
     yield Rule.VERB_OR_NOUN, verb & takes_object & ~noun_phrase
 
 
+def touches_topic(hit: Context, topic: str) -> Mask:
+    """A quick test that spares most hits a closer look."""
+    page = hit.page
+    sentences = _on_topic(page, topic)[page.sentence_doc]
+    for part in english().topics[topic]:
+        sentences |= page.by_sentence(f"topic {topic} {part}") > 0
+    return sentences[hit.sentence]
+
+
+def _on_topic(page: Page, topic: str) -> Mask:
+    score = 2 * page.by_document(f"topic {topic} signs") + page.by_document(f"topic {topic} hints")
+    return (score >= _DOCUMENT_SCORE) & (score >= _DOCUMENT_DENSITY * page.doc_lengths)
+
+
 def topic_rulings(hit: Context, topic: str) -> Rulings:
+    signs, hints, bearers, parts, fates = (f"topic {topic} {part}" for part in TOPIC_PARTS)
     pronoun = hit.term("pronoun")
-    yield Rule.NOT_HUMAN, pronoun & _follows_bearer(hit, f"{topic} bearers")
-    signs, hints = f"{topic} signs", f"{topic} hints"
-    of_people = hit.next_to(1, "human") & hit.term("adjective", "determiner")
+    yield Rule.NOT_HUMAN, pronoun & _follows_bearer(hit, bearers)
     paired = hit.word(1, "conjunction") & hit.word(2, "term")
-    modifies = hit.next_to(1, f"{topic} bearers") | paired & hit.next_to(3, f"{topic} bearers")
+    modifies = hit.next_to(1, bearers) | paired & hit.next_to(3, bearers)
     yield Rule.NOT_HUMAN, ~pronoun & ~hit.term("plural") & modifies
+    if not english().topics[topic].keys() & {"signs", "hints"}:
+        return
+    passive = hit.term("subject") & hit.word(1, "auxiliary") & (hit.next_to(2, fates) | hit.next_to(3, fates))
+    yield Rule.NOT_HUMAN, passive | hit.term("determiner") & hit.next_to(1, parts)
 
     score = 2 * hit.in_sentence(signs) + hit.in_sentence(hints)
-    document = 2 * hit.in_document(signs) + hit.in_document(hints)
-    on_topic = (document >= _DOCUMENT_SCORE) & (document >= _DOCUMENT_DENSITY * hit.document_words)
+    on_topic = _on_topic(hit.page, topic)[hit.page.sentence_doc[hit.sentence]]
+    of_people = hit.next_to(1, "human") & hit.term("adjective", "determiner")
     owned = hit.next_to(-1, "personal_determiner") | hit.word(-1, "possessive_s") & hit.capital(-2)
     personal = of_people | owned | (hit.in_sentence("human_verb") > 0)
-    people = hit.in_sentence("human") > 0
-    yield (
-        Rule.NOT_HUMAN,
-        ~personal & np.where(people, on_topic & (pronoun | (score >= 2)), on_topic | (score >= 2)),
-    )
+    among_people = (on_topic & (pronoun | (score >= 2))) | (pronoun & (score >= 4))
+    impersonal = np.where(hit.in_sentence("human") > 0, among_people, on_topic | (score >= 2))
+    yield Rule.NOT_HUMAN, impersonal & ~personal
 
 
 def _follows_bearer(hit: Context, bearers: str) -> Mask:

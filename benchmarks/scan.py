@@ -1,0 +1,54 @@
+"""The scan's CPU time, as a multiple of a plain Parquet copy of the same file in the same run.
+
+python benchmarks/scan.py $CURATE_DATA/wikipedia/wiki.parquet
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.text.batch import Batch
+from curate.text.lexicon import load_lexicon
+from curate.text.scan import scan
+
+BATCH_BYTES = 2_000_000
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parquet")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    texts = pq.read_table(options.parquet, columns=["text"])["text"].combine_chunks()
+    offsets = Batch(texts).utf8[1]
+    cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], BATCH_BYTES)), len(texts)])
+    lexicon = load_lexicon()
+
+    def copy() -> None:
+        table = pq.read_table(options.parquet, use_threads=False)
+        pq.write_table(table, pa.MockOutputStream(), compression="zstd")
+
+    def scan_all() -> None:
+        for start, end in pairwise(cuts):
+            scan(Batch(texts[start:end]), lexicon)
+
+    copying, scanning = np.min(
+        [(cpu_seconds(copy), cpu_seconds(scan_all)) for _ in range(options.repeats)], 0
+    )
+    print(f"copy {copying:.2f} s, scan {scanning:.2f} s: {scanning / copying:.2f} times the copy")
+    print(f"{offsets[-1] / scanning / 1e6:.0f} MB of text a second")
+
+
+if __name__ == "__main__":
+    main()
