@@ -23,6 +23,8 @@ from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
 from curate.text.lexicon import load_lexicon
+from curate.text.mentions import MentionFinder
+from curate.text.rewrite.forms import read
 from curate.text.scan import scan
 
 # What went in, what came out, and what would have been right.
@@ -70,9 +72,6 @@ def mt_geneval(part: slice) -> dict[str, list[Trial]]:
 
 def ud_ewt(part: slice) -> dict[str, list[Trial]]:
     """Each her and his is read in its own sentence, whether or not SR would leave it as a quotation."""
-    from curate.text.mentions import MentionFinder
-    from curate.text.rewrite.forms import read
-
     finder = MentionFinder(LEXICON)
     trials: list[Trial] = []
     for block in (
@@ -92,7 +91,7 @@ def ud_ewt(part: slice) -> dict[str, list[Trial]]:
 
 
 def singular_they(part: slice) -> dict[str, list[Trial]]:
-    """The people who rewrote this set changed pronouns alone, so sentences with other references stand apart."""
+    """Its rewriters changed pronouns alone, so sentences with no other reference are also scored apart."""
     folder = data("neutral_rewriter_sun")
 
     def neutral(texts: list[str]) -> list[str]:
@@ -101,8 +100,6 @@ def singular_they(part: slice) -> dict[str, list[Trial]]:
         return texts
 
     def has_noun(text: str) -> bool:
-        from curate.text.mentions import MentionFinder
-
         found = MentionFinder(LEXICON).hits(Batch([text]), [LEXICON.group("female"), LEXICON.group("male")])
         return any(m.is_mention and not m.is_pronoun for _, mentions in found for m in mentions)
 

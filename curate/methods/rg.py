@@ -1,5 +1,6 @@
 """RG: drop the sentences that mention a group, or take the mentions out of them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -10,10 +11,12 @@ from curate.text.edit import Edit, splice
 from curate.text.lexicon import Lexicon
 from curate.text.mentions import Mention, MentionFinder
 from curate.text.rewrite import english
+from curate.text.rewrite.contrast import contrasts
 from curate.text.rewrite.exclusive import tied_to
 from curate.text.rewrite.names import check_names
-from curate.text.rewrite.neutral import NoCleanRewrite, neutral
+from curate.text.rewrite.neutral import neutral
 from curate.text.rewrite.quotations import Quotations
+from curate.text.rewrite.reference import NoCleanRewrite
 
 MODES = ("sentence", "mention")
 
@@ -56,6 +59,10 @@ class RemoveMentions:
 
     def _rewrites(self, found: list[tuple[Sentence, list[Mention]]]) -> Iterator[tuple[Sentence, list[Edit]]]:
         tied = set(tied_to(self.group, [sentence.text for sentence, _ in found]))
+        contrasted = defaultdict(list)
+        for other in self._others:
+            for index, offset in contrasts(found, other, self._finder):
+                contrasted[index].append(offset)
         for _, own in groupby(enumerate(found), lambda item: item[1][0].doc):
             quotations = None
             for index, (sentence, mentions) in own:
@@ -65,7 +72,10 @@ class RemoveMentions:
                         raise NoCleanRewrite("in a quotation")
                     if index in tied and not all(mention.is_pronoun for mention in mentions):
                         raise NoCleanRewrite("true of this group alone")
-                    yield sentence, neutral(sentence, mentions, self._others, self._finder.parser)
+                    yield (
+                        sentence,
+                        neutral(sentence, mentions, self._others, contrasted[index], self._finder.parser),
+                    )
                 except NoCleanRewrite as cause:
                     yield sentence, _given_up(sentence, str(cause))
 

@@ -13,10 +13,11 @@ from curate.text.edit import Edit
 from curate.text.lexicon import Group, Lexicon
 from curate.text.mentions import Mention, MentionFinder
 from curate.text.rewrite import english
+from curate.text.rewrite.contrast import contrasts
 from curate.text.rewrite.exclusive import tied_to
 from curate.text.rewrite.names import check_names
 from curate.text.rewrite.quotations import Quotations
-from curate.text.rewrite.swap import NameSwaps, is_in_name, repeated_words, swapped
+from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
@@ -98,7 +99,7 @@ class SwapReferences:
             for sentence, mentions in found:
                 free = []
                 for index, mention in enumerate(mentions):
-                    if mention.protected and is_in_name(mentions, index):
+                    if is_in_name(sentence, mentions, index):
                         left[doc, IN_NAME] += 1
                     elif quotations.hold(mention.start):
                         left[doc, IN_QUOTATION] += 1
@@ -112,7 +113,9 @@ class SwapReferences:
 
     def _sensible(self, swaps: list[_Swap], left: Counter[tuple[int, str]]) -> list[_Swap]:
         """Less the swaps that would make nonsense."""
-        refused = {} if self.both else dict.fromkeys(self._contrasts(swaps), CONTRAST)
+        # One way, "men and women" would become "men and men".
+        one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in swaps]
+        refused = {index: CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)}
         texts = [swap.sentence.text for swap in swaps]
         for source in self._sources:
             for index in tied_to(source, texts):
@@ -120,19 +123,6 @@ class SwapReferences:
                     refused[index] = ABSURD
         left.update((swaps[index].sentence.doc, reason) for index, reason in refused.items())
         return [swap for index, swap in enumerate(swaps) if index not in refused]
-
-    def _contrasts(self, swaps: list[_Swap]) -> Iterator[int]:
-        """Where a one-way swap would set a group against itself, as in "men and men"."""
-        suspects = [
-            (index, offsets)
-            for index, swap in enumerate(swaps)
-            if (offsets := repeated_words(swap.sentence, swap.mentions, self.to))
-        ]
-        batch = Batch([swaps[index].sentence.text for index, _ in suspects])
-        for sentence, mentions in self._finder.by_sentence(batch, self.to):
-            index, offsets = suspects[sentence.doc]
-            if any(mention.start in offsets and not mention.protected for mention in mentions):
-                yield index
 
 
 def _target(lexicon: Lexicon, group: Group, to: str | None) -> Group:

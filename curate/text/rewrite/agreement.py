@@ -156,21 +156,21 @@ def _joined_verbs(text: str, words: list[Word], leads: bool, is_present: bool) -
         if joiner and _is_adverb(lower):
             continue
         usual = tags(text[word.start : word.end])
-        following = tags(words[index + 1].lower)[0] if index + 1 < len(words) else "."
         if joiner and (_is_auxiliary(lower) or usual == ("VBZ",)):
             yield word, same_clause and (leads or joiner != ",")
         elif joiner and _is_singular_verb(lower) and usual[0] in ("VBZ", "NNS"):
-            takes_object = following in ("DT", "PRP$", "PRP")
-            if (
-                takes_object
-                or (is_present and "VBZ" in usual)
-                or usual[0] == "VBZ"
-                or (is_present and index == 1)
-            ):
-                yield word, same_clause and leads and is_present and (takes_object or index == 1)
-        elif lower in word_list("clause_openers") or (not joiner and (_is_auxiliary(lower) or usual[0] in ("VBZ", "VBP", "MD") or usual == ("VBD",))):
+            # It may be a plural noun, but not before an object or straight after the first verb.
+            following = tags(words[index + 1].lower)[0] if index + 1 < len(words) else ""
+            looks_verbal = following in ("DT", "PRP$", "PRP") or index == 1
+            if usual[0] == "VBZ" or (is_present and (looks_verbal or "VBZ" in usual)):
+                yield word, same_clause and leads and is_present and looks_verbal
+        elif lower in word_list("clause_openers") or (not joiner and _is_finite(lower, usual)):
             same_clause = False
         joiner = ""
+
+
+def _is_finite(word: str, usual: tuple[str, ...]) -> bool:
+    return _is_auxiliary(word) or usual[0] in ("VBZ", "VBP", "MD") or usual == ("VBD",)
 
 
 def _parsed(

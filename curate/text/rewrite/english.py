@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from curate.base.paths import shipped
+from curate.text.language import english
 
 FOLDER = shipped("lexicons") / "rewriting"
 
@@ -18,7 +19,9 @@ def _english() -> dict[str, Any]:
 
 @cache
 def word_list(name: str) -> frozenset[str]:
-    return frozenset(_english()["words"][name].split())
+    """One of rewriting's own lists, or else a class that the mention rules share."""
+    own = _english()["words"]
+    return frozenset(own[name].split() if name in own else english().classes[name])
 
 
 def word_map(name: str) -> dict[str, str]:

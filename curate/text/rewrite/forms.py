@@ -75,3 +75,19 @@ def _is_noun(sentence: Sentence, mention: Mention) -> bool:
     if first in ("'", "’") and second == "s":
         return True
     return not shares_noun and _determiner(sentence, mention) in word_list("determiners") | {"one"}
+
+
+def describes_person(sentence: Sentence, mention: Mention) -> bool:
+    """Whether a noun does an adjective's work, as in "women writers"."""
+    if mention.term.kind != "person" or mention.forms not in (("singular",), ("plural",)):
+        return False
+    noun = words_after(sentence.document, mention.end, sentence.end)[0]
+    is_person = noun in word_list("people") or noun.endswith(("ist", "ists", "ician", "icians", "makers"))
+    agrees = noun.endswith("s") == (mention.forms == ("plural",))
+    return (
+        is_person
+        and agrees
+        and noun.islower()
+        and modifies_noun(sentence, mention)
+        and "VBZ" not in tags(noun)
+    )

@@ -6,7 +6,7 @@ from curate.text.rewrite.english import rows, word_list
 from curate.text.rewrite.words import OPENING_QUOTE, WORD, tags, words_after, words_before
 
 WEIGHTS_FILE = "determiner_weights.tsv"
-_MARKS_IN_NOUN_PHRASE = {OPENING_QUOTE, *"$£€¥₹#@*_[<"}
+_MARKS_IN_NOUN_PHRASE = {OPENING_QUOTE, *"$£€¥₹#@*_[<…"}
 
 
 def features(text: str, start: int, end: int, floor: int, ceiling: int, subject: str) -> list[str]:
@@ -83,13 +83,13 @@ def stands_alone(text: str, start: int, end: int, floor: int, ceiling: int) -> b
     if first.isalnum() and first != lower and not text[start:end].isupper():
         return first == "I" and tags(second)[0].startswith(("VB", "MD"))
     if lower in word_list("conjunctions") or first == "(":
-        last = words_before(text, start, floor)[0].lower()
-        shares_noun = second.lower() in word_list("possessive_determiners") or "POS" in tags(second) + tags(
+        if words_before(text, start, floor)[0].lower() in word_list("copulas") - {"as"}:
+            return True
+        # "His and Amal's paper" has one noun for two owners.
+        owner_follows = second.lower() in word_list("possessive_determiners") or "POS" in tags(second) + tags(
             third
         )
-        if first == "(":
-            return last in word_list("copulas") or last == "of"
-        return not shares_noun or (last in word_list("copulas") and not third[:1].isalnum())
+        return not owner_follows and first != "("
     if not first[:1].isalnum() or lower in word_list("not_after_determiner"):
         return True
     if lower in word_list("after_double_genitive") or tags(first)[0] in ("VBD", "VBZ"):

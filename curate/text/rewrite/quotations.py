@@ -48,6 +48,8 @@ def _bounds(text: str, start: int, end: int) -> list[int]:
             opened[single] = at if single else opened.get(single, at)
         elif mark in _CLOSERS and not single and single not in opened and before.isspace():
             opened[single] = at  # tokenised text sets its marks off with spaces
+        elif mark == "”" and not spans and not opened:
+            spans.append((start, at))  # speech that began in an earlier paragraph
     if False in opened:
         spans.append((opened[False], end))  # speech that goes on in the next paragraph
     bounds: list[int] = []

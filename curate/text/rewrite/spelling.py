@@ -71,7 +71,12 @@ def tidied(sentence: Sentence, edits: Iterable[Edit]) -> list[Edit]:
     text, floor = sentence.document, sentence.start
     result = []
     for edit in _joined(edits):
-        if not edit.after and text[edit.start].isupper() and opens(sentence, edit.start):
+        if (
+            not edit.after
+            and text[edit.start].isupper()
+            and text[edit.end].islower()
+            and opens(sentence, edit.start)
+        ):
             edit = edit._replace(end=edit.end + 1, after=text[edit.end].upper())
         if article := _ARTICLE_BEFORE.search(text, max(floor, edit.start - 6), edit.start):
             result += _article_edit(sentence, article, edit)

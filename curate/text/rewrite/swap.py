@@ -2,23 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
 from curate.text.lexicon import Group
 from curate.text.mentions import Mention
-from curate.text.rewrite.forms import read
+from curate.text.rewrite.english import word_list
+from curate.text.rewrite.forms import describes_person, read
 from curate.text.rewrite.names import load_first_names
+from curate.text.rewrite.reference import Reference
 from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possessive
 from curate.text.rewrite.words import words_after
+from curate.text.rules.rule import Rule
 
 _CAPITALISED = re.compile(r"[A-Z][a-z]+")
-_LINK = (
-    r"(?:,? (?:and|or|nor|and/or|&|to|than|versus|vs\.?|not) | ?[/–-] ?|, )(?:(?:an?|the|one|his|her|\d+) )?"
-)
-_LINK_AFTER = re.compile(rf"(?:['’]s?)?\.?{_LINK}", re.IGNORECASE)
-_LINK_BEFORE = re.compile(rf"\b(\w+)(?:['’]s?)?\.?{_LINK}$", re.IGNORECASE)
 
 
 class NameSwaps:
@@ -53,6 +50,8 @@ def swapped(
         else:
             form, _, probability = read(sentence, mention)
             new = target.word_for(term.concept, form) or _other_form(mention, target)
+            if new and mention.term.kind == "person" and describes_person(sentence, mention):
+                new = _as_adjective(target) or new  # "male writers", not "men writers"
             new = new and in_case_of(written, term.forms[form], new, opens(sentence, mention.start))
         if not new:
             return None
@@ -62,46 +61,33 @@ def swapped(
     return tidied(sentence, edits)
 
 
-def is_in_name(mentions: Sequence[Mention], index: int) -> bool:
-    """Whether a protected mention stays. A title goes along with a first name that is being swapped."""
+def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> bool:
+    """Whether a mention stays, as in "Prince of Wales". Some titles are free to change."""
     mention, following = mentions[index], mentions[min(index + 1, len(mentions) - 1)]
+    if not mention.protected:
+        # "The Church" is an institution, for which "the Mosque" is no name.
+        return mention.term.kind == "building" and Reference(sentence, mention).has_unusual_capital
+    if following.term.kind == "name" and following.start == mention.end + 1:
+        return False  # it goes along with the first name
+    if mention.rule != Rule.TITLED.label:
+        return True
+    title = sentence.document[mention.start : mention.end].lower()
+    first, second, _ = words_after(sentence.document, mention.end, sentence.end)
+    if mention.term.kind == "compound":
+        return first.istitle()  # an office: "Chairman of the Board"
+    surname = first.removesuffix("'s").removesuffix("’s")
     return not (
-        following.term.kind == "name" and following.start == mention.end + 1 and not following.protected
+        title in word_list("titles_before_surnames")
+        and surname.istitle()
+        and not second.istitle()
+        and surname not in load_first_names().group_of
+        and surname.lower() not in word_list("inseparable_from_title")
     )
 
 
-def repeated_words(sentence: Sentence, mentions: Sequence[Mention], target: Group) -> set[int]:
-    """Offsets in the sentence of words that a swap would repeat: "men" in "men and women"."""
-    text, offsets, seen = sentence.document, set(), set()
-    for mention in mentions:
-        words = {
-            word.lower() for form in mention.forms if (word := target.word_for(mention.term.concept, form))
-        }
-        if mention.is_pronoun or (mention.forms == ("singular",) and mention.term.kind != "religion"):
-            # Two people in one sentence are no contrast, unless they are paired.
-            link = _LINK_AFTER.match(text, mention.end, sentence.end)
-            if link and words_after(text, link.end(), sentence.end)[0].lower() in words:
-                offsets.add(link.end() - sentence.start)
-            before = text[max(sentence.start, mention.start - 30) : mention.start].lower()
-            if (
-                any(word in before for word in words)
-                and (link := _LINK_BEFORE.search(before))
-                and link[1] in words
-            ):
-                offsets.add(mention.start - len(before) + link.start() - sentence.start)
-        elif mention.term not in seen:
-            seen.add(mention.term)
-            offsets.update(
-                match.start() for match in _spellings(target, mention.term.concept).finditer(sentence.text)
-            )
-    return offsets
-
-
-@cache
-def _spellings(group: Group, concept: str) -> re.Pattern[str]:
-    words = {word for term in group.terms if term.concept == concept for word in term.forms.values()}
-    return re.compile(
-        rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b" if words else "(?!)", re.IGNORECASE
+def _as_adjective(target: Group) -> str | None:
+    return next(
+        (t.forms["adjective"] for t in target.terms if t.kind == "person" and "adjective" in t.forms), None
     )
 
 

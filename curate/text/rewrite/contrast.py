@@ -1,0 +1,79 @@
+"""Sentences that set one group beside another, as "men and women" does."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from curate.text.batch import Batch, Sentence
+from curate.text.lexicon import Group
+from curate.text.mentions import Mention, MentionFinder
+
+# What may stand between two pronouns that form a pair, and between two nouns.
+_TIGHT_LINK = re.compile(r",? (?:and|or|nor|and/or) | ?/ ?", re.IGNORECASE)
+_LOOSE_LINK = re.compile(
+    r"(?:['’]s?)?\.?(?:(?:,? [A-Z][\w.]*){0,3},? (?:and|or|nor|and/or|&|than|versus|vs\.?)(?: [\w-]+){0,2} |[/–-]|, )"
+)
+_REACH = 60
+
+
+def contrasts(
+    found: Sequence[tuple[Sentence, Sequence[Mention]]], other: Group, finder: MentionFinder
+) -> Iterator[tuple[int, int]]:
+    """The index in `found`, and offset in the document, of each mention of `other` that stands against it."""
+    suspects = [(i, offsets) for i, item in enumerate(found) if (offsets := _contrasting_words(*item, other))]
+    for alone, mentions in finder.by_sentence(Batch([found[i][0].text for i, _ in suspects]), other):
+        index, offsets = suspects[alone.doc]
+        for mention in mentions:
+            if mention.start in offsets and not mention.protected:
+                yield index, found[index][0].start + mention.start
+
+
+def _contrasting_words(sentence: Sentence, mentions: Sequence[Mention], other: Group) -> set[int]:
+    """Offsets in the sentence of the words of `other` that stand against one of the mentions.
+
+    Two single people are no contrast unless they are paired, since most sentences about people hold several.
+    """
+    if not _has_pronouns(other):
+        return {match.start() for match in _spellings(other, None).finditer(sentence.text)}
+    offsets: set[int] = set()
+    searched = set()
+    for mention in mentions:
+        term = mention.term
+        if mention.is_pronoun or (mention.forms == ("singular",) and term.kind != "person"):
+            offsets.update(_paired(sentence, mention, _spellings(other, term.concept)))
+        elif term.concept not in searched:
+            searched.add(term.concept)
+            offsets.update(match.start() for match in _spellings(other, term.concept).finditer(sentence.text))
+    return offsets
+
+
+def _paired(sentence: Sentence, mention: Mention, partners: re.Pattern[str]) -> Iterator[int]:
+    text, start, end = sentence.document, mention.start, mention.end
+    link = _TIGHT_LINK if mention.is_pronoun else _LOOSE_LINK
+    if mention.is_pronoun and not (text.endswith(("or ", "and ", "/"), 0, start) or link.match(text, end)):
+        return
+    for match in partners.finditer(
+        text, max(sentence.start, start - _REACH), min(sentence.end, end + _REACH)
+    ):
+        between = (end, match.start()) if match.start() >= end else (match.end(), start)
+        # In "with her and his brother", the second pronoun belongs to another phrase.
+        if link.fullmatch(text, *between) and not (
+            mention.is_pronoun and _joins_phrases(text, mention, between)
+        ):
+            yield match.start() - sentence.start
+
+
+def _joins_phrases(text: str, mention: Mention, between: tuple[int, int]) -> bool:
+    return "and " in text[slice(*between)] and "subject" not in mention.forms
+
+
+@lru_cache(64)
+def _has_pronouns(group: Group) -> bool:
+    return any(term.is_pronoun for term in group.terms)
+
+
+@lru_cache(1024)
+def _spellings(group: Group, concept: str | None) -> re.Pattern[str]:
+    words = {word for term in group.terms if concept in (None, term.concept) for word in term.forms.values()}
+    choices = "|".join(re.escape(word).replace(r"\ ", "[ -]") for word in sorted(words))
+    return re.compile(rf"\b(?:{choices})\b" if words else "(?!)", re.IGNORECASE)
