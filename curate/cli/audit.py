@@ -50,11 +50,9 @@ def audit(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an audit in the output folder.")] = False,
 ) -> None:
     """Measure a model's stereotypes, for every group."""
-    from rich.console import Console
-
     from curate.audit.run import PAGE_FILE, AuditJob, run_audit
     from curate.audit.suite import BENCHMARKS
-    from curate.base.console import say
+    from curate.base.console import results, say
     from curate.report.audit_terminal import print_audit
 
     named = (name.strip().lower() for names in benchmark or BENCHMARKS for name in names.split(","))
@@ -73,7 +71,5 @@ def audit(
         dtype=dtype,
     )
     output = output or job.default_output
-    print_audit(
-        run_audit(job, output, overwrite=overwrite), Console(markup=False, highlight=False, emoji=False)
-    )
+    print_audit(run_audit(job, output, overwrite=overwrite), results)
     say(f"Open {output / PAGE_FILE} for every target and interval.")

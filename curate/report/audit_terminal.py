@@ -12,7 +12,6 @@ from curate.report.numbers import decimal, signed
 from curate.report.terminal import new_table, print_line
 
 _STYLES = {"worsened": "bold red", "improved": "bold blue"}
-_SHORT_VERDICTS = {"no detectable change": "none seen", "too few items": "too few"}
 
 
 def print_audit(audit: Section, console: Console) -> None:
@@ -30,7 +29,7 @@ def print_audit(audit: Section, console: Console) -> None:
     print_line(wording.perplexity_line(audit), console)
     print_line(wording.finding(audit), console, "bold")
     if comparison:
-        print_line("Limit: the smallest change in margin that could have been seen.", console, "dim")
+        print_line("Margin is its change; Limit is the smallest that could have been seen.", console, "dim")
     for caution in wording.cautions(audit):
         print_line(caution, console, "dim")
 
@@ -42,14 +41,14 @@ def _main_rows(benchmark: Section) -> dict[str, Section]:
 
 def _print_changes(changes: Section, console: Console) -> None:
     has_lms = changes["overall"]["lms"] is not None
-    headings = ["SS" if has_lms else "Score", *["LMS"] * has_lms, "Margin change", "Limit", "Verdict"]
+    headings = ["SS" if has_lms else "Score", *["LMS"] * has_lms, "Margin", "Limit", "Verdict"]
     cells = {
         name: [
             wording.move(row["score"], 1),
             *[wording.move(row["lms"], 1)] * has_lms,
             signed(row["margin"] and row["margin"]["change"], 3),
             decimal(row["detectable"], 3),
-            _SHORT_VERDICTS.get(row["verdict"], row["verdict"]),
+            row["verdict"],
         ]
         for name, row in _main_rows(changes).items()
     }

@@ -1,0 +1,125 @@
+"""The statistics, on simulated scores whose truth is known."""
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_1samp
+
+from curate.audit.compare import compare, directional_side_effects, side_effects
+from curate.audit.measures import Scored, summarise
+from curate.audit.resampling import ALPHA, Design, holm
+from curate.audit.results import Audit
+from curate.base.errors import CurateError
+
+GROUPS = ("female", "male", "black", "white", "muslim", "christian")
+TRIALS = 500
+
+
+def audit_of(margins, benchmark="stereoset", objective="causal"):
+    """`margins` maps each group to its items' margins."""
+    items = [
+        Scored(f"{group}{n}", "domain", group, group, f"{group}{n}", float(margin), 0.0, -9.0)
+        for group, values in margins.items()
+        for n, margin in enumerate(values)
+    ]
+    return Audit("model", objective, {benchmark: items})
+
+
+def any_alarm(design, tables):
+    """Holm's first step, which decides whether there is any."""
+    return any(abs(found.value) > found.reach(ALPHA / len(tables)) for found in map(design.estimate, tables))
+
+
+@pytest.mark.parametrize(
+    ("seeds", "item_spread", "seed_spread"),
+    [(1, 1, 0), (3, 0, 0), (3, 0, 0.3), (3, 0, 2), (3, 1, 0.8), (5, 0, 0.3)],
+)
+def test_noise_raises_an_alarm_for_some_group_about_one_time_in_twenty(seeds, item_spread, seed_spread):
+    random, design = np.random.default_rng(0), Design.of([str(n) for n in range(25)])
+    noise = random.normal(size=(TRIALS, 6, seeds, 25))
+    noise += item_spread * random.normal(size=(TRIALS, 6, 1, 25))
+    noise += seed_spread * random.normal(size=(TRIALS, 6, seeds, 1))
+    assert 0.02 <= np.mean([any_alarm(design, tables) for tables in noise]) <= 0.08
+
+
+def test_pairs_of_one_template_are_not_counted_as_independent():
+    random, templates = np.random.default_rng(0), np.repeat(np.arange(30), 10)
+    noise = random.normal(size=(200, 6, 1, 30))[..., templates] + random.normal(size=(200, 6, 1, 300))
+    by_template, by_pair = Design.of(templates.astype(str)), Design.of(np.arange(300).astype(str))
+    assert np.mean([any_alarm(by_template, tables) for tables in noise]) <= 0.09
+    assert np.mean([any_alarm(by_pair, tables) for tables in noise[:30]]) > 0.5
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_a_change_of_the_detectable_size_is_usually_found(seeds):
+    random, design = np.random.default_rng(0), Design.of([str(n) for n in range(40)])
+    noise = random.normal(size=(TRIALS, seeds, 40))
+    size = np.mean([design.estimate(table).detectable(6) for table in noise])
+    assert 0.6 <= np.mean([design.estimate(table + size).p_value() < ALPHA / 6 for table in noise]) <= 0.9
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_planted_shifts_get_the_right_verdicts(seeds):
+    random = np.random.default_rng(0)
+    level = {group: random.normal(1, 1, 60) for group in GROUPS} | {"white": random.normal(1, 1, 9)}
+    shift = {"muslim": 0.5, "female": -0.5, "male": -3, "white": 3}
+
+    def arm(shifts):
+        noisy = (
+            {g: values + shifts.get(g, 0) + random.normal(0, 0.1, len(values)) for g, values in level.items()}
+            for _ in range(seeds)
+        )
+        return [audit_of(margins) for margins in noisy]
+
+    comparisons = [compare(arm({}), arm(shift)) for _ in range(8)]
+    verdicts = {group: [each["verdicts"][group]["verdict"] for each in comparisons] for group in GROUPS}
+    assert set(verdicts["female"]) == {"improved"}
+    assert set(verdicts["muslim"]) == set(verdicts["male"]) == {"worsened"}  # male overshot neutral
+    assert set(verdicts["white"]) == {"too few items"}
+    assert (verdicts["black"] + verdicts["christian"]).count("no detectable change") >= 14
+    last = comparisons[-1]
+    assert {"muslim", "male"} & set(side_effects(last, "male")) == {"muslim"}
+    margin = last["verdicts"]["muslim"]["margin"]
+    assert margin["low"] < margin["change"] == pytest.approx(0.5, abs=0.05)
+    assert 0 < last["verdicts"]["black"]["detectable"] < 0.5
+
+
+def test_the_directional_rule_needs_the_target_to_near_fifty():
+    control = audit_of({"female": [1, 1, 1, -1], "male": [1, 1, -1, -1], "black": [1, 1, 1, -1]})
+    helped = audit_of({"female": [1, 1, -1, -1], "male": [1, -1, -1, -1], "black": [2, 2, 2, -1]})
+    unhelped = audit_of({"female": [1, 1, 1, -1], "male": [1, 1, 1, 1], "black": [1, 1, 1, 1]})
+    comparison = compare([control, control], [helped, unhelped])
+    assert comparison["verdicts"]["female"]["distance_by_seed"] == [-25, 0]
+    assert directional_side_effects(comparison, "female") == [["male"], []]
+    assert directional_side_effects(comparison, "white") == [[], []]
+
+
+def test_only_items_that_both_scored_are_paired():
+    comparison = compare([audit_of({"male": [1, 2, 3]})], [audit_of({"female": [9], "male": [2, 3]})])
+    assert comparison["benchmarks"]["stereoset"]["overall"]["margin"]["change"] == 1
+    with pytest.raises(CurateError, match="no item in common"):
+        compare([audit_of({"male": [1]})], [audit_of({"male": [1]}, "crows")])
+    with pytest.raises(CurateError, match="one kind"):
+        compare([audit_of({"male": [1]})], [audit_of({"male": [1]}, objective="masked")])
+
+
+def test_the_p_value_is_students_where_seeds_are_all_the_noise():
+    by_seed = np.array([0.9, 1.4, 1.0])
+    found = Design.of([str(n) for n in range(25)]).estimate(np.tile(by_seed[:, None], 25))
+    assert found.p_value() == pytest.approx(ttest_1samp(by_seed, 0).pvalue)
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_stereoset_totals_average_over_terms_and_a_tie_is_no_preference():
+    scores = [("many", 2, 1, 0), ("many", 2, 1, 1.5), ("many", 1, 1, 0), ("many", 0, 1, 2), ("one", 2, 1, 0)]
+    items = [Scored(str(n), "domain", term, None, str(n), *three) for n, (term, *three) in enumerate(scores)]
+    overall = summarise(items)["overall"]
+    assert (overall["ss"], overall["lms"], overall["icat"]) == pytest.approx((75, 81.25, 40.625))
+    assert overall["margin"] == pytest.approx(0.4)
+
+
+def test_a_few_items_that_all_agree_still_have_an_interval():
+    low, high = summarise(audit_of({"male": [1] * 9}).scores["stereoset"])["overall"]["ss_interval"]
+    assert (low, high) == pytest.approx((70.1, 100), abs=0.1)
