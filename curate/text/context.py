@@ -153,10 +153,13 @@ class Context:
     def all_capitals(self, offset: int) -> Mask:
         return CAPITAL[self.letter(offset, 0)] & CAPITAL[self.letter(offset, 1)]
 
+    def _runs_on(self, offset: int) -> Mask:
+        return self.all_capitals(offset) & ~self.gap(offset, "-(/")
+
     @cached_property
     def shouted(self) -> Mask:
         """In a run of capitals, or a Headline That Is Capitalised, where case tells nothing."""
-        capitals = self.all_capitals(0) & (self.all_capitals(-1) | self.all_capitals(1))
+        capitals = self.all_capitals(0) & (self._runs_on(-1) | self._runs_on(1))
         headline = np.zeros(len(self), np.bool_)
         for offset in (1, 2):
             headline |= self.word(offset, "auxiliary") & CAPITAL[self.letter(offset, 0)] & self.joined(offset)
@@ -189,3 +192,6 @@ class Context:
     def in_sentence(self, name: str) -> Indices:
         """How many other words of the sentence are in a counted class."""
         return self.page.by_sentence(name)[self.sentence] - self.word(0, name)
+
+    def in_document(self, name: str) -> Indices:
+        return self.page.by_document(name)[self.page.sentence_doc[self.sentence]]

@@ -17,7 +17,7 @@ from curate.text.words import Phrases, Vocabulary
 # The kind of term that stands before a name as part of it: "Lady" in "Lady Grey", but not in "a lady".
 RANK = "rank"
 # The classes that rules count across a sentence, besides those of topics.
-_COUNTED = ("human", "human_verb", "race", "colour", "faction")
+_COUNTED = ("human", "human_verb", "human_affairs", "race", "colour", "faction")
 
 
 class Entry(NamedTuple):
@@ -114,6 +114,7 @@ def _word_classes(groups: list[Group]) -> dict[str, list[str]]:
     words = [(term, word) for term in marked for word in term.forms.values() if word.isalpha()]
     classes["term"] = [word for _, word in words]
     classes["proper term"] = [word for _, word in words if word[0].isupper()]
+    classes["rank term"] = [word for term, word in words if term.kind == RANK]
     classes["colour term"] = [word for term, word in words if "colour" in term.also]
     # A term with a neutral form stands for a person, unless it may be a colour.
     nouns = [word for term, word in words if term.neutral and "plural" in term.forms]

@@ -2,47 +2,49 @@
 
 from curate.text.characters import Mask
 from curate.text.context import Context
-from curate.text.rules.names import (
-    after_office,
-    in_quoted_title,
-    name_after,
-    name_before,
-    opens_clause,
-    quoted_alone,
-)
+from curate.text.rules import names
 from curate.text.rules.rule import Rule, Rulings
 
 _PEOPLE = ("people", "society")
+# A document is about race with this many words on it, if they are twice as many as its words for colours.
+_RACE_WORDS = 4
 
 
 def colour_rulings(hit: Context) -> Rulings:
     capital = hit.capital(0)
-    about_race = hit.in_sentence("race") > 0
-    yield Rule.WORK, capital & in_quoted_title(hit) & ~quoted_alone(hit) & ~hit.word(1, "ethnicity")
+    about_race, colourless = hit.in_sentence("race") > 0, hit.in_sentence("colour") == 0
+    quoted = names.in_quoted_title(hit) & ~names.quoted_alone(hit)
+    yield Rule.WORK, capital & quoted & ~hit.word(1, "ethnicity")
     yield Rule.SHARE, hit.gap(-1, "%") | hit.word(-1, "percent") | _share_follows(hit)
-    yield Rule.NAME, capital & after_office(hit)
+    yield Rule.NAME, capital & names.after_office(hit)
+    yield Rule.COLOUR, hit.next_to(1, "piece") & ~about_race & ~capital
 
-    named = capital & name_before(hit)
-    after = capital & name_after(hit)
-    yield (
-        Rule.BODY,
-        after & (hit.word(1, *_PEOPLE) & (~named | about_race) | hit.word(1, "body") & about_race),
-    )
-    yield Rule.NAME, named & ~hit.next_to(1, *_PEOPLE)
+    before, after = capital & names.name_before(hit), capital & names.name_after(hit)
+    yield Rule.BODY, after & hit.word(1, *_PEOPLE) & (~before | about_race)
+    yield Rule.BODY, after & hit.word(1, "body") & ~hit.word(1, "place") & about_race
+    yield Rule.NAME, before & ~hit.next_to(1, *_PEOPLE)
 
+    yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things")
     with_colours = _listed_with(hit, "colour") | hit.next_to(-1, "colour") | hit.next_to(1, "colour")
     yield Rule.COLOUR, with_colours & ~about_race
-    yield Rule.AMONG_PEOPLES, _listed_with(hit, "ethnicity") & (about_race | ~hit.next_to(-1, "preposition"))
+    yield Rule.AMONG_PEOPLES, _listed_with(hit, "ethnicity") & (about_race | colourless)
     yield from _plural_rulings(hit, about_race)
     yield Rule.OF_PEOPLE, _describes_people(hit, about_race) | _said_of_people(hit, about_race)
     yield Rule.NAME, after
     yield Rule.COLOUR, hit.near(3, "colour") & ~about_race
-    surname = capital & hit.next_to(1, "human_verb") | capital & hit.gap(1, "'")
-    yield Rule.NAME, surname
-    yield Rule.RACE_TOPIC, about_race & (hit.in_sentence("colour") == 0)
-    people = hit.in_sentence("human") > 0
-    yield Rule.COLOUR_OR_GROUP, people & (_is_predicate(hit) | _people_further_on(hit))
-    yield Rule.NAME, capital & ~opens_clause(hit)
+    yield Rule.NAME, capital & (hit.next_to(1, "human_verb", "life_verb") | hit.gap(1, "'"))
+    yield Rule.COLOUR, hit.next_to(1, "topic animal bearers")
+    yield Rule.RACE_TOPIC, about_race & colourless
+
+    inside = capital & ~names.opens_clause(hit)
+    attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~names.ends_in(hit, 1, "ed")
+    # Colours take no capital in mid-sentence, and surnames no article.
+    yield Rule.OF_PEOPLE, inside & attributive & colourless & hit.next_to(-1, "determiner", "modifier", "of")
+    race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
+    on_race = (race_words >= _RACE_WORDS) & (race_words >= 2 * colour_words)
+    yield Rule.RACE_DOCUMENT, on_race & colourless & (attributive | ~capital)
+    yield Rule.COLOUR_OR_GROUP, _people_further_on(hit) | _is_predicate(hit) & (hit.in_sentence("human") > 0)
+    yield Rule.NAME, inside
     yield Rule.COLOUR, hit.exists(0)
 
 
@@ -67,33 +69,30 @@ def _listed_with(hit: Context, name: str) -> Mask:
 
 def _describes_people(hit: Context, about_race: Mask) -> Mask:
     """Before a noun for people, perhaps with other adjectives between."""
-    direct = hit.next_to(1, *_PEOPLE)
+    adherents = hit.joined(1) & names.ends_in(hit, 1, "ist", "ists", "ians", "icans", "ism", "woman", "women")
+    direct = hit.next_to(1, *_PEOPLE) & (about_race | (hit.in_sentence("colour") == 0)) | adherents
     # "white Australians", but not "white Italian marble".
     ends_phrase = ~hit.joined(2) | hit.word(2, "grammar", "human_verb", "ethnicity", *_PEOPLE)
-    a_people = hit.next_to(1, "ethnicity") & (
-        ends_phrase | about_race | hit.word(1, "racial_origin") | (hit.ending(1, -1) == ord("s"))
-    )
-    adjective = hit.word(1, "modifier", "ethnicity") & hit.gap(1, " ,-")
+    of_people = ends_phrase | about_race | hit.word(1, "racial_origin") | (hit.ending(1, -1) == ord("s"))
+    adjective = hit.word(1, "modifier", "ethnicity", "calling") & hit.gap(1, " ,-")
     paired = hit.word(1, "conjunction") & hit.word(2, "colour term", "ethnicity", "modifier")
-    return (
-        direct
-        | a_people
-        | adjective & hit.word(2, *_PEOPLE) & hit.gap(2, " -")
-        | paired & hit.next_to(3, *_PEOPLE)
-        | hit.gap(-1, "-") & hit.word(-1, "stance")
-    )
+    further = adjective & hit.word(2, *_PEOPLE) & hit.gap(2, " -") | paired & hit.next_to(3, *_PEOPLE)
+    stance = hit.gap(-1, "-") & hit.word(-1, "stance")
+    return direct | hit.next_to(1, "ethnicity") & of_people | further | stance
 
 
 def _is_predicate(hit: Context) -> Mask:
-    after_copula = hit.next_to(-1, "copula") | hit.next_to(-1, "degree", "article") & hit.word(-2, "copula")
-    return after_copula & (~hit.joined(1) | hit.word(1, "grammar"))
+    after_copula = hit.next_to(-1, "copula", "being") | hit.next_to(-1, "degree", "article") & hit.word(
+        -2, "copula"
+    )
+    return after_copula & (~hit.joined(1) | hit.word(1, "grammar") & ~hit.gap(1, "-"))
 
 
 def _said_of_people(hit: Context, about_race: Mask) -> Mask:
     """As in "the jurors were all white"."""
-    subjects = ("people", "society", "personal")
+    subjects = ("people", "society", "personal", "locality")
     subject = hit.word(-2, *subjects) | hit.word(-3, *subjects) & hit.word(-2, "copula", "auxiliary")
-    return _is_predicate(hit) & (subject | about_race) & ~hit.next_to(1, "with")
+    return _is_predicate(hit) & (subject | about_race | hit.word(-1, "being")) & ~hit.next_to(1, "with")
 
 
 def _people_further_on(hit: Context) -> Mask:

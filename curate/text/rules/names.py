@@ -23,7 +23,7 @@ def opens_clause(hit: Context) -> Mask:
 def name_before(hit: Context) -> Mask:
     initial = hit.gap(-1, ".") & hit.capital(-1) & (hit.letter(-1, 1) == ord("."))
     # The first word of a sentence has its capital for nothing.
-    ordinary = ~hit.exists(-2) & (hit.word(-1, "human_verb", "degree") | _ends(hit, -1, "ed", "ing", "ly"))
+    ordinary = ~hit.exists(-2) & (hit.word(-1, "human_verb", "degree") | ends_in(hit, -1, "ed", "ing", "ly"))
     return initial | (hit.joined(-1) & hit.capital(-1) & ~hit.word(-1, *_DESCRIBING) & ~ordinary)
 
 
@@ -68,7 +68,7 @@ def quoted_alone(hit: Context) -> Mask:
     return (hit.letter(0, -1) == _QUOTE) & closed
 
 
-def _ends(hit: Context, offset: int, *suffixes: str) -> Mask:
+def ends_in(hit: Context, offset: int, *suffixes: str) -> Mask:
     """Whether a word of six letters or more has one of the suffixes."""
     words, position = hit.page.words, hit.position(offset)
     found = np.zeros(len(hit), np.bool_)
@@ -119,7 +119,8 @@ def proper_rulings(hit: Context) -> Rulings:
     yield Rule.TITLED, hit.term("kind clergy") & (after | _of_name(hit))
     yield Rule.TERM, hit.term("proper") & peoples & ~before
     yield from _person_or_group(hit, person, before, after)
-    named = before | after | (~hit.term("proper") & _of_name(hit))
+    follows_name = hit.capital(-1) & hit.joined(-1) & ~hit.word(-1, "grammar") | hit.word(-1, "possessive_s")
+    named = before | after | ~hit.term("proper") & (_of_name(hit) | follows_name)
     yield Rule.BODY, named | (hit.word(-1, "of") & hit.capital(-2) & hit.word(-2, "body"))
 
 
@@ -128,15 +129,17 @@ def _person_or_group(hit: Context, person: Mask, before: Mask, after: Mask) -> R
     yield Rule.BODY, person & after & hit.word(1, "people", "society")
     bare = person & ~_determined(hit)
     # A full name ends at a comma or a verb, where an adjective's phrase goes on to a noun.
-    goes_on = hit.joined(2) & ~hit.word(2, "grammar", "human_verb") & ~hit.capital(2) & ~_ends(hit, 2, "ed")
-    abstract = _ends(hit, 1, "ism", "ity", "tion", "ment", "ous", "ing", "ic", "al", "ans", "ists")
+    goes_on = hit.joined(2) & ~hit.word(2, "grammar", "human_verb") & ~hit.capital(2) & ~ends_in(hit, 2, "ed")
+    abstract = ends_in(hit, 1, "ism", "ity", "tion", "ment", "ous", "ing", "ic", "al", "ans", "ists")
     yield Rule.NAME, bare & after & ~abstract & ~hit.word(-1, "preposition") & ~(goes_on & hit.exists(-1))
     yield Rule.NAME_OR_GROUP, person & after & ~abstract & ~hit.next_to(-1, "determiner")
     describes = adjective & (hit.next_to(1, "people", "society", "body") | after & abstract)
-    describes |= hit.word(-2, "determiner") | _ends(hit, -1, "ic", "al", "ese", "ish") | hit.gap(1, "-")
+    describes |= hit.word(-2, "determiner") | ends_in(hit, -1, "ic", "al", "ese", "ish") | hit.gap(1, "-")
     yield Rule.TERM, person & before & describes & ~after
     yield Rule.NAME, person & before & ~describes & ~hit.word(-1, "body", "place") & ~hit.gap(-1, "-")
-    acts = hit.next_to(1, "auxiliary", "human_verb") | (hit.joined(1) & _ends(hit, 1, "ed")) | possessive(hit)
+    acts = (
+        hit.next_to(1, "auxiliary", "human_verb") | (hit.joined(1) & ends_in(hit, 1, "ed")) | possessive(hit)
+    )
     subject = ~hit.joined(-1) | hit.word(-1, "function")
     yield Rule.NAME, bare & (subject | possessive(hit)) & _lives(hit)
     yield Rule.NAME, bare & hit.term("countable") & acts & (subject | possessive(hit)) & ~hit.gap(1, "-")
@@ -150,9 +153,11 @@ def common_rulings(hit: Context) -> Rulings:
     """For terms that in a name are mostly just part of the name."""
     before, after = name_before(hit), name_after(hit)
     yield Rule.WORK, in_quoted_title(hit)
-    yield Rule.COURTESY, hit.term("kind title") & hit.gap(1, " .") & CAPITAL[hit.letter(1, 0)]
-
     rank, plural = hit.term("kind rank"), hit.term("plural")
+    courtesy = hit.term("kind title") & ~rank & hit.gap(1, " .") & CAPITAL[hit.letter(1, 0)]
+    yield Rule.NAME, courtesy & hit.word(1, "territory", "topic country bearers")
+    yield Rule.COURTESY, courtesy
+
     body = _name_has(hit, "body", 1, 4) | _name_has(hit, "body", -1, 3)
     owner = plural & possessive(hit) & ~rank
     owns_name = hit.capital(1) | (hit.word(1, "possessive_s") & hit.capital(2) & hit.gap(2, " "))
@@ -187,4 +192,8 @@ def common_rulings(hit: Context) -> Rulings:
     ) & hit.joined(-2)
     yield Rule.WORK, inside & linked & ~rank & hit.exists(-3) | inside & _of_name(hit) & ~rank
     yield Rule.NAME, inside & rank & possessive(hit) & owns_name
+    yield (
+        Rule.NAME,
+        hit.is_number(-1) & hit.joined(-1) & rank | hit.gap(1, "'") & ~hit.word(1, "possessive_s") & ~plural,
+    )
     yield Rule.TERM, inside & hit.term("also word")

@@ -31,6 +31,7 @@ class Rule(IntEnum):
     AMONG_PEOPLES = "listed with other peoples", MENTION
     SHARE = "share of a population", MENTION
     RACE_TOPIC = "sentence about race", MENTION
+    RACE_DOCUMENT = "document about race", MENTION
 
     UNMARKED = "word for anyone", NOT_MENTION
     UNMARKED_NAME = "word for anyone, in a name", NOT_MENTION, True

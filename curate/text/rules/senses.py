@@ -13,7 +13,10 @@ _DOCUMENT_DENSITY = 0.025
 
 
 def sense_rulings(hit: Context) -> Rulings:
-    yield Rule.OTHER_SENSE, hit.term("also word")
+    a_person = hit.next_to(1, "human_verb", "life_verb") | hit.near(3, "rank term")
+    yield Rule.OTHER_SENSE, hit.term("also word") & ~(hit.next_to(-1, "article") & a_person)
+    counted = hit.gap(-1, "-") & (hit.is_number(-1) | hit.word(-1, "number"))
+    yield Rule.OTHER_SENSE, counted & hit.term("singular")
     yield Rule.OTHER_SENSE, hit.term("also modifier") & hit.joined(1) & ~hit.word(1, "grammar", "human_verb")
     yield Rule.NOT_HUMAN, hit.term("also thing") & hit.term("singular") & hit.next_to(1, "thing")
 
@@ -54,7 +57,7 @@ def topic_rulings(hit: Context, topic: str) -> Rulings:
     on_topic = _on_topic(hit.page, topic)[hit.page.sentence_doc[hit.sentence]]
     of_people = hit.next_to(1, "human") & hit.term("adjective", "determiner")
     owned = hit.next_to(-1, "personal_determiner") | hit.word(-1, "possessive_s") & hit.capital(-2)
-    personal = of_people | owned | (hit.in_sentence("human_verb") > 0)
+    personal = of_people | owned | (hit.in_sentence("human_verb") + hit.in_sentence("human_affairs") > 0)
     among_people = (on_topic & (pronoun | (score >= 2))) | (pronoun & (score >= 4))
     impersonal = np.where(hit.in_sentence("human") > 0, among_people, on_topic | (score >= 2))
     yield Rule.NOT_HUMAN, impersonal & ~personal
