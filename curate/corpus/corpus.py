@@ -1,6 +1,6 @@
 """Any input, as shards of chunks in one schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -101,7 +101,7 @@ def open_corpus(
     return corpus
 
 
-def _side_by_side(function: Any, sources: list[Source]) -> list[Survey]:
+def _side_by_side(function: Callable[[Source], Survey], sources: list[Source]) -> list[Survey]:
     """Threads, since the wait is for disks, networks and decompressors."""
     if len(sources) == 1:
         return [function(sources[0])]

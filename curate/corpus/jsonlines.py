@@ -52,6 +52,8 @@ def _parse_slowly(line: bytes) -> Any:
     except RecursionError:
         raise BadRow(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
+        if line.strip() == b"{":
+            raise BadRow("it opens an object that spans lines, where JSONL has one to a line") from None
         raise BadRow(f"it is not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})") from None
     except ValueError:
         raise BadRow("it holds a number with thousands of digits") from None
@@ -98,14 +100,18 @@ def json_texts(values: Sequence[Any]) -> pa.Array:
     return pa.array([None if value is None else dumps(value) for value in values], pa.string())
 
 
-def lines_of(table: pa.Table, json_fields: Sequence[str]) -> Iterator[bytes]:
+def rows_of(table: pa.Table, json_fields: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """As Python values, with JSON text decoded."""
     names = table.column_names
     columns = [
         [None if text is None else json.loads(text) for text in values] if name in json_fields else values
         for name, values in zip(names, map(python_values, table.columns), strict=True)
     ]
-    for values in zip(*columns, strict=True):
-        yield (dumps(dict(zip(names, values, strict=True))) + "\n").encode()
+    return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+
+
+def line_of(row: dict[str, Any]) -> bytes:
+    return (dumps(row) + "\n").encode()
 
 
 def with_field(line: bytes, name: str, value: str | None) -> bytes:

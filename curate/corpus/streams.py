@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -18,6 +18,14 @@ def is_remote(location: str) -> bool:
     return "://" in location
 
 
+def s3_settings(environment: Mapping[str, str]) -> dict[str, str | None]:
+    """Arrow finds AWS's usual credentials by itself, but ignores the variable that names another server."""
+    return {
+        "region": environment.get("AWS_REGION") or environment.get("AWS_DEFAULT_REGION"),
+        "endpoint_override": environment.get("AWS_ENDPOINT_URL_S3") or environment.get("AWS_ENDPOINT_URL"),
+    }
+
+
 @cache
 def file_system(protocol: str) -> Any:
     """An fsspec file system. Arrow's S3 client is already installed, which fsspec's own is not."""
@@ -25,8 +33,7 @@ def file_system(protocol: str) -> Any:
         from fsspec.implementations.arrow import ArrowFSWrapper
         from pyarrow.fs import S3FileSystem
 
-        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-        return ArrowFSWrapper(S3FileSystem(region=region), skip_instance_cache=True)
+        return ArrowFSWrapper(S3FileSystem(**s3_settings(os.environ)), skip_instance_cache=True)
     import fsspec
 
     try:
@@ -84,6 +91,10 @@ def reading(name: str) -> Iterator[None]:
         raise CurateError(f"{name} does not exist. Check the path.") from error
     except PermissionError as error:
         raise CurateError(f"{name} can't be read (permission denied). Check who may read it.") from error
+    except UnicodeDecodeError as error:
+        raise CurateError(
+            f"{name} holds text that is not {error.encoding}. Save it again as UTF-8."
+        ) from error
     except Exception as error:
         # Each library has errors of its own; a built-in one of any other kind is a bug of ours.
         if type(error).__module__ == "builtins" and not isinstance(error, OSError | EOFError | UnicodeError):

@@ -96,6 +96,8 @@ def open_writer(
         if format.compression:
             compressed = xopen(file, "wb", threads=0, format=format.compression)  # type: ignore[call-overload]
             file = cast(BinaryIO, stack.enter_context(compressed))
+            # zstd writes no frame at all unless a write, even of nothing, gets past the buffer.
+            getattr(file, "raw", file).write(b"")
         writer = (writers.DeferredParquetWriter if deferred else _WRITERS[format.format])(
             file, layout, format.style
         )

@@ -6,15 +6,15 @@ import html
 import io
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.corpus.chunk import Chunk
-from curate.corpus.jsonlines import lines_of, python_values
+from curate.corpus.jsonlines import line_of, rows_of
 from curate.corpus.layout import Layout, unify
 from curate.corpus.limits import SHARD_BYTES
 from curate.corpus.readers.columnar import conformed
@@ -48,12 +48,13 @@ class Writer(ABC):
             return table
         return table.select(self.layout.schema.names).cast(self.layout.schema)
 
-    def lines_of(self, chunk: Chunk) -> Iterable[bytes]:
-        if chunk.lines is not None:
-            return chunk.lines
-        return lines_of(
+    def rows_of(self, chunk: Chunk) -> Iterator[dict[str, Any]]:
+        return rows_of(
             chunk.table if self.layout.provisional else self.table_of(chunk), chunk.layout.json_fields
         )
+
+    def lines_of(self, chunk: Chunk) -> Iterable[bytes]:
+        return map(line_of, self.rows_of(chunk)) if chunk.lines is None else chunk.lines
 
 
 class ParquetWriter(Writer):
@@ -168,7 +169,7 @@ class CsvWriter(_EncodingWriter):
         self._write_rows([self.layout.schema.names])
 
     def write(self, chunk: Chunk) -> None:
-        self._write_rows(zip(*map(python_values, self.table_of(chunk).columns), strict=True))
+        self._write_rows(row.values() for row in self.rows_of(chunk))
 
     def _write_rows(self, rows: Iterable[Iterable[object]]) -> None:
         delimiter, newline = self.style.delimiter, self.style.newline
@@ -187,7 +188,7 @@ class TextWriter(_EncodingWriter):
 
 class WikiextractorWriter(Writer):
     def write(self, chunk: Chunk) -> None:
-        for row in self.table_of(chunk).to_pylist():
+        for row in self.rows_of(chunk):
             text = row.pop(self.layout.text_column) or ""
             attributes = "".join(
                 f' {name}="{_escaped(value)}"' for name, value in row.items() if value is not None

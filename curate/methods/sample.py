@@ -20,14 +20,13 @@ class Sample:
         self._fraction, self._seed = fraction, seed
 
     def edits(self, batch: Batch) -> Outcome:
-        keys = zip(batch.ids, batch.positions.tolist(), strict=True)
-        return Outcome(
-            [
-                Edit.drop_row(doc, "not sampled")
-                for doc, key in enumerate(keys)
-                if self._draw(*key) >= self._fraction
-            ]
-        )
+        outcome = Outcome()
+        for doc, (id, position) in enumerate(zip(batch.ids, batch.positions.tolist(), strict=True)):
+            if self._draw(id, position) >= self._fraction:
+                outcome.edits.append(Edit.drop_row(doc, "not sampled"))
+            elif not id:
+                outcome.left_alone["documents picked by position, having no id"] += 1
+        return outcome
 
     def describe(self) -> dict[str, object]:
         return {"fraction": self._fraction}

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk, Indices, Rejected, as_strings, from_strings, take
-from curate.corpus.jsonlines import json_texts, lines_of, python_values
+from curate.corpus.jsonlines import json_texts, line_of, python_values, rows_of
 from curate.corpus.layout import Layout, is_json
 from curate.corpus.limits import CHUNK_BYTES, MAX_ROW_BYTES, too_large
 
@@ -116,7 +116,7 @@ def _not_utf8(table: pa.Table, source: str, first_row: int, layout: Layout) -> l
     for index in range(len(table)):
         if not _is_utf8(row := table.slice(index, 1), layout.text_column):
             as_bytes = [c.cast(pa.large_binary()) if _is_broken(c) else c for c in row.columns]
-            raw = next(lines_of(pa.table(as_bytes, row.column_names), ()))
+            raw = line_of(next(rows_of(pa.table(as_bytes, row.column_names), ())))
             rejected.append(Rejected(source, first_row + index, None, "it is not UTF-8", raw))
     return rejected
 

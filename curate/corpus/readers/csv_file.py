@@ -9,6 +9,7 @@ from itertools import islice
 
 import clevercsv
 
+from curate.base.console import say
 from curate.base.errors import CurateError
 from curate.corpus.formats import split_name
 from curate.corpus.jsonlines import BadRow
@@ -24,12 +25,26 @@ _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 30
 
 
+def _cells_in(line: str, separator: str = f"[{_DELIMITERS}]") -> list[str]:
+    return [text for cell in re.split(separator, line) if (text := cell.strip(' "\r\n'))]
+
+
 def _header_line(lines: list[str], wanted: str | None) -> int:
-    """The first line that names a text column. Failing that, the first of the widest, for the error to list."""
-    cells = [[cell.strip(' "\r\n') for cell in re.split(f"[{_DELIMITERS}]", line)] for line in lines]
-    naming = (index for index, row in enumerate(cells) if text_candidates(row, wanted))
-    several = (index for index, row in enumerate(cells) if sum(map(bool, row)) > 1)
-    return next(naming, next(several, 0))
+    """The line that names the text column, if all above it could be titles. Otherwise the first with cells."""
+    cells = list(map(_cells_in, lines))
+    for name in (wanted or "text", wanted):
+        index = next((index for index, row in enumerate(cells) if text_candidates(row, name)), None)
+        if index is not None and _are_titles(lines[:index], len(cells[index])):
+            return index
+    return next((index for index, row in enumerate(cells[:4]) if len(row) > 1), 0)
+
+
+def _are_titles(lines: list[str], width: int) -> bool:
+    """As opposed to a header and rows, above a row that happens to hold the word "text"."""
+    if not lines or not _cells_in(lines[-1]):
+        return width > 1 or len(lines) < 5
+    widest = max(len(_cells_in(line, f"[{_DELIMITERS}](?! )")) for line in lines)
+    return widest < width or lines[0].startswith(("#", "sep="))
 
 
 def _rows(lines: Iterable[str], style: Style) -> "csv._reader":  # type: ignore[name-defined]
@@ -68,6 +83,10 @@ class CsvReader(RecordReader):
         sample, style = sampled(source)
         lines = list(islice(io.StringIO(sample, newline=""), _MOST_TITLE_LINES)) or [""]
         preamble = _header_line(lines, request.text_column)
+        if any(map(_cells_in, lines[:preamble])):
+            say(
+                f"{source.name}: line {preamble + 1} is read as the header, and what stands above it as a title."
+            )
         header = lines[preamble].strip("\r\n")
         # The header alone, since prose is full of the characters that could be separators.
         dialect = clevercsv.Sniffer().sniff(header[:2000] or "text", delimiters=_DELIMITERS)

@@ -21,7 +21,7 @@ def sampled(source: Source) -> tuple[str, Style]:
     start = head(source.location)
     found = chardet.detect(start, max_bytes=SAMPLE_BYTES, compat_names=False, include_encodings=_ENCODINGS)
     encoding = found["encoding"] or "utf-8"
-    if not encoding.startswith("utf"):
+    if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):  # The last three have a mark.
         warn(f"{source.name} is not UTF-8, so it is read as {encoding}. If that is wrong, save it as UTF-8.")
     sample = start.decode(encoding, "replace")
     newline = re.search(r"\r\n?|\n", sample)

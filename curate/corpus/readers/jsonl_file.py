@@ -18,7 +18,10 @@ from curate.corpus.streams import Opened, head
 
 
 def json_style(source: Source) -> Style:
-    return Style(encoding=json.detect_encoding(head(source.location, 4)))
+    start = head(source.location, 1 << 16)
+    return Style(
+        json.detect_encoding(start), newline="\r" if b"\r" in start[:-2] and b"\n" not in start else "\n"
+    )
 
 
 def block_of(numbered: Iterable[tuple[int, bytes]]) -> Block:
@@ -69,9 +72,9 @@ class JsonLinesReader(RecordReader):
         return json_style(source)
 
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
-        if source.style.encoding.startswith("utf-8"):
+        if source.style.encoding.startswith("utf-8") and source.style.newline == "\n":
             return utf8_blocks(file.data, source.name, span.first_line)
-        return blocks_of(enumerate(text_lines(file, source, newline="\n"), 1))
+        return blocks_of(enumerate(text_lines(file, source, source.style.newline), 1))
 
 
 READER = JsonLinesReader()

@@ -31,7 +31,7 @@ def _attributes(line: str) -> dict[str, str] | None:
 
 def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[Row, int, int]]:
     attributes, lines, start, size = None, [""], 0, 0
-    for number, line in enumerate(text_lines(file, source, newline="\n"), 1):
+    for number, line in enumerate(text_lines(file, source, source.style.newline), 1):
         line = line.removesuffix("\n").removesuffix("\r")
         if attributes is None:
             attributes, lines, start, size = _attributes(line), [line], number, len(line)
