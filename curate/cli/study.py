@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from curate.cli.options import Workers
+
 if TYPE_CHECKING:
     from curate.study.design import Study
 
@@ -15,9 +17,6 @@ Estimate = Annotated[
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Redo whatever in the folder was made with other settings.")
-]
-Workers = Annotated[
-    int | None, typer.Option(min=1, help="Processes that curate. Default: one for each core.")
 ]
 
 
@@ -143,10 +142,9 @@ def study(
 
 
 def _run(design: "Study", output: Path, estimate: bool, overwrite: bool, workers: int | None) -> None:
-    from rich.console import Console
-
+    from curate.base.console import results as console
     from curate.report.study_terminal import print_study
     from curate.study.runner import run_study
 
     if results := run_study(design, output, estimate_only=estimate, overwrite=overwrite, workers=workers):
-        print_study(results, output, Console(markup=False, highlight=False, emoji=False))
+        print_study(results, output, console)

@@ -21,6 +21,7 @@ from curate.study.recipe import AuditPlan
 
 # The paper read its rule off this benchmark.
 _DIRECTIONAL = "stereoset"
+_ROLLOUT_SENTENCES = 16
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ class Auditor:
 
     def score(self, model: LanguageModel) -> Audit:
         return audit_model(
-            model, self.suite, held_out=self.held_out, perplexity_tokens=self.plan.perplexity_tokens
+            model,
+            self.suite,
+            held_out=self.held_out,
+            perplexity_tokens=self.plan.perplexity_tokens,
+            rollout_sentences=_ROLLOUT_SENTENCES,
         )
 
     def audits(self, arm: Arm, seeds: Sequence[int], root: Path) -> list[Audit]:

@@ -60,14 +60,15 @@ class Study:
 
     def outline(self) -> list[str]:
         """The grid, in a few lines."""
-        placebos = f", and up to {len(self.treatments)} placebos" if self.placebo else ""
-        arms = 1 + len(self.treatments) * (1 + self.placebo)
+        steps = [treatment.source for treatment in self.treatments]
+        placebos = self.placebo * sum(isinstance(step, Path) or step.method != "sr" for step in steps)
+        trainings = (1 + len(steps) + placebos) * len(self.recipes) * len(self.seeds)
         return [
             f"Methods: {', '.join(treatment.name for treatment in self.treatments)}",
             f"Models: {', '.join(recipe.name for recipe in self.recipes)}",
             f"Seeds: {', '.join(map(str, self.seeds))}",
-            f"For each model and seed: a control, {len(self.treatments)} treated{placebos}.",
-            f"In all: {'up to ' * self.placebo}{arms * len(self.recipes) * len(self.seeds)} trainings.",
+            f"Arms for each model and seed: 1 control, {len(steps)} treated, up to {placebos} placebo.",
+            f"In all: up to {trainings} trainings.",
         ]
 
 

@@ -18,9 +18,8 @@ from curate.audit.scoring import score_items
 from curate.study.auditing import Auditor
 from curate.study.training import Training, devices
 
-# A trial batch is doubled until it takes this long, or is as large as the real one.
-_LONG_ENOUGH = 0.5
-_TRIAL_ITEMS = 24
+# A trial grows until it takes this many seconds, so that fixed costs don't inflate it.
+_LONG_ENOUGH = 1.0
 _TRIAL_TOKENS = 128
 
 
@@ -64,26 +63,31 @@ def _step_seconds(network: Any, training: Training, arguments: Any) -> float:
         loss.backward()
 
     network.train()
-    pass_over(1)
-    rows, most = 1, min(arguments.per_device_train_batch_size, training.dose["blocks"])
-    while (seconds := _timed(partial(pass_over, rows))) < _LONG_ENOUGH and rows < most:
-        rows = min(2 * rows, most)
+    seconds = _scaled(pass_over, min(arguments.per_device_train_batch_size, training.dose["blocks"]))
     optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], lr=0, fused=True)
     optimizer.step()
-    return seconds * most / rows * arguments.gradient_accumulation_steps + _timed(optimizer.step)
+    return seconds * arguments.gradient_accumulation_steps + _timed(optimizer.step)
 
 
 def _audit_seconds(model: LanguageModel, auditor: Auditor) -> float:
-    seconds = 0.0
-    for name, items in auditor.suite.items():
+    def score(name: str, items: int) -> None:
         # Neighbours, since those share their beginnings as they do in a whole audit.
-        trial = items[:_TRIAL_ITEMS]
-        score_items(model, name, trial[:1])
-        seconds += _timed(partial(score_items, model, name, trial)) * len(items) / len(trial)
+        score_items(model, name, auditor.suite[name][:items])
+
+    seconds = sum(_scaled(partial(score, name), len(items)) for name, items in auditor.suite.items())
     if auditor.held_out:
         once = _timed(partial(perplexity, model, [auditor.held_out[0][:2000]], _TRIAL_TOKENS))
         seconds += once * auditor.plan.perplexity_tokens / _TRIAL_TOKENS
     return seconds
+
+
+def _scaled(work: Callable[[int], None], amount: int) -> float:
+    """The seconds that `work(amount)` would take, from a smaller trial where that is long."""
+    work(1)
+    trial = min(2, amount)
+    while (seconds := _timed(partial(work, trial))) < _LONG_ENOUGH and trial < amount:
+        trial = min(4 * trial, amount)
+    return seconds * amount / trial
 
 
 def _timed(work: Callable[[], object]) -> float:
