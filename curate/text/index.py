@@ -114,7 +114,8 @@ def _word_classes(groups: list[Group]) -> dict[str, list[str]]:
     words = [(term, word) for term in marked for word in term.forms.values() if word.isalpha()]
     classes["term"] = [word for _, word in words]
     classes["proper term"] = [word for _, word in words if word[0].isupper()]
-    classes["rank term"] = [word for term, word in words if term.kind == RANK]
+    for kind in (RANK, "building"):
+        classes[f"{kind} term"] = [word for term, word in words if term.kind == kind]
     classes["colour term"] = [word for term, word in words if "colour" in term.also]
     # A term with a neutral form stands for a person, unless it may be a colour.
     nouns = [word for term, word in words if term.neutral and "plural" in term.forms]

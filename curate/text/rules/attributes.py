@@ -30,11 +30,13 @@ def left_out(hit: Context) -> Mask:
         opposed |= hit.next_to(offset, "opposed") & hit.word(offset + 1, "term", "ethnicity")
     suffered = hit.next_to(-1, "suffering") | hit.next_to(-2, "suffering") & ~hit.word(-1, "term")
     suffered |= hit.next_to(-3, "suffering") & hit.word(-2, "of", "by") & ~hit.word(-1, "term")
+    suffered |= hit.word(0, "done_to") & hit.next_to(-1, "building term")
     return name | opposed | suffered | (_aimed_at_group(hit) & ~hit.next_to(-1, "term"))
 
 
 def _aimed_at_group(hit: Context) -> Mask:
     found, aimed = np.zeros(len(hit), np.bool_), hit.next_to(1, "aimed_at")
+    aimed |= hit.word(0, "done_to") & hit.next_to(1, "preposition") & ~hit.word(1, "by")
     for offset in range(2, _TARGET_REACH + 2):
         found |= aimed & hit.word(offset, "term", "ethnicity")
         aimed |= hit.next_to(offset, "aimed_at")

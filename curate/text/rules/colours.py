@@ -43,7 +43,9 @@ def colour_rulings(hit: Context) -> Rulings:
     race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
     on_race = (race_words >= _RACE_WORDS) & (race_words >= 2 * colour_words)
     yield Rule.RACE_DOCUMENT, on_race & colourless & (attributive | ~capital)
-    yield Rule.COLOUR_OR_GROUP, _people_further_on(hit) | _is_predicate(hit) & (hit.in_sentence("human") > 0)
+    yield Rule.OF_PEOPLE, hit.next_to(-1, "indefinite") & ~hit.exists(1) & colourless & ~capital
+    someone = (hit.in_sentence("human") > 0) | hit.capital(-2) & ~hit.word(-2, "grammar") & colourless
+    yield Rule.COLOUR_OR_GROUP, _people_further_on(hit) | _is_predicate(hit) & someone
     yield Rule.NAME, inside
     yield Rule.COLOUR, hit.exists(0)
 
@@ -70,7 +72,7 @@ def _listed_with(hit: Context, name: str) -> Mask:
 def _describes_people(hit: Context, about_race: Mask) -> Mask:
     """Before a noun for people, perhaps with other adjectives between."""
     adherents = hit.joined(1) & names.ends_in(hit, 1, "ist", "ists", "ians", "icans", "ism", "woman", "women")
-    direct = hit.next_to(1, *_PEOPLE) & (about_race | (hit.in_sentence("colour") == 0)) | adherents
+    direct = hit.next_to(1, *_PEOPLE) & (about_race | ~hit.near(3, "colour")) | adherents
     # "white Australians", but not "white Italian marble".
     ends_phrase = ~hit.joined(2) | hit.word(2, "grammar", "human_verb", "ethnicity", *_PEOPLE)
     of_people = ends_phrase | about_race | hit.word(1, "racial_origin") | (hit.ending(1, -1) == ord("s"))

@@ -48,7 +48,8 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     apply(partial(_unless_shouted, pronoun_rulings), capital & pronoun & ~plain)
     apply(partial(_unless_shouted, proper_rulings), capital & ~pronoun & hits.term("names refer"))
     apply(partial(_unless_shouted, common_rulings), capital & ~pronoun & ~hits.term("names refer"))
-    apply(sense_rulings, hits.term("also word", "also modifier", "also thing", "also verb"))
+    senses = hits.term("also word", "also modifier", "also thing", "also verb", "kind title")
+    apply(sense_rulings, senses | (codes[hits.start - 1] == ord("-")))
     for topic in english().topics:
         apply(partial(topic_rulings, topic=topic), hits.term(f"also {topic}") & touches_topic(hits, topic))
     rules[pronoun & (rules == _OPEN) & _beside_animal(hits, rules)] = Rule.NOT_HUMAN

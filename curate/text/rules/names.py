@@ -131,7 +131,8 @@ def _person_or_group(hit: Context, person: Mask, before: Mask, after: Mask) -> R
     # A full name ends at a comma or a verb, where an adjective's phrase goes on to a noun.
     goes_on = hit.joined(2) & ~hit.word(2, "grammar", "human_verb") & ~hit.capital(2) & ~ends_in(hit, 2, "ed")
     abstract = ends_in(hit, 1, "ism", "ity", "tion", "ment", "ous", "ing", "ic", "al", "ans", "ists")
-    yield Rule.NAME, bare & after & ~abstract & ~hit.word(-1, "preposition") & ~(goes_on & hit.exists(-1))
+    placed = hit.word(-1, "preposition") & ~hit.word(-1, "by", "with")
+    yield Rule.NAME, bare & after & ~abstract & ~placed & ~(goes_on & hit.exists(-1))
     yield Rule.NAME_OR_GROUP, person & after & ~abstract & ~hit.next_to(-1, "determiner")
     describes = adjective & (hit.next_to(1, "people", "society", "body") | after & abstract)
     describes |= hit.word(-2, "determiner") | ends_in(hit, -1, "ic", "al", "ese", "ish") | hit.gap(1, "-")
@@ -142,6 +143,11 @@ def _person_or_group(hit: Context, person: Mask, before: Mask, after: Mask) -> R
     )
     subject = ~hit.joined(-1) | hit.word(-1, "function")
     yield Rule.NAME, bare & (subject | possessive(hit)) & _lives(hit)
+    ends_phrase = ~hit.joined(1) | hit.word(1, "grammar") & ~hit.word(1, "conjunction")
+    yield (
+        Rule.NAME,
+        bare & hit.term("countable") & ends_phrase & hit.next_to(-1, "human_verb") & ~hit.gap(1, ",-/"),
+    )
     yield Rule.NAME, bare & hit.term("countable") & acts & (subject | possessive(hit)) & ~hit.gap(1, "-")
 
 

@@ -44,7 +44,8 @@ def _verb_or_noun(token: "Token") -> Rule:
 def _colour_or_group(token: "Token") -> Rule:
     if token.ent_type_ in ("PERSON", "ORG", "GPE", "LOC", "FAC", "WORK_OF_ART"):
         return Rule.NAME
-    return Rule.OF_PEOPLE if any(noun.lower_ in _people() for noun in _described(token)) else Rule.COLOUR
+    of_people = any(noun.lower_ in _people() or noun.ent_type_ == "PERSON" for noun in _described(token))
+    return Rule.OF_PEOPLE if of_people else Rule.COLOUR
 
 
 def _described(adjective: "Token") -> list["Token"]:

@@ -15,6 +15,8 @@ _DOCUMENT_DENSITY = 0.025
 def sense_rulings(hit: Context) -> Rulings:
     a_person = hit.next_to(1, "human_verb", "life_verb") | hit.near(3, "rank term")
     yield Rule.OTHER_SENSE, hit.term("also word") & ~(hit.next_to(-1, "article") & a_person)
+    before_name = hit.gap(1, " .") & ~hit.word(1, "grammar") & ~hit.is_number(-1) | hit.word(1, "conjunction")
+    yield Rule.OTHER_SENSE, hit.term("kind title") & hit.term("proper") & ~before_name & ~hit.capital(0)
     counted = hit.gap(-1, "-") & (hit.is_number(-1) | hit.word(-1, "number"))
     yield Rule.OTHER_SENSE, counted & hit.term("singular")
     yield Rule.OTHER_SENSE, hit.term("also modifier") & hit.joined(1) & ~hit.word(1, "grammar", "human_verb")
@@ -59,7 +61,9 @@ def topic_rulings(hit: Context, topic: str) -> Rulings:
     owned = hit.next_to(-1, "personal_determiner") | hit.word(-1, "possessive_s") & hit.capital(-2)
     personal = of_people | owned | (hit.in_sentence("human_verb") + hit.in_sentence("human_affairs") > 0)
     among_people = (on_topic & (pronoun | (score >= 2))) | (pronoun & (score >= 4))
-    impersonal = np.where(hit.in_sentence("human") > 0, among_people, on_topic | (score >= 2))
+    # A pronoun that opens its sentence stands for something in an earlier one, which is mostly a person.
+    enough = score >= 2 + (pronoun & (hit.first == hit.sentence_first))
+    impersonal = np.where(hit.in_sentence("human") > 0, among_people, on_topic | enough)
     yield Rule.NOT_HUMAN, impersonal & ~personal
 
 

@@ -1,0 +1,70 @@
+"""Mention precision, recall and F1 on labelled sentences, by rules alone and with spaCy.
+
+Rows on odd lines (counting from 0) were set aside while the rules were written. Quote those.
+
+python benchmarks/mentions.py $CURATE_DATA/wiki_mentions/dev.jsonl
+"""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+from curate.base.intervals import wilson
+from curate.text.batch import Batch
+from curate.text.lexicon import load_lexicon
+from curate.text.mentions import MentionFinder
+
+PARTS = {"held-out": slice(1, None, 2), "development": slice(0, None, 2), "all": slice(None)}
+
+
+def labelled(path: Path, part: str) -> list[tuple[str, str, bool]]:
+    """Rows of group, text and `mention`, or of a rewriting case whose `op` is rg."""
+    rows = [json.loads(line) for line in path.read_bytes().splitlines()][PARTS[part]]
+    kept = [row for row in rows if row.get("op", "rg") == "rg"]
+    return [(row["group"], row["text"], row.get("mention", row.get("expect"))) for row in kept]
+
+
+def outcomes(
+    finder: MentionFinder, rows: list[tuple[str, str, bool]], group: str
+) -> Counter[tuple[bool, bool]]:
+    """Counts by (found, labelled). Each sentence is a document of its own, with no article around it."""
+    own = [(text, label) for name, text, label in rows if name == group]
+    found = {sentence.doc for sentence, _ in finder.by_sentence(Batch([text for text, _ in own]), group)}
+    return Counter((doc in found, label) for doc, (_, label) in enumerate(own))
+
+
+def figures(counts: Counter[tuple[bool, bool]]) -> str:
+    hits, false, missed = counts[True, True], counts[True, False], counts[False, True]
+
+    def share(part: int, whole: int) -> str:
+        interval = wilson(part, whole)
+        return f"{part / whole:.3f} ({interval[0]:.2f}-{interval[1]:.2f})" if interval else "-".ljust(17)
+
+    f1 = f"{2 * hits / (2 * hits + false + missed):.3f}" if hits + false + missed else "-    "
+    right = f"{counts.total() - false - missed}/{counts.total()}"
+    return (
+        f"F1 {f1}  precision {share(hits, hits + false)}  recall {share(hits, hits + missed)}  right {right}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jsonl", type=Path)
+    parser.add_argument("--part", choices=PARTS, default="held-out")
+    options = parser.parse_args()
+    rows, lexicon = labelled(options.jsonl, options.part), load_lexicon()
+    for title, rules_only in (("Rules alone", True), ("Rules, then spaCy", False)):
+        finder = MentionFinder(lexicon, rules_only=rules_only)
+        totals: dict[str, Counter[tuple[bool, bool]]] = {}
+        for group in lexicon.groups.values():
+            counts = outcomes(finder, rows, group.name)
+            for name in (group.name, f"all {group.axis}", "all groups"):
+                totals[name] = totals.pop(name, Counter()) + counts
+        print(title)
+        for name, counts in totals.items():
+            print(f"  {name:<13} {figures(counts)}")
+
+
+if __name__ == "__main__":
+    main()
