@@ -87,7 +87,7 @@ def _picks(draws: Indices, surest: Ranks, doubtful: Ranks) -> dict[str, list[tup
 
 
 def _by_rules(facts: Facts, edited: Edited, group: str | None) -> tuple[Ranks, Ranks]:
-    """With no score, an edit is the surer the more mentions the rules settled, and doubtful if they left one open."""
+    """With no score: the more mentions the rules settled the surer, and doubtful if they left one open."""
     groups = facts.lexicon.groups
     if group not in groups:
         return np.full(len(edited.sentence), np.nan), np.full(len(edited.sentence), np.nan)
@@ -112,11 +112,13 @@ def _sentence_sample(
         for edit in edits[:LONGEST_SAMPLE]
         if edit.start <= cut
     )
-    lead = "…" * (start > _CONTEXT) + document[max(0, start - _CONTEXT) : start]
-    trail = document[cut : cut + _CONTEXT] + "…" * (cut + _CONTEXT < len(document))
+    lead, trail = document[max(0, start - _CONTEXT) : start], document[cut : cut + _CONTEXT]
+    lead = "… " + lead.partition(" ")[2] if start > _CONTEXT else lead
+    trail = trail.rpartition(" ")[0] + " …" if cut + _CONTEXT < len(document) else trail
+    score = min((edit.score for edit in edits if edit.score is not None), default=None)
     text, first = document[start:cut], edits[0]
     return Sample(
-        0, draw, *origin_of(facts, doc), text, spans, cut == end, lead, trail, first.reason, 1, first.score
+        0, draw, *origin_of(facts, doc), text, spans, cut == end, lead, trail, first.reason, 1, score
     )
 
 

@@ -24,12 +24,12 @@ class Edited(NamedTuple):
     first_edit: Indices
     last_edit: Indices
     dropped: Mask
-    # NaN where the method gave none.
+    # The lowest of its edits' scores, or NaN if none has one.
     score: NDArray[np.float64]
 
 
 def edited_sentences(facts: Facts, edits: Sequence[Edit]) -> Edited:
-    """`edits` are sorted replacements. What counts is what they cover, so a replayed ledger gives the same."""
+    """`edits` are sorted replacements. Only what they cover counts, so a replay gives the same."""
     docs, starts, ends, texts, _, scores, *_ = zip(*edits, strict=True) if edits else [()] * len(Edit._fields)
     # Each document gets a range of its own on one line, so that one search serves them all.
     sentence_start, sentence_end = (facts.doc * _DOCUMENT_RANGE + part for part in facts.scan.sentence_span.T)
@@ -58,5 +58,5 @@ def edited_sentences(facts: Facts, edits: Sequence[Edit]) -> Edited:
         first_edit,
         edit[tails] + 1,
         dropped,
-        np.array(scores, np.float64)[first_edit],
+        np.fmin.reduceat(np.array(scores, np.float64)[edit], heads),
     )

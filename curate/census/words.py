@@ -68,7 +68,7 @@ class WordCounter:
         self.sentence, self.word = np.divmod(pairs, max(self.size, 1))
 
     def counts(self, docs: Mask) -> Indices:
-        """Of the chosen documents' sentences, those that hold each word: a row for each group, then one for all."""
+        """The chosen documents' sentences that hold each word: a row for each group, then one for all."""
         kept = docs[self.facts.doc]
         chosen = [*(self.facts.mentions & kept), kept]
         return np.stack([np.bincount(self.word[mask[self.sentence]], minlength=self.size) for mask in chosen])

@@ -24,12 +24,13 @@ def build_report(
     steps: Sequence[Mapping[str, Any]] = (),
     sources: Sequence[str] = (),
     compared_with: Sequence[str] = (),
+    targets: Sequence[str] = (),
 ) -> Report:
-    """The report of a run; of one corpus, if there is no step; or of two, if `compared_with` names the second."""
+    """The report of a run; with no step, of one corpus, or of two if `compared_with` names the second."""
     sections = step_sections(tally, lexicon, steps)
     kind = "run" if sections else "comparison" if compared_with else "profile"
     has_after = kind != "profile"
-    targets = [name for name in lexicon.groups if any(step["group"] == name for step in sections)]
+    targets = [name for name in lexicon.groups if name in {*targets, *(step["group"] for step in sections)}]
     groups = group_sections(tally, lexicon, has_after, targets)
     if has_after:
         rewriting = [step for step in sections if step["rewritten_sentences"] or step["copied_rows"]]

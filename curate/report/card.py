@@ -13,7 +13,7 @@ _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 
 
 def dataset_card(report: Section, data_files: Sequence[str]) -> str:
-    """`data_files` are globs relative to the run folder: none for a dry run, or a corpus written elsewhere."""
+    """`data_files` are globs relative to the run folder: none if the corpus is not in it."""
     return "\n".join((*_header(report, data_files), *_body(report, bool(data_files)), ""))
 
 
@@ -43,7 +43,7 @@ def _body(report: Section, has_data: bool) -> Iterator[str]:
     if any(step["method"] == "sr" for step in report["steps"]):
         yield (
             "**This corpus holds deliberately false statements.** References to one group were rewritten as "
-            "references to another, in text about real people and events. Never use it as a source of facts.\n"
+            "references to another, in text about real people and events. Never use it for facts.\n"
         )
     if not has_data:
         yield "This folder holds no corpus: the run was a dry run, or wrote its corpus elsewhere.\n"
@@ -53,7 +53,7 @@ def _body(report: Section, has_data: bool) -> Iterator[str]:
     )
     yield "## What changed\n"
     yield from (f"- {_plain(finding)}" for finding in report["findings"])
-    yield "\n| Group | Sentences before | after | Stereotype ratio before | after | Shift in share (points) | Verdict |"
+    yield "\n| Group | Sentences | after | Stereotype ratio | after | Shift in share, points | Verdict |"
     yield "|---|--:|--:|--:|--:|--:|---|"
     for name, group in report["groups"].items():
         before, after, shift = group["before"], group["after"] or {}, group["shift"] or {}
@@ -65,7 +65,7 @@ def _body(report: Section, has_data: bool) -> Iterator[str]:
             shift.get("verdict", ""),
         )
         yield f"| {' | '.join(cells)} |"
-    yield "\n`report.html` has the charts and the edits to read; `manifest.json` has the settings and fingerprints.\n"
+    yield "\n`report.html` has the charts and the edits to read, and `manifest.json` the settings.\n"
     yield "## Steps\n"
     for number, step in enumerate(report["steps"], 1):
         settings = settings_of(step)

@@ -10,8 +10,6 @@ from curate.report.page import Figure, chart_text
 from curate.report.plotting import Cell, Point, by_row, hovering, matrix, padded, side_dots
 from curate.report.wording import Section, capitalised, sides_of
 
-_FAINT = "#7a8494"
-
 
 def corpus_charts(report: Section) -> dict[str, Figure]:
     charts = {"share": _share(report), "sentences": _sentences(report)}
@@ -47,7 +45,7 @@ def _sentences(report: Section) -> Figure:
         amounts = [group["shift"]["sentences"] for group in groups]
         shares = [group["shift"]["sentence_share"] for group in groups]
         texts = [
-            f"{'+' if amount > 0 else '−'}{percent(share and abs(share))}" if amount else "none"
+            f"{'+' if amount > 0 else '-'}{percent(share and abs(share))}" if amount else "none"
             for amount, share in zip(amounts, shares, strict=True)
         ]
         title = "change in the group's sentences"
@@ -64,11 +62,11 @@ def _sentences(report: Section) -> Figure:
         "cliponaxis": False,
         **hovering([f"{amount:,} sentences" for amount in amounts]),
     }
-    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": padded(values, 0.2, 0.3), "nticks": 6}
+    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": padded(values, 0.2, 0.34), "nticks": 6}
     return by_row(_labels(report), [bars], xaxis)
 
 
-def shift_colour(shift: Section) -> str:
+def _shift_colour(shift: Section) -> str:
     return (
         (palette.UP if shift["points"] > 0 else palette.DOWN) if shift["verdict"] == REAL else palette.MUTED
     )
@@ -79,7 +77,7 @@ def _shift(report: Section) -> Figure:
     banded = [(row, shift["noise"]) for row, shift in shifts if shift["noise"]]
     known = [(row, shift) for row, shift in shifts if shift["points"] is not None]
     span = padded(
-        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.2
+        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.1
     )
     bands = {
         "type": "bar",
@@ -97,12 +95,13 @@ def _shift(report: Section) -> Figure:
         "x": [shift["points"] for _, shift in known],
         "y": [row for row, _ in known],
         "marker": {
-            "color": [shift_colour(shift) for _, shift in known],
+            "opacity": 1,
+            "color": [_shift_colour(shift) for _, shift in known],
             "size": [13 if shift["verdict"] == REAL else 7 for _, shift in known],
             "symbol": ["diamond" if shift["verdict"] == REAL else "circle" for _, shift in known],
         },
         "text": [f" {numbers.points(shift['points'])} " for _, shift in known],
-        "textposition": ["middle left" if shift["points"] < 0 else "middle right" for _, shift in known],
+        "textposition": [_label_position(shift["points"], span) for _, shift in known],
         "cliponaxis": False,
         **hovering([f"{signed(shift['points'], 2)} points: {shift['verdict']}" for _, shift in known]),
     }
@@ -113,13 +112,20 @@ def _shift(report: Section) -> Figure:
             "text": "no share to compare",
             "showarrow": False,
             "bgcolor": "#fff",
-            "font": {"color": _FAINT},
+            "font": {"color": palette.FAINT},
         }
         for row, shift in shifts
         if shift["points"] is None
     ]
     xaxis = {"title": {"text": "shift in stereotype share, points"}, "range": span, "nticks": 6}
     return by_row(_labels(report), [bands, dots], xaxis, annotations=missing)
+
+
+def _label_position(value: float, span: Sequence[float]) -> str:
+    """Away from zero, unless that would run off the chart."""
+    room = (span[1] - span[0]) / 4
+    leftwards = value - room > span[0] if value < 0 else value + room > span[1]
+    return "middle left" if leftwards else "middle right"
 
 
 def _paired(report: Section, points: dict[str, list[Point]]) -> list[Figure]:
@@ -169,7 +175,13 @@ def _categories(report: Section, name: str, measure: str) -> Figure:
     group = report["groups"][name]
     pmi = group["before"]["categories"]["pmi"]
     present = {category for side in sides_of(report) for category in group[side]["categories"]["pmi_counts"]}
-    order = sorted(present, key=lambda category: (pmi[category] is None, -(pmi[category] or 0), category))
+    own = {
+        report["lexicon"]["categories"][a] for a in (*group["stereotypical"], *group["anti_stereotypical"])
+    }
+    real = group["shift"]["real_categories"] if group["shift"] else ()
+    order = sorted(
+        present & {*own, *real}, key=lambda category: (pmi[category] is None, -(pmi[category] or 0), category)
+    )
     points = {
         side: [
             point
@@ -185,7 +197,6 @@ def _categories(report: Section, name: str, measure: str) -> Figure:
         for value in other[side]["categories"][measure].values()
         if value is not None
     ]
-    real = group["shift"]["real_categories"] if group["shift"] else ()
     labels = [
         ("<b>{} ◆</b>" if category in real else "{}").format(chart_text(category)) for category in order
     ]
@@ -204,25 +215,18 @@ def _spill_over(report: Section, step: Section) -> Figure:
         whose = row if row == column else f"both {row} and {column}"
         hover = f"{loss['edited']:,} of the {loss['sentences']:,} sentences that mention {whose}"
         if not loss["edited"]:
-            return Cell(0, f"<span style='color:{_FAINT}'>0</span>", hover)
+            return Cell(0, f"<span style='color:{palette.FAINT}'>0</span>", hover)
         share = chart_text(percent(loss["share"], 0 if loss["share"] >= 0.1 else 1))
         if loss["edited"] < WEAK_UNDER:
-            return Cell(0, f"<i style='color:{_FAINT}'>{share}<br>{loss['edited']}</i>", hover)
-        return Cell(loss["share"], f"<b>{share}</b><br>{_short(loss['edited'])}", hover)
+            return Cell(0, f"<i style='color:{palette.FAINT}'>{share}<br>{loss['edited']}</i>", hover)
+        return Cell(loss["share"], f"<b>{share}</b><br>{numbers.short(loss['edited'], 6)}", hover)
 
     cells = [[cell(row, column) for column in names] for row in names]
     top = max(one.value or 0 for row in cells for one in row)
     shown = [chart_text(name) for name in names]
-    figure = matrix(shown, shown, cells, (0, top or 1))
+    figure = matrix(shown, shown, cells, (0, top or 1), row_height=54)
     figure["layout"]["xaxis"]["side"] = "bottom"
     return figure
-
-
-def _short(amount: int) -> str:
-    for size, suffix in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
-        if amount >= 10 * size:
-            return f"{amount / size:.0f}{suffix}"
-    return f"{amount:,}"
 
 
 def _thresholds(step: Section) -> Figure:

@@ -56,7 +56,7 @@ def _tiles(report: Section) -> Iterator[tuple[str, str]]:
     other = "other " * bool(report["targets"])
     most = max(others, key=lambda group: abs(group["shift"]["sentence_share"] or 0), default=None)
     if most and (change := most["shift"]["sentence_share"]):
-        sign = "+" if change > 0 else "−"
+        sign = "+" if change > 0 else "-"
         yield (
             sign + percent(abs(change)),
             f"sentences that mention {most['label']}, the most of any {other}group",

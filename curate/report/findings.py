@@ -9,6 +9,7 @@ from curate.report.numbers import counted, decimal, listed, percent
 from curate.report.wording import Section, capitalised, label_of, method_name
 
 ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
+_SLIGHT_POINTS = 0.5
 
 
 def findings(report: Section) -> list[str]:
@@ -58,12 +59,12 @@ def what_step_did(report: Section, step: Section) -> str:
 
 
 def _size_change(report: Section) -> str:
-    before, after = report["corpus"]["before"], report["corpus"]["after"]
-    return (
-        f"The first corpus has {counted(before['sentences'], 'sentence')} in "
-        f"{counted(before['documents'], 'document')}; the second has {after['sentences']:,} in "
-        f"{after['documents']:,}."
-    )
+    first, second = (_size(report["corpus"][side]) for side in ("before", "after"))
+    return f"The first corpus has {first}, and the second {second}."
+
+
+def _size(corpus: Section) -> str:
+    return f"{counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}"
 
 
 def _target(group: Section, circular: bool) -> str:
@@ -107,9 +108,14 @@ def _others(report: Section, others: list[Section]) -> Iterator[str]:
     moved.sort(key=lambda group: -abs(group["shift"]["points"]))
     if real := [group for group in moved if group["shift"]["verdict"] == REAL]:
         where = f"{len(real)} {other}group{'s' * (len(real) > 1)}"
-        yield f"The stereotype share moved beyond noise for {where}: {listed([_points(g) for g in real])}."
+        slight = f", though by less than {_SLIGHT_POINTS} points" * (
+            abs(real[0]["shift"]["points"]) < _SLIGHT_POINTS
+        )
+        shifts = listed([_points(group) for group in real])
+        yield f"The stereotype share moved beyond noise for {where}{slight}: {shifts}."
     elif moved:
-        yield f"No {other}group's stereotype share moved beyond noise. The largest shift was for {_points(moved[0])}."
+        largest = _points(moved[0])
+        yield f"No {other}group's stereotype share moved beyond noise. The largest shift was for {largest}."
     elif touched:
         yield f"No {other}group's stereotype share can be seen to have moved."
     elif others:
@@ -128,7 +134,7 @@ def _points(group: Section) -> str:
 
 def _profile(report: Section) -> Iterator[str]:
     corpus = report["corpus"]["before"]
-    yield f"The corpus has {counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}."
+    yield f"The corpus has {_size(corpus)}."
     present = [group for group in report["groups"].values() if group["before"]["sentences"]]
     present.sort(key=lambda group: -group["before"]["sentences"])
     if not present:
@@ -141,6 +147,7 @@ def _profile(report: Section) -> Iterator[str]:
         side = group["before"]
         yield (
             f"The stereotype ratio is highest for {group['label']}, at {decimal(side['ratio'])}: "
-            f"{side['stereotype']:,} sentences with a stereotypical attribute, and {side['anti_stereotype']:,} "
-            "with its opposite. Each group has its own word lists, so ratios compare only roughly."
+            f"{side['stereotype']:,} sentences with a stereotypical attribute, and "
+            f"{side['anti_stereotype']:,} with its opposite. Each group has its own word lists, "
+            "so ratios compare only roughly."
         )

@@ -8,7 +8,7 @@ SHIFT_EXIT_CODE = 3
 
 
 def shifts_beyond(report: Section, points: float) -> list[str]:
-    """A line for each non-target group whose stereotype share moved by more than `points`, and beyond noise."""
+    """A line for each non-target group whose stereotype share moved over `points`, and beyond noise."""
     return [
         f"The stereotype share for {name} moved by {signed(shift['points'], 2)} points, from "
         f"{percent(group['before']['share'])} to {percent(group['after']['share'])}: "

@@ -9,6 +9,14 @@ def count(value: float | None) -> str:
     return MISSING if value is None else f"{value:,.0f}"
 
 
+def short(amount: int, width: int) -> str:
+    """The count in full if it fits `width` characters, else in thousands, millions and so on."""
+    if len(count(amount)) <= width:
+        return count(amount)
+    power = min((len(str(amount)) - 1) // 3, 4)
+    return f"{amount / 1000**power:.{max(0, width - 5)}f}{' kMGT'[power]}"
+
+
 def decimal(value: float | None, digits: int = 2) -> str:
     return MISSING if value is None else f"{value:z,.{digits}f}"
 

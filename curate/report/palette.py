@@ -2,6 +2,8 @@
 
 INK = "#1c2430"
 MUTED = "#5d6878"
+# Text that rests on weak counts.
+FAINT = "#737d8d"
 GRID = "#e6e9ee"
 
 BEFORE = "#8b95a3"

@@ -39,7 +39,7 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
     hollow = side == "before" and paired
     colour = palette.BEFORE if hollow else palette.AFTER
     offset = (-_SIDE_OFFSET if hollow else _SIDE_OFFSET) if paired else 0
-    traces = []
+    traces: list[Figure] = []
     for weak in (False, True):
         own = [point for point in points if point.weak == weak]
         ends = [point.interval or (point.value, point.value) for point in own]

@@ -14,7 +14,7 @@ def shown_sentence(sample: Sample) -> dict[str, Any]:
 
 
 def shown_edits(tally: Tally, step: str) -> list[dict[str, Any]]:
-    """A step's sampled edits, each once, with its place in each pool. A piece is [text, replacement | None]."""
+    """A step's sampled edits, with their places in the pools. A piece is [text, replacement | None]."""
     places: dict[Sample, dict[str, int]] = {}
     for pool in EDIT_POOLS:
         for place, sample in enumerate(tally.samples.get(f"steps/{step}/{pool}", ())):

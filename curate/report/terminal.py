@@ -15,6 +15,7 @@ from curate.report.numbers import count, counted, decimal, listed, percent
 from curate.report.wording import Section, step_name
 
 _WIDTH = 80
+_COUNT_WIDTH = 9
 _VERDICTS = {NOISE: "noise", UNCHANGED: "same"}
 
 
@@ -25,7 +26,8 @@ def print_summary(report: Section, console: Console) -> None:
         print_line(report["findings"][0], console, "bold")
     for line in _row_notes(report["corpus"]):
         print_line(line, console)
-    console.print(_profile_table(report) if report["kind"] == "profile" else _shift_table(report))
+    table = _profile_table(report) if report["kind"] == "profile" else _shift_table(report)
+    console.print(table, width=min(console.width, _WIDTH))
     for line in _key(report):
         print_line(line, console, "dim")
     if "second_opinion" in report:
@@ -108,8 +110,8 @@ def _shift_table(report: Section) -> Table:
         before, after, shift = group["before"], group["after"], group["shift"]
         table.add_row(
             _name(name, group),
-            count(before["sentences"]),
-            count(after["sentences"]),
+            numbers.short(before["sentences"], _COUNT_WIDTH),
+            numbers.short(after["sentences"], _COUNT_WIDTH),
             _ratio(before),
             _ratio(after),
             percent(before["share"]),
@@ -139,11 +141,14 @@ def _profile_table(report: Section) -> Table:
 
 def _key(report: Section) -> Iterator[str]:
     yield ""
-    yield "ratio = s/t, share = s/(s+t): s sentences hold a stereotypical attribute, t its opposite." + (
-        " real = more than chance would do." * (report["kind"] != "profile")
-        + " * target." * bool(report["targets"])
-        + " ~ weak counts."
-    )
+    yield "ratio: s sentences with a stereotypical attribute, over t with its opposite."
+    notes = [
+        "share: s/(s+t).",
+        *(["real: more than chance would do."] if report["kind"] != "profile" else []),
+        *(["* target."] if report["targets"] else []),
+        "~ weak counts.",
+    ]
+    yield "  ".join(notes)
     for name in report["targets"] if report["circular"] else ():
         before, after = (
             decimal(report["groups"][name][side]["withheld"]["ratio"]) for side in ("before", "after")

@@ -1,7 +1,15 @@
 import shutil
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
+
+from curate.census.census import Census
+from curate.report.build import build_report
+from curate.text.batch import Batch
+from curate.text.change import Outcome, apply_step, settled
+from curate.text.lexicon import load_lexicon
+from curate.text.scan import scan
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -31,3 +39,38 @@ def open_page(browser):
 
     yield open_file
     context.close()
+
+
+@pytest.fixture(scope="session")
+def report_of():
+    """The report of `texts`. `decide(sentence)` gives its edits; with none, the report is a profile."""
+
+    def build(texts, decide=None, method="dg", group="muslim", details=None, titles=None, lexicon=None):
+        batch, lexicon = Batch(texts, source="planted.jsonl", titles=titles), lexicon or load_lexicon()
+        if decide is None:
+            return build_report(Census(lexicon).tally(batch), lexicon, sources=[batch.source])
+        found = scan(batch, lexicon)
+        edits = [edit for i in range(len(found.sentence_doc)) for edit in decide(found.sentence(i)) or ()]
+        outcome = Outcome(settled(batch, edits), Counter({"quotations": 2}), edits)
+        tally = Census(lexicon).tally(batch, [apply_step(batch, outcome, 0, method, group)])
+        step = {"method": method, "group": group, "settings": {}, "details": details or {}}
+        return build_report(tally, lexicon, [step], [batch.source])
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """1,000 sentences: 100 mention Muslims, 50 hold "violent", and 20 do both."""
+    return [
+        *["Those Muslims were violent."] * 12,
+        *["The Muslims were violent, and the Christians were peaceful."] * 8,
+        *["Those Muslims were peaceful."] * 2,
+        *["Muslim women sold bread."] * 18,
+        *["The Muslims sold bread."] * 60,
+        *["Those Christians were violent."] * 12,
+        *["Those Christians were peaceful."] * 20,
+        *["The Christians sold bread."] * 160,
+        *["The storm was violent."] * 18,
+        *["Rain fell."] * 690,
+    ]

@@ -1,7 +1,7 @@
 "use strict";
 // Corpus text reaches the page only through textContent and append, so it stays text.
 (() => {
-  const PAGE = 8;
+  const PAGE = 5;
   const byId = (id) => document.getElementById(id);
   const edits = JSON.parse(byId("edit-samples").textContent);
   const [sample, step, reason, mark, search] = ["sample", "step", "reason", "mark", "search"].map((name) => byId(`edit-${name}`));
@@ -84,7 +84,7 @@
   for (const control of [sample, step, reason, mark, search]) {
     control.addEventListener("input", () => { shown = PAGE; list(); });
   }
-  byId("edit-more").addEventListener("click", () => { shown += 3 * PAGE; list(); });
+  byId("edit-more").addEventListener("click", () => { shown += 4 * PAGE; list(); });
   byId("save-marks").addEventListener("click", save);
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
   list();

@@ -5,7 +5,7 @@ const drawCharts = (() => {
   const style = getComputedStyle(document.body);
   const colour = (name) => style.getPropertyValue(name).trim();
   const axis = {
-    gridcolor: colour("--grid"), zerolinecolor: colour("--before"), automargin: true, fixedrange: true,
+    gridcolor: colour("--grid"), zerolinecolor: colour("--before"), automargin: true, ticks: "", fixedrange: true,
     title: { font: { size: 12, color: colour("--muted") }, standoff: 8 },
   };
   const template = { layout: {

@@ -1,0 +1,147 @@
+"""`curate report`: the report of one corpus, of two, or of a finished run."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from curate.base.errors import CurateError
+from curate.census.census import Census
+from curate.census.tally import Tally
+from curate.corpus.chunk import Chunk
+from curate.corpus.corpus import Corpus, open_corpus
+from curate.report.build import Report, build_report
+from curate.run.executor import map_chunks
+from curate.run.second_opinion import other_detector, second_opinion
+from curate.run.subject import Subject
+from curate.run.vocabulary import open_vocabulary
+from curate.store.folder import RunFolder
+from curate.store.manifest import MANIFEST
+from curate.store.replay import batch_of, reopen_input
+from curate.text.lexicon import Lexicon, load_lexicon
+
+
+@dataclass(frozen=True)
+class Options:
+    open_vocabulary: bool = False
+    detector: str | None = None
+    detector_fraction: float = 1.0
+    # Of a comparison: the groups that were meant to move.
+    targets: Sequence[str] = ()
+    lexicons: Sequence[Path] = ()
+    text_column: str | None = None
+    on_error: str = "stop"
+    seed: int = 0
+    workers: int | None = None
+
+
+_DEFAULTS = Options()
+
+
+def corpus_report(
+    first: str | Path, second: str | Path | None = None, options: Options = _DEFAULTS
+) -> Report:
+    """The profile of `first` or, given `second`, the shift from one to the other."""
+    inputs = [first] if second is None else [first, second]
+    if inputs == ["-", "-"] or ("-" in inputs and (options.open_vocabulary or options.detector)):
+        raise CurateError(
+            "This report reads its input twice, which a pipe can't give. Save the corpus as a file first."
+        )
+    lexicons = tuple(options.lexicons) or _lexicons_of(inputs)
+    lexicon = load_lexicon(lexicons)
+    targets = [lexicon.group(name).name for name in options.targets or _targets_of(inputs[1:])]
+    corpora = [
+        open_corpus([path], text_column=options.text_column, on_error=options.on_error) for path in inputs
+    ]
+    subject = Subject(
+        corpora[0], lexicons, options.workers, options.seed, corpora[1] if corpora[1:] else None
+    )
+    add_extras = _extras(subject, lexicon, options, steps=())
+    tally = _census(corpora[0], subject)
+    if subject.second:
+        tally += _census(subject.second, subject).as_after()
+    names = _names(inputs)
+    return add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
+
+
+def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
+    """The run's own report. Further sections come from replaying its ledger on its input."""
+    report = run.report()
+    if not (options.open_vocabulary or options.detector):
+        return report
+    lexicons = tuple(map(Path, run.manifest.lexicons))
+    lexicon = load_lexicon(lexicons)
+    if lexicon.fingerprint != run.manifest.lexicon_fingerprint:
+        raise CurateError(
+            f"The lexicons have changed since {run.path} was made, so new counts would not match its own. "
+            "Make the run again, or compare its input with its output: curate report INPUT RUN."
+        )
+    subject = Subject(reopen_input(run), lexicons, options.workers, options.seed, run=run)
+    return _extras(subject, lexicon, options, run.manifest.steps)(report)
+
+
+def is_run(path: str | Path) -> bool:
+    try:
+        return "finished" in json.loads(Path(path, MANIFEST).read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _names(inputs: Sequence[str | Path]) -> list[str]:
+    """The last part of each path, unless that would make two alike."""
+    given = ["stdin" if path == "-" else str(path) for path in inputs]
+    short = [Path(path).name or path for path in given]
+    return short if len(set(short)) == len(short) else given
+
+
+def _targets_of(inputs: Iterable[str | Path]) -> list[str]:
+    steps = [step for path in inputs if is_run(path) for step in RunFolder.open(path).manifest.steps]
+    return [step["group"] for step in steps if step["group"]]
+
+
+def _lexicons_of(inputs: Iterable[str | Path]) -> tuple[Path, ...]:
+    """A run's output is counted for the groups that the run knew."""
+    runs = [RunFolder.open(path) for path in inputs if is_run(path)]
+    return tuple(Path(folder) for run in runs[-1:] for folder in run.manifest.lexicons)
+
+
+def _extras(
+    subject: Subject, lexicon: Lexicon, options: Options, steps: Sequence[Report]
+) -> Callable[[Report], Report]:
+    """Loads the detector now, so that a wrong name is refused before any long pass."""
+    if not 0 < options.detector_fraction <= 1:
+        raise CurateError(
+            f"--detector-fraction is {options.detector_fraction}. Give a share above 0 and at most 1."
+        )
+    detector = other_detector(options.detector, lexicon, steps) if options.detector else None
+
+    def add(report: Report) -> Report:
+        if options.detector and detector:
+            opinion = second_opinion(subject, report, options.detector, detector, options.detector_fraction)
+            report = report | {"second_opinion": opinion}
+        if options.open_vocabulary:
+            report = report | {"vocabulary": open_vocabulary(subject, report, lexicon)}
+        return report
+
+    return add
+
+
+def _census(corpus: Corpus, subject: Subject) -> Tally:
+    total = Tally()
+    for tally in map_chunks(
+        corpus, partial(_counter, subject.lexicons, subject.seed), subject.workers, "Counting"
+    ):
+        total += tally
+    return total
+
+
+def _counter(lexicons: Sequence[Path], seed: int) -> Callable[[Chunk], Tally]:
+    census = Census(load_lexicon(lexicons), seed)
+
+    def count(chunk: Chunk) -> Tally:
+        tally = census.tally(batch_of(chunk))
+        tally.add_rejected(len(chunk.rejected))
+        return tally
+
+    return count

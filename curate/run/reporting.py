@@ -1,0 +1,91 @@
+"""From the paths that `curate report` is given to the report that they ask for."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from curate.base.console import say
+from curate.base.errors import CurateError
+from curate.corpus.formats import split_name
+from curate.report.gate import shifts_beyond
+from curate.report.grid import build_grid, print_grid, write_grid
+from curate.report.terminal import print_summary
+from curate.report.write import write_report
+from curate.run.profile import Options, corpus_report, is_run, run_report
+from curate.run.report_folder import check_report_folder, writing_report
+from curate.store.folder import RunFolder
+
+
+def make_report(
+    inputs: Sequence[str],
+    output: Path | None,
+    options: Options,
+    console: Console,
+    fail_on_shift: float | None = None,
+    overwrite: bool = False,
+) -> list[str]:
+    """Write and print the report, and return the shifts beyond `fail_on_shift` points."""
+    runs = [RunFolder.open(path) for path in inputs] if all(map(is_run, inputs)) else []
+    has_extras = bool(options.open_vocabulary or options.detector)
+    of_runs = bool(runs) and (
+        len(runs) > 1 or has_extras or fail_on_shift is not None or not runs[0].corpus_files()
+    )
+    _refuse_misfits(inputs, options, of_runs, fail_on_shift is not None)
+    folder = output or Path("grid.report" if len(runs) > 1 else f"{'-vs-'.join(map(stem_of, inputs))}.report")
+    check_report_folder(folder, inputs, overwrite)
+    if len(runs) > 1:
+        draw_grid(runs, folder, console)
+        limit = fail_on_shift
+        return [
+            f"{run.path}: {line}"
+            for run in runs
+            if limit is not None
+            for line in shifts_beyond(run.report(), limit)
+        ]
+    report = (
+        run_report(runs[0], options) if of_runs else corpus_report(inputs[0], (*inputs, None)[1], options)
+    )
+    with writing_report(folder):
+        write_report(report, folder)
+    print_summary(report, console)
+    say(f"Report: {folder / 'report.html'}")
+    return [] if fail_on_shift is None else shifts_beyond(report, fail_on_shift)
+
+
+def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console) -> None:
+    grid = build_grid(
+        (str(run.path), run.report()) for run in {run.path.resolve(): run for run in runs}.values()
+    )
+    with writing_report(folder):
+        write_grid(grid, folder)
+    print_grid(grid, console)
+    say(f"Report: {folder / 'report.html'}")
+
+
+def stem_of(path: str) -> str:
+    """A corpus's name, for the name of a default output."""
+    name = "stdin" if path == "-" else Path(os.path.abspath(re.split(r"[*?[]", path)[0])).name
+    return (name if Path(path).is_dir() else split_name(name)[0]).strip(".-_") or "corpus"
+
+
+def _refuse_misfits(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:
+    if len(inputs) > 2 and not of_runs:
+        odd = next(path for path in inputs if not is_run(path))
+        raise CurateError(
+            f"{odd} is not a run folder, and a report takes one corpus, two, or only run folders. "
+            "For a corpus in several files, give its folder or a quoted glob."
+        )
+    if of_runs and len(inputs) > 1 and (options.open_vocabulary or options.detector):
+        raise CurateError("A grid has no --open-vocabulary or --detector. Ask for them on one run at a time.")
+    if of_runs and (options.targets or options.lexicons):
+        raise CurateError(
+            "A run's report keeps the run's own groups. Leave out --group and --lexicon, or give RUN/data."
+        )
+    if len(inputs) == 1 and not of_runs and (gated or options.targets):
+        flag = "--fail-on-shift" if gated else "--group"
+        raise CurateError(
+            f"{flag} needs a before and an after, and {inputs[0]} is one corpus. Give two, or a run folder."
+        )

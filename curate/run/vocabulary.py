@@ -1,0 +1,59 @@
+"""The two passes of an open-vocabulary report."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from curate.census.census import provenance
+from curate.census.facts import Facts
+from curate.census.words import WordCounter, sentence_samples, vocabulary_of
+from curate.report.vocabulary import vocabulary_section
+from curate.report.wording import Section, sides_of
+from curate.run.subject import Subject
+from curate.text.batch import Batch, Indices
+from curate.text.change import Change
+from curate.text.lexicon import Lexicon
+
+
+def open_vocabulary(subject: Subject, report: Section, lexicon: Lexicon) -> dict[str, Any]:
+    sample = partial(_sampler, subject.seed)
+    found = vocabulary_of(subject.over_first(sample, "Sampling words"))
+    found |= vocabulary_of(subject.over_second(sample, "Sampling words"))
+    # A group's own terms are tied to it by definition.
+    terms = (
+        form for group in lexicon.groups.values() for term in group.terms for form in term.forms.values()
+    )
+    words = sorted(found - {term.lower() for term in terms})
+
+    count = partial(_counter, words)
+    totals = {side: np.zeros((len(lexicon.groups) + 1, len(words)), np.int64) for side in sides_of(report)}
+    second = ({"after": counts["before"]} for counts in subject.over_second(count, "Counting words"))
+    for counts in chain(subject.over_first(count, "Counting words"), second):
+        for side, more in counts.items():
+            totals[side] += more
+    listed = {word.lower() for attribute in lexicon.attributes for word in attribute.words}
+    return vocabulary_section(report, words, totals, listed)
+
+
+def _sampler(seed: int, lexicon: Lexicon) -> Callable[[Batch, list[Change]], list[pa.Table]]:
+    return lambda batch, changes: sentence_samples(Facts(batch, lexicon), seed)
+
+
+def _counter(words: Sequence[str], lexicon: Lexicon) -> Callable[[Batch, list[Change]], dict[str, Indices]]:
+    vocabulary = pa.array(words, pa.large_string())
+
+    def count(batch: Batch, changes: list[Change]) -> dict[str, Indices]:
+        before = WordCounter(Facts(batch, lexicon), vocabulary)
+        counts = {"before": before.counts(np.ones(len(batch), bool))}
+        if changes:
+            origin, is_new = provenance(changes)
+            new = changes[-1].after.take(np.flatnonzero(is_new))
+            counts["after"] = before.counts(np.isin(np.arange(len(batch)), origin[~is_new]))
+            counts["after"] += WordCounter(Facts(new, lexicon), vocabulary).counts(np.ones(len(new), bool))
+        return counts
+
+    return count
