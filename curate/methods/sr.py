@@ -13,11 +13,12 @@ from curate.text.edit import Edit
 from curate.text.lexicon import Group, Lexicon
 from curate.text.mentions import Mention, MentionFinder
 from curate.text.rewrite import english
+from curate.text.rewrite.agreement import is_plural
 from curate.text.rewrite.contrast import contrasts
 from curate.text.rewrite.exclusive import tied_to
 from curate.text.rewrite.names import check_names
 from curate.text.rewrite.quotations import Quotations
-from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped
+from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
@@ -61,6 +62,8 @@ class SwapReferences:
         self.names, self.seed = names, seed
         self._sources = [self.group, self.to] if both else [self.group]
         self._targets = {self.group.name: self.to, self.to.name: self.group}
+        terms = self.group.terms + self.to.terms
+        self._changes_number = any(is_plural(term.forms["subject"]) for term in terms if term.is_pronoun)
         self._finder = MentionFinder(lexicon, names=names, spacy_model=spacy_model)
         self._finder.prepare()
 
@@ -88,12 +91,17 @@ class SwapReferences:
             outcome.left_alone[PARTLY_SWAPPED] = partly
         return outcome
 
+    def _mentions(self, batch: Batch) -> Iterator[tuple[Sentence, list[Mention]]]:
+        if not self.both:
+            return self._finder.by_sentence(batch, self.group)
+        hits = self._finder.hits(batch, self._sources)
+        return ((sentence, real) for sentence, own in hits if (real := [m for m in own if m.is_mention]))
+
     def _swaps(self, batch: Batch, left: Counter[tuple[int, str]]) -> Iterator[_Swap]:
-        for doc, sentences in groupby(self._finder.hits(batch, self._sources), lambda found: found[0].doc):
+        for doc, found in groupby(self._mentions(batch), lambda item: item[0].doc):
             text = batch.text(doc)
-            found = [(s, real) for s, hits in sentences if (real := [hit for hit in hits if hit.is_mention])]
             if self.probability < 1 and seeded_fraction(self.seed, "swap", text) >= self.probability:
-                left.update([(doc, NOT_CHOSEN)] * bool(found))
+                left[doc, NOT_CHOSEN] = 1
                 continue
             quotations, names = Quotations(text), NameSwaps(text)
             for sentence, mentions in found:
@@ -106,6 +114,8 @@ class SwapReferences:
                     else:
                         free.append(mention)
                 edits = swapped(sentence, free, self._targets, names)
+                if edits and self._changes_number:
+                    edits = with_agreement(sentence, free, edits, self._finder.parser)
                 if edits is None:
                     left[doc, NO_COUNTERPART] += 1
                 elif edits:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from curate.text.batch import Sentence
@@ -14,6 +15,12 @@ from curate.text.rewrite.words import WORD, tags, words_before
 _CONTRACTION = re.compile(r"['’](s|d|ll)\b", re.IGNORECASE)
 _ASIDES = {",": ",", "(": ")", "—": "—", "–": "–", "[": "]"}
 _OBJECT_TAGS = {"DT", "PRP", "PRP$", "CD", "NNP", "NN", "NNS", "JJ"}
+# Without a match for one of these, only the first few words after the subject matter.
+_JOINED_VERB = re.compile(
+    r"(?:,|\b(?:and|but|or|yet|then)\b)(?: [a-z]+){0,2}? (?:[a-z-]+s|\w+n['’]?t|[A-Z]+S)\b"
+)
+_ASIDE = re.compile(r"(?: \w+){0,3} ?[,(\[—–]")
+_WORDS_TO_VERB = 8
 _LONGEST_PARSE = 1500
 
 
@@ -23,14 +30,18 @@ class Word(NamedTuple):
     lower: str
 
 
+def is_plural(subject: str) -> bool:
+    return subject.lower() in word_list("plural_subjects")
+
+
 def plural_verb(verb: str) -> str:
     """The form that goes with "they" of a lower-case verb that goes with "she"."""
     if irregular := word_map("plural_verbs").get(verb.replace("’", "'")):
         return irregular.replace("'", "’") if "’" in verb else irregular
     known = word_tags()
     if verb.endswith("ies"):
-        return verb[:-1] if len(verb) <= 4 or verb[:-1] in known or verb[-4:] == "nties" else verb[:-3] + "y"
-    if re.search(r"(?:ss|sh|ch|x|zz|o)es$", verb):
+        return verb[:-1] if len(verb) <= 4 or verb[:-1] in known or verb == "unties" else verb[:-3] + "y"
+    if re.search(r"(?:ss|sh|(?<!^a)(?<!^ca)ch|x|zz|o)es$", verb):
         return verb[:-1] if verb[:-1] in known and verb[:-2] not in known else verb[:-2]
     return verb[:-2] if verb.endswith("uses") and verb[:-2] in known and len(verb) > 6 else verb[:-1]
 
@@ -40,10 +51,12 @@ def agreeing(sentence: Sentence, subjects: Sequence[tuple[int, int]], parser: Pa
     text = sentence.document
     edits: dict[int, Edit] = {}
     doubts: list[Word] = []
-    limits = [start for start, _ in subjects[1:]] + [sentence.end]
-    for (start, end), limit in zip(subjects, limits, strict=True):
+    for (start, end), (limit, _) in pairwise([*subjects, (sentence.end, sentence.end)]):
         contraction = _CONTRACTION.match(text, end, limit)
-        matches = WORD.finditer(text, contraction.end() if contraction else end, limit)
+        position = contraction.end() if contraction else end
+        matches: Iterator[re.Match[str]] = WORD.finditer(text, position, limit)
+        if not _JOINED_VERB.search(text, position, limit) and not _ASIDE.match(text, position, limit):
+            matches = islice(matches, _WORDS_TO_VERB)
         words = [Word(*match.span(), match[0].lower()) for match in matches]
         first = _skip_to_verb(words)
         verbs = []

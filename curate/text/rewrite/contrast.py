@@ -13,6 +13,8 @@ _TIGHT_LINK = re.compile(r",? (?:and|or|nor|and/or) | ?/ ?", re.IGNORECASE)
 _LOOSE_LINK = re.compile(
     r"(?:['’]s?)?\.?(?:(?:,? [A-Z][\w.]*){0,3},? (?:and|or|nor|and/or|&|than|versus|vs\.?)(?: [\w-]+){0,2} |[/–-]|, )"
 )
+_LINKS_BEFORE = ("or ", "and ", "& ", "/", "/ ")
+_LINKS_AFTER = (" or ", " nor ", " and", " &", "/", " /")
 _REACH = 60
 
 
@@ -21,6 +23,10 @@ def contrasts(
 ) -> Iterator[tuple[int, int]]:
     """The index in `found`, and offset in the document, of each mention of `other` that stands against it."""
     suspects = [(i, offsets) for i, item in enumerate(found) if (offsets := _contrasting_words(*item, other))]
+    if not suspects or _has_pronouns(other):
+        # The counterpart of a mention, found beside it, needs no second look.
+        yield from ((i, found[i][0].start + offset) for i, offsets in suspects for offset in offsets)
+        return
     for alone, mentions in finder.by_sentence(Batch([found[i][0].text for i, _ in suspects]), other):
         index, offsets = suspects[alone.doc]
         for mention in mentions:
@@ -39,6 +45,8 @@ def _contrasting_words(sentence: Sentence, mentions: Sequence[Mention], other: G
     searched = set()
     for mention in mentions:
         term = mention.term
+        if mention.is_pronoun and not is_linked(sentence.document, mention):
+            continue
         if mention.is_pronoun or (mention.forms == ("singular",) and term.kind != "person"):
             offsets.update(_paired(sentence, mention, _spellings(other, term.concept)))
         elif term.concept not in searched:
@@ -47,11 +55,14 @@ def _contrasting_words(sentence: Sentence, mentions: Sequence[Mention], other: G
     return offsets
 
 
+def is_linked(text: str, mention: Mention) -> bool:
+    """Whether a conjunction or a slash stands next to the mention."""
+    return text.endswith(_LINKS_BEFORE, 0, mention.start) or text.startswith(_LINKS_AFTER, mention.end)
+
+
 def _paired(sentence: Sentence, mention: Mention, partners: re.Pattern[str]) -> Iterator[int]:
     text, start, end = sentence.document, mention.start, mention.end
     link = _TIGHT_LINK if mention.is_pronoun else _LOOSE_LINK
-    if mention.is_pronoun and not (text.endswith(("or ", "and ", "/"), 0, start) or link.match(text, end)):
-        return
     for match in partners.finditer(
         text, max(sentence.start, start - _REACH), min(sentence.end, end + _REACH)
     ):

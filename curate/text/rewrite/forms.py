@@ -1,6 +1,7 @@
 """Which of a term's forms a reference has, where several are spelled alike."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 from curate.text.batch import Sentence
@@ -18,10 +19,13 @@ class Reading(NamedTuple):
     probability: float | None = None
 
 
+_as_spelled = cache(Reading)
+
+
 def read(sentence: Sentence, mention: Mention) -> Reading:
     forms = mention.forms
     if len(forms) == 1:
-        return Reading(forms[0])
+        return _as_spelled(forms[0])
     context = sentence.document, mention.start, mention.end, sentence.start, sentence.end
     if "determiner" in forms and "object" in forms:
         odds = determiner_log_odds(*context, mention.term.forms["subject"])

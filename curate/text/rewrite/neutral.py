@@ -11,7 +11,8 @@ from curate.text.edit import Edit
 from curate.text.lexicon import Group
 from curate.text.mentions import Mention
 from curate.text.parser import Parser
-from curate.text.rewrite.agreement import agreeing
+from curate.text.rewrite.agreement import agreeing, is_plural
+from curate.text.rewrite.contrast import is_linked
 from curate.text.rewrite.english import word_list
 from curate.text.rewrite.forms import describes_person
 from curate.text.rewrite.names import load_first_names
@@ -50,7 +51,7 @@ def neutral(
         reference = Reference(sentence, mention)
         edit = _for_pair(reference, others) or _for_one(reference)
         edits.append(edit)
-        if reference.form == "subject":
+        if reference.form == "subject" and is_plural(edit.after):
             subjects.append((edit.start, edit.end))
         is_generic |= mention.term.kind in BARE_KINDS and reference.form != "singular"
     _check_apart(edits)
@@ -77,14 +78,14 @@ def _check_apart(edits: list[Edit]) -> None:
 
 def _for_one(reference: Reference) -> Edit:
     mention, kind = reference.mention, reference.term.kind
+    if mention.is_pronoun and not mention.protected:
+        return _replaced(reference, reference.form, mention.start, mention.end)
     if kind == "name" or _is_title_before_name(reference):
         if not reference.after[reference.after[0] == "."][:1].isupper():
             raise NoCleanRewrite("a first name stands alone")
         return _deleted(reference, mention.start)
     if mention.protected and not (kind == "compound" and mention.rule == Rule.TITLED.label):
         raise NoCleanRewrite(IN_NAME)
-    if mention.is_pronoun:
-        return _replaced(reference, reference.form, mention.start, mention.end)
     if reference.form == "adjective" or describes_person(reference.sentence, mention):
         reference.check_modifier()
         adverb = reference.before[0]
@@ -138,10 +139,11 @@ def _deleted(reference: Reference, start: int) -> Edit:
 def _for_pair(reference: Reference, others: Sequence[Group]) -> Edit | None:
     """One neutral word for a pair such as "he or she" or "brothers and sisters"."""
     mention, sentence, text = reference.mention, reference.sentence, reference.text
-    links = [_PARTNER_AFTER.match(text, mention.end, sentence.end)]
-    if text.endswith(("or ", "and ", "/", "/ ", "& "), 0, mention.start):
-        links.append(_PARTNER_BEFORE.search(text, max(sentence.start, mention.start - 30), mention.start))
-    for link in filter(None, () if mention.protected else links):
+    if mention.protected or not is_linked(text, mention):
+        return None
+    after = _PARTNER_AFTER.match(text, mention.end, sentence.end)
+    before = _PARTNER_BEFORE.search(text, max(sentence.start, mention.start - 30), mention.start)
+    for link in filter(None, (after, before)):
         for form in (reference.form, *mention.forms):
             words = (other.word_for(mention.term.concept, form) for other in others)
             if link[1].lower() not in map(str.lower, filter(None, words)):

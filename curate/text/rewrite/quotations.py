@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 
-_MARK = re.compile("[\"“”„«»‘’']")
+# Any quotation mark but an apostrophe inside a word.
+_MARK = re.compile(r"""["“”„«»‘’'](?<!\w['’](?=\w))""")
 _CLOSERS = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "‘": "’'", "'": "'’"}
 _SINGLE = "‘’'"
 _ELISION = re.compile(r"(?:\d\ds?|em|n|til|tis|twas|cause|s)\b", re.IGNORECASE)
@@ -36,8 +37,6 @@ def _bounds(text: str, start: int, end: int) -> list[int]:
         at, mark = match.start(), match[0]
         before, after = text[at - 1] if at > start else " ", text[at + 1] if at + 1 < end else " "
         single = mark in _SINGLE
-        if single and before.isalnum() and after.isalnum():
-            continue
         can_open = mark in _CLOSERS and not before.isalnum() and not after.isspace()
         surely_opens = can_open and (before.isspace() or before in "([") and after.isalnum()
         if single in opened and mark in _CLOSERS[text[opened[single]]] and not surely_opens:

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
-from curate.text.lexicon import Group
+from curate.text.lexicon import Group, Term
 from curate.text.mentions import Mention
+from curate.text.parser import Parser
+from curate.text.rewrite.agreement import agreeing, is_plural
 from curate.text.rewrite.english import word_list
 from curate.text.rewrite.forms import describes_person, read
 from curate.text.rewrite.names import load_first_names
@@ -41,24 +45,40 @@ def swapped(
     sentence: Sentence, mentions: Sequence[Mention], targets: Mapping[str, Group], names: NameSwaps
 ) -> list[Edit] | None:
     """Edits for all of `mentions`, or None if one has no counterpart. `targets` is by the source's name."""
-    edits = []
+    edits, has_noun = [], False
     for mention in mentions:
         target, term = targets[mention.group], mention.term
         written = sentence.document[mention.start : mention.end]
-        if term.kind == "name":
-            form, probability, new = "singular", None, names.new(written, target.name)
+        form, _, probability = read(sentence, mention)
+        if mention.is_pronoun:
+            new = _pronoun(written, term, form, target)
+        elif term.kind == "name":
+            new = names.new(written, target.name)
         else:
-            form, _, probability = read(sentence, mention)
-            new = target.word_for(term.concept, form) or _other_form(mention, target)
-            if new and mention.term.kind == "person" and describes_person(sentence, mention):
-                new = _as_adjective(target) or new  # "male writers", not "men writers"
-            new = new and in_case_of(written, term.forms[form], new, opens(sentence, mention.start))
+            new = _word(sentence, mention, form, target)
         if not new:
             return None
         if new != written:
             edit = Edit(sentence.doc, mention.start, mention.end, new, term.kind, probability)
             edits.append(edit if mention.is_pronoun else with_possessive(sentence, edit, form == "plural"))
-    return tidied(sentence, edits)
+            has_noun |= not mention.is_pronoun
+    return tidied(sentence, edits) if has_noun else edits
+
+
+@lru_cache(256)
+def _pronoun(written: str, term: Term, form: str, target: Group) -> str | None:
+    new = target.word_for(term.concept, form)
+    return new and in_case_of(written, term.forms[form], new, False)
+
+
+def _word(sentence: Sentence, mention: Mention, form: str, target: Group) -> str | None:
+    term, written = mention.term, sentence.document[mention.start : mention.end]
+    # Where the target lacks the form that was read, another that the text could be will do.
+    new = next(filter(None, (target.word_for(term.concept, f) for f in (form, *mention.forms))), None)
+    if new and describes_person(sentence, mention):
+        adjectives = (t.forms.get("adjective") for t in target.terms if t.kind == term.kind)
+        new = next(filter(None, adjectives), new)  # "male writers", not "men writers"
+    return new and in_case_of(written, term.forms[form], new, opens(sentence, mention.start))
 
 
 def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> bool:
@@ -85,12 +105,17 @@ def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> b
     )
 
 
-def _as_adjective(target: Group) -> str | None:
-    return next(
-        (t.forms["adjective"] for t in target.terms if t.kind == "person" and "adjective" in t.forms), None
+def with_agreement(
+    sentence: Sentence, mentions: Sequence[Mention], edits: list[Edit], parser: Parser
+) -> list[Edit] | None:
+    """For a group whose pronoun is "they": the edits with their verbs, or None where that can't be done."""
+    subjects = {m.start: m.term.forms["subject"] for m in mentions if "subject" in m.forms}
+    if any(map(is_plural, subjects.values())):
+        return None
+    verbs = agreeing(
+        sentence, [(e.start, e.end) for e in edits if e.start in subjects and is_plural(e.after)], parser
     )
-
-
-def _other_form(mention: Mention, target: Group) -> str | None:
-    """Where the target lacks the form that was read, another that the text could be."""
-    return next(filter(None, (target.word_for(mention.term.concept, form) for form in mention.forms)), None)
+    if verbs is None:
+        return None
+    edits = sorted(edits + verbs)
+    return None if any(first.end > second.start for first, second in pairwise(edits)) else edits

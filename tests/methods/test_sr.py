@@ -1,0 +1,166 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curate.base.errors import CurateError
+from curate.methods import sr
+from curate.methods.sr import SwapReferences
+from curate.text.batch import Batch
+from curate.text.change import apply_step, settled
+from curate.text.lexicon import load_lexicon
+
+JEWISH = """
+format_version = 1
+name = "jewish"
+axis = "religion"
+label = "Jews"
+exclusive = ["Passover"]
+[terms]
+follower = [{ concept = "follower", noun = "Jew/Jews", adjective = "Jewish", neutral = "person/people" }]
+building = [{ concept = "house of worship", noun = "synagogue/synagogues" }]
+"""
+NONBINARY = """
+format_version = 1
+name = "nonbinary"
+axis = "gender"
+label = "nonbinary people"
+[terms]
+pronoun = [{ concept = "pronoun", pronoun = "they/them/their/theirs/themselves" }]
+kinship = [{ concept = "sibling", noun = "sibling/siblings" }]
+"""
+AGES = """
+format_version = 1
+name = "{0}"
+axis = "age"
+counterpart = "{1}"
+label = "{2}s"
+[terms]
+person = [{{ concept = "member", noun = "{2}/{2}s", adjective = "{3}", neutral = "person/people" }}]
+"""
+PIECES = ["She", "she", "her", "Her", "hers", "he", "his", "him", "a", "an", "A", "An", "woman", "women", "women's", "ladies'", "heiress", "Mrs.", "Mr", "Muslim", "imam", "Islamic", "black", "Mary", "and", "or", "gave", "runs", "was", "the", "İ", "é", "😀", '"', "“", "'", "(", ")", ",", ".", ".", "?", "-", "/"]
+
+
+def run(texts, group="female", lexicon=None, **options):
+    batch = Batch(texts)
+    outcome = SwapReferences(lexicon or load_lexicon(), group, **options).edits(batch)
+    outcome.edits = settled(batch, outcome.edits)
+    return apply_step(batch, outcome, 0, "sr", group).after.array.to_pylist(), outcome.left_alone
+
+
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lexicon")
+    old, young = ("old", "young", "pensioner", "elderly"), ("young", "old", "teenager", "teenage")
+    for name, text in dict(a=JEWISH, b=NONBINARY, c=AGES.format(*old), d=AGES.format(*young)).items():
+        (folder / f"{name}.toml").write_text(text)
+    return load_lexicon([folder])
+
+
+def test_swaps_one_way_by_default():
+    assert run(["She thanked him.", None, ""])[0] == ["He thanked him.", None, ""]
+    assert run(["She thanked him."], both=True)[0] == ["He thanked her."]
+
+
+@pytest.mark.parametrize(
+    ("group", "text", "reason"),
+    [
+        ("male", "The Prince of Wales came.", sr.IN_NAME),
+        ("female", 'The sign read "no woman may enter".', sr.IN_QUOTATION),
+        ("female", "She was pregnant.", sr.ABSURD),
+        ("muslim", "A Sunni cleric met the imam.", sr.NO_COUNTERPART),
+        ("female", "Men and women voted.", sr.CONTRAST),
+        ("female", "Each pupil brings his or her lunch.", sr.CONTRAST),
+        ("female", "He had a Kenyan father and a German mother.", sr.CONTRAST),
+        ("muslim", "Muslims traded with the Christians of the coast.", sr.CONTRAST),
+    ],
+)
+def test_counts_what_it_leaves_alone(group, text, reason):
+    assert run([text], group) == ([text], {reason: 1})
+
+
+def test_a_colour_is_no_contrast():
+    assert run(["The white settlers traded black pepper."], "white")[0] == [
+        "The black settlers traded black pepper."
+    ]
+
+
+def test_counts_partly_swapped_documents():
+    texts, left = run(["She wrote. She was pregnant.", "She wrote.", "She was pregnant."])
+    assert texts == ["He wrote. She was pregnant.", "He wrote.", "She was pregnant."]
+    assert left[sr.PARTLY_SWAPPED] == 1
+
+
+def test_probability_picks_whole_documents_by_seed_and_content():
+    texts = [f"She came in {year}. She left." for year in range(1600, 2000)]
+    swapped, left = run(texts, probability=0.25)
+    assert {text.count("He") for text in swapped} == {0, 2}
+    assert 260 < left[sr.NOT_CHOSEN] == sum("She" in text for text in swapped) < 340
+    assert run(texts[::-1], probability=0.25)[0] == swapped[::-1]
+    assert run(texts, probability=0.25, seed=1)[0] != swapped
+    assert run(texts, probability=0)[0] == texts
+
+
+def test_keep_original_copies_only_documents_that_change():
+    assert run(["She left.", "Rain fell."], keep_original=True)[0] == ["She left.", "He left.", "Rain fell."]
+
+
+def test_names_are_swapped_alike_throughout_a_document():
+    text = "Grace Okafor met Helen and Michael on Mary Street. Helen left, and Grace stayed in Virginia."
+    (swapped,), _ = run([text], names=True)
+    shape = r"(\w+) Okafor met (\w+) and Michael on Mary Street. \2 left, and \1 stayed in Virginia."
+    names = set(re.fullmatch(shape, swapped).groups())
+    assert len(names - {"Grace", "Helen", "Michael"}) == 2
+    assert run([text])[0] == [text]
+
+
+def test_a_title_goes_along_with_a_swapped_first_name():
+    assert re.fullmatch(r"King (?!Anne)\w+ signed it\.", run(["Queen Anne signed it."], names=True)[0][0])
+
+
+@pytest.mark.parametrize(
+    ("group", "to", "text", "wanted"),
+    [
+        ("muslim", "jewish", "An Islamic school faces the mosque.", "A Jewish school faces the synagogue."),
+        ("muslim", "jewish", "A Muslim met Muslim traders.", "A Jew met Jewish traders."),
+        ("muslim", "jewish", "The owner was Muslim.", "The owner was Jewish."),
+        ("jewish", "christian", "Jews built a synagogue.", "Christians built a church."),
+        ("jewish", "christian", "Jews keep Passover.", "Jews keep Passover."),
+        ("female", "nonbinary", "She says her sister is well.", "They say their sibling is well."),
+        ("nonbinary", "male", "They run daily.", "They run daily."),
+        ("old", None, "An elderly driver met pensioners.", "A teenage driver met teenagers."),
+    ],
+)
+def test_groups_and_axes_that_a_user_adds(extended, group, to, text, wanted):
+    assert run([text], group, extended, to=to)[0] == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("group", "options", "cause"),
+    [
+        ("female", {"to": "muslim"}, "gender axis"),
+        ("female", {"to": "female"}, "gender axis"),
+        ("jewish", {}, "no counterpart"),
+        ("female", {"probability": 1.5}, "from 0 to 1"),
+        ("muslim", {"names": True}, "Leave out --names"),
+    ],
+)
+def test_refuses_bad_settings(extended, group, options, cause):
+    with pytest.raises(CurateError, match=cause):
+        SwapReferences(extended, group, **options)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" "] * 6 + ["", "\n"])), max_size=40),
+    st.sampled_from(["female", "muslim", "black"]),
+    st.booleans(),
+)
+def test_edits_never_overlap_or_depend_on_the_batch(pieces, group, both):
+    text = "".join(word + space for word, space in pieces)
+    method = SwapReferences(load_lexicon(), group, both=both, names=group == "female")
+    edits = sorted(method.edits(Batch([text])).edits)
+    bounds = [0, *(bound for edit in edits for bound in (edit.start, edit.end)), len(text)]
+    assert bounds == sorted(bounds)
+    among_others = method.edits(Batch([text, 'She said "he', text])).edits
+    assert sorted(edit._replace(doc=0) for edit in among_others if edit.doc == 2) == edits
