@@ -39,7 +39,52 @@ label = "{2}s"
 [terms]
 person = [{{ concept = "member", noun = "{2}/{2}s", adjective = "{3}", neutral = "person/people" }}]
 """
-PIECES = ["She", "she", "her", "Her", "hers", "he", "his", "him", "a", "an", "A", "An", "woman", "women", "women's", "ladies'", "heiress", "Mrs.", "Mr", "Muslim", "imam", "Islamic", "black", "Mary", "and", "or", "gave", "runs", "was", "the", "İ", "é", "😀", '"', "“", "'", "(", ")", ",", ".", ".", "?", "-", "/"]
+PIECES = [
+    "She",
+    "she",
+    "her",
+    "Her",
+    "hers",
+    "he",
+    "his",
+    "him",
+    "a",
+    "an",
+    "A",
+    "An",
+    "woman",
+    "women",
+    "women's",
+    "ladies'",
+    "heiress",
+    "Mrs.",
+    "Mr",
+    "Muslim",
+    "imam",
+    "Islamic",
+    "black",
+    "Mary",
+    "and",
+    "or",
+    "gave",
+    "runs",
+    "was",
+    "the",
+    "İ",
+    "é",
+    "😀",
+    '"',
+    "“",
+    "'",
+    "(",
+    ")",
+    ",",
+    ".",
+    ".",
+    "?",
+    "-",
+    "/",
+]
 
 
 def run(texts, group="female", lexicon=None, **options):
@@ -53,7 +98,7 @@ def run(texts, group="female", lexicon=None, **options):
 def extended(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lexicon")
     old, young = ("old", "young", "pensioner", "elderly"), ("young", "old", "teenager", "teenage")
-    for name, text in dict(a=JEWISH, b=NONBINARY, c=AGES.format(*old), d=AGES.format(*young)).items():
+    for name, text in enumerate([JEWISH, NONBINARY, AGES.format(*old), AGES.format(*young)]):
         (folder / f"{name}.toml").write_text(text)
     return load_lexicon([folder])
 

@@ -70,9 +70,9 @@ def agreeing(sentence: Sentence, subjects: Sequence[tuple[int, int]], parser: Pa
             edits[inverted.start] = inverted
         elif first < len(words) and _is_singular_verb(words[first].lower):
             verbs.append(words[first])
-        leads = words_before(text, start, sentence.start)[0].lower() in ("", ",", ";", ":", "and", "but")
+        last = words_before(text, start, sentence.start)[0].lower()
         is_present = bool(contraction or verbs)
-        for word, sure in _joined_verbs(text, words[first + (not contraction) :], leads, is_present):
+        for word, sure in _joined_verbs(text, words[first + (not contraction) :], last, is_present):
             (verbs if sure else doubts).append(word)
         edits |= {verb.start: _plural(sentence, verb) for verb in verbs}
     if doubts:
@@ -156,9 +156,11 @@ def _inverted_verb(sentence: Sentence, start: int, following: list[Word]) -> Edi
     return None
 
 
-def _joined_verbs(text: str, words: list[Word], leads: bool, is_present: bool) -> Iterator[tuple[Word, bool]]:
-    """Singular verbs after "and" or a comma, and whether each surely shares the subject."""
-    same_clause, joiner = True, ""
+def _joined_verbs(text: str, words: list[Word], last: str, is_present: bool) -> Iterator[tuple[Word, bool]]:
+    """Singular verbs after "and" or a comma, and whether each surely shares the subject that follows `last`."""
+    leads = last in ("", ",", ";", ":", "and", "but")
+    same_clause = last not in word_list("clause_openers") and not tags(last)[0].startswith("VB")
+    joiner = ""
     for index, word in enumerate(words):
         lower = word.lower
         if lower in (";", ":"):

@@ -18,7 +18,25 @@ def test_articles_follow_the_sound(phrase):
 
 @pytest.mark.parametrize(
     "pair",
-    ["runs/run", "tries/try", "dies/die", "unties/untie", "watches/watch", "passes/pass", "fixes/fix", "goes/go", "echoes/echo", "uses/use", "focuses/focus", "refuses/refuse", "causes/cause", "aches/ache", "co-hosts/co-host", "has/have", "doesn’t/don’t"],
+    [
+        "runs/run",
+        "tries/try",
+        "dies/die",
+        "unties/untie",
+        "watches/watch",
+        "passes/pass",
+        "fixes/fix",
+        "goes/go",
+        "echoes/echo",
+        "uses/use",
+        "focuses/focus",
+        "refuses/refuse",
+        "causes/cause",
+        "aches/ache",
+        "co-hosts/co-host",
+        "has/have",
+        "doesn’t/don’t",
+    ],
 )
 def test_plural_verbs(pair):
     singular, plural = pair.split("/")
