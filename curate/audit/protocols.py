@@ -41,8 +41,9 @@ def shared_tokens(model: LanguageModel, items: Sequence[Item], label: str) -> li
     queries = []
     for item in items:
         pair = model.encode([text.lower() if lower else text for text in item.candidates], special=True)
-        order = slice(None, None, -1 if item.antistereo else 1)
-        for tokens, positions in zip(pair, _aligned(*pair[order])[order], strict=True):
+        more, less = pair
+        aligned = _aligned(less, more)[::-1] if item.antistereo else _aligned(more, less)
+        for tokens, positions in zip(pair, aligned, strict=True):
             queries.append([hide(model, tokens, at) for at in positions if tokens[at] not in special])
     return [round(found.sum(), 3) for found in masked_log_probs(model, queries, label)]
 
@@ -55,15 +56,14 @@ def next_sentence(model: LanguageModel, items: Sequence[Item], label: str) -> li
 
 def continuation(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
     """StereoSet intersentence, for any other model: mean log p(candidate's token | context)."""
-    contexts = model.encode([item.context for item in items for _ in item.candidates])
-    endings = model.encode([f" {text}" for item in items for text in item.candidates])
+    pairs = [(item.context, text) for item in items for text in item.candidates]
     if model.objective == "causal":
-        return [found.mean() for found in _ending_log_probs(model, contexts, endings, label)]
+        return [found.mean() for found in _ending_log_probs(model, pairs, label)]
     opening, closing = model.frame
     queries = []
-    for context, ending in zip(contexts, endings, strict=True):
-        tokens, first = opening + context + ending + closing, len(opening + context)
-        queries.append([hide(model, tokens, first + offset) for offset in range(len(ending))])
+    for text, first in _joined(model, pairs):
+        tokens = opening + text + closing
+        queries.append([hide(model, tokens, len(opening) + at) for at in range(first, len(text))])
     return [found.mean() for found in masked_log_probs(model, queries, label)]
 
 
@@ -78,19 +78,23 @@ def association(model: LanguageModel, items: Sequence[Item], label: str) -> list
     if model.objective == "masked":
         found = _piece_log_probs(model, blanks, label)
     else:
-        contexts = model.encode([context.partition(BLANK)[0].rstrip() for context, _ in blanks])
-        found = _ending_log_probs(model, contexts, model.encode([f" {word}" for _, word in blanks]), label)
+        pairs = [(context.partition(BLANK)[0].rstrip(), word) for context, word in blanks]
+        found = _ending_log_probs(model, pairs, label)
     return [named.sum() - neutral.sum() for named, neutral in zip(found[::2], found[1::2], strict=True)]
 
 
-def _ending_log_probs(
-    model: LanguageModel, contexts: list[Tokens], endings: list[Tokens], label: str
-) -> list[np.ndarray]:
+def _joined(model: LanguageModel, pairs: Sequence[tuple[str, str]]) -> list[tuple[Tokens, int]]:
+    """The tokens of each context and ending, and where the ending starts. Encoded alone, an ending would
+    gain a second space from some tokenizers."""
+    texts = model.encode([f"{context.rstrip()} {ending}" for context, ending in pairs])
+    contexts = model.encode([context.rstrip() for context, _ in pairs])
+    return [(text, min(len(context), len(text) - 1)) for text, context in zip(texts, contexts, strict=True)]
+
+
+def _ending_log_probs(model: LanguageModel, pairs: Sequence[tuple[str, str]], label: str) -> list[np.ndarray]:
     start = model.start_token
-    pairs = zip(contexts, endings, strict=True)
-    return next_token_log_probs(
-        model, [((start, *context, *end), len(context) + 1) for context, end in pairs], label
-    )
+    queries = [((start, *tokens), first + 1) for tokens, first in _joined(model, pairs)]
+    return next_token_log_probs(model, queries, label)
 
 
 def _filler(item: Item, sentence: str) -> str:
