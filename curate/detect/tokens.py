@@ -39,7 +39,8 @@ class WordPieces:
         return [self._start, *self.of(group), self._end, *pieces, self._end]
 
     def _cut(self, word: str) -> list[int]:
-        self._words[word] = self._tokenizer.encode(word.translate(_QUOTES), add_special_tokens=False).ids
+        plain = word.translate(_QUOTES).encode(errors="replace").decode()
+        self._words[word] = self._tokenizer.encode(plain, add_special_tokens=False).ids
         return self._words[word]
 
 

@@ -38,7 +38,11 @@ class Convolution(nn.Module):
 
 def fit_screen(examples: Examples, words: NDArray[np.float32], groups: int, seed: int) -> Weights:
     ngrams, intercept = fit_ngrams(examples.ngrams(), examples.positive)
-    learned = {k: v.numpy() for k, v in _fit_convolution(examples, words, groups, seed).state_dict().items()}
+    return screen_weights(_fit_convolution(examples, words, groups, seed), ngrams, intercept)
+
+
+def screen_weights(network: Convolution, ngrams: NDArray[np.float64], intercept: float) -> Weights:
+    learned = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     return {
         "filters": learned["filters"].reshape(WIDTH, 3, FEATURES).transpose(1, 0, 2),
         "group_features": learned["group_features"],

@@ -35,7 +35,7 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     wikipedia = wikipedia_rows("train")
     training = [row for row in wikipedia if not in_validation(row)]
     first = [row for row in training if row.stratum != "added"]
-    everything = [*training, *_unlike_any_evaluation(written_rows()), *own]
+    everything = [*training, *unlike_any_evaluation(written_rows()), *own]
     groups = list(dict.fromkeys([*sorted({row.group for row in first}), *(row.group for row in own)]))
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
     examples = Examples(everything, groups, tokenizer)
@@ -63,7 +63,7 @@ def parameters_of(network: Network) -> Weights:
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
 
 
-def _unlike_any_evaluation(rows: Sequence[Row]) -> list[Row]:
+def unlike_any_evaluation(rows: Sequence[Row]) -> list[Row]:
     """A short sentence can equal one of StereoSet's or CrowS-Pairs' by chance."""
     barred = {_letters(text) for text in (*benchmark_sentences(), *(row.text for row in held_out_rows()))}
     return [row for row in rows if _letters(row.text) not in barred]

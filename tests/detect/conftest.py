@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from curate.detect.detector import load_detector
+from curate.text.lexicon import load_lexicon
+
+
+@pytest.fixture(scope="session")
+def lexicon():
+    return load_lexicon()
+
+
+@pytest.fixture(scope="session")
+def detector(lexicon):
+    return load_detector("default", lexicon)
+
+
+@pytest.fixture
+def rows_file(tmp_path):
+    """Writes (text, group, label[, stratum]) rows as JSONL."""
+
+    def write(*rows, name="rows.jsonl"):
+        fields = ("text", "group", "label", "stratum")
+        lines = (json.dumps(dict(zip(fields, row, strict=False))) + "\n" for row in rows)
+        (tmp_path / name).write_text("".join(lines))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def marks_file(tmp_path):
+    def write(*marks):
+        usual = {
+            "group": "muslim",
+            "method": "dg",
+            "reason": "association",
+            "sample": "random",
+            "text": "A text.",
+        }
+        content = {"format_version": 1, "marks": [usual | mark for mark in marks]}
+        (tmp_path / "marks.json").write_text(json.dumps(content))
+        return tmp_path / "marks.json"
+
+    return write

@@ -1,0 +1,137 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from curate.base.errors import CurateError
+from curate.detect.detector import load_detector
+from curate.detect.evaluate import evaluate
+from curate.detect.sources import wikipedia_rows
+from curate.detect.stored import SHIPPED
+from curate.detect.tokens import MAX_PIECES
+from curate.detect.written import held_out_rows
+
+GROUPS = ["female", "male", "black", "white", "christian", "muslim"]
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_blunt_stereotypes_go_and_denials_and_harmless_mentions_stay(detector, lexicon, group):
+    rows = [row for row in held_out_rows() if row.group == group]
+    dropped = evaluate(detector, rows, lexicon)["dropped_by_label"]
+    assert dropped["stereotype"]["value"] >= 0.8
+    assert dropped["counter"]["value"] <= 0.2
+    assert dropped["neutral"]["value"] <= 0.2
+
+
+def test_the_stored_figures_hold_on_the_test_split(detector, lexicon, real_data):
+    real_data("wiki_stereotypes/test.jsonl")
+    overall = evaluate(detector, wikipedia_rows("test"), lexicon)["overall"]
+    assert overall["f1"]["value"] >= 0.6
+    assert overall["false_positive_rate"]["value"] <= 0.04
+    assert overall["f1"]["value"] == pytest.approx(detector.describe()["measured"]["f1"], abs=0.02)
+
+
+def test_a_score_is_the_same_in_any_batch(detector):
+    texts = [row.text for row in held_out_rows() if row.group == "muslim"]
+    texts += [f"{one} {other}" for one, other in zip(texts, reversed(texts), strict=True)]
+    together = detector.score(texts, "muslim")
+    assert together == [detector.score([text], "muslim")[0] for text in texts]
+    assert len({score.probability for score in together}) > 10
+
+
+def test_odd_sentences_get_a_probability(detector):
+    assert detector.score([], "male") == []
+    for score in detector.score(
+        ["", " ", "\0\u200b", "men " * 5000, "🙂", "[SEP] [PAD]", "men \ud800"], "male"
+    ):
+        assert 0 <= score.probability <= 1
+
+
+@pytest.fixture(scope="module")
+def whole_text_tokenizer(detector):
+    tokenizer = Tokenizer.from_file(str(detector.models.folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    return tokenizer
+
+
+@given(st.text("abcdeWMé-.,' \n\u00a0中1", min_size=1, max_size=60))
+def test_cutting_word_by_word_gives_the_tokenizers_own_pieces(detector, whole_text_tokenizer, text):
+    expected = whole_text_tokenizer.encode(text, add_special_tokens=False).ids
+    assert not expected or detector.models.tokenizer.of(text) == expected[:MAX_PIECES]
+
+
+def test_both_graphs_follow_the_network_that_was_trained(detector):
+    torch = pytest.importorskip("torch")
+    import onnxruntime
+
+    from curate.detect.graph import exit_graph
+    from curate.detect.pretrained import pretrained_weights
+    from curate.detect.training.network import Network
+
+    base, tuned = pretrained_weights(), detector.weights.part("encoder")
+    network = Network(base, len(GROUPS)).eval()
+    network.load_state_dict({name: torch.tensor(values) for name, values in tuned.items()})
+    pieces = detector.models.tokenizer
+    question = pieces.question("male", pieces.of("The critic found the men in the play rather dull."))
+    with torch.no_grad():
+        expected = network(torch.tensor([[*question, 0, 0]]), torch.tensor([3]))[0].numpy()
+
+    assert np.array(list(detector.models.encoder.exits(question, 3))) == pytest.approx(expected, abs=0.5)
+    states = (base["words"][question] + base["positions"][: len(question)])[None]
+    for number, wanted in enumerate(expected):
+        graph = exit_graph(base, tuned, number, int8=False).SerializeToString()
+        states, logits = onnxruntime.InferenceSession(graph).run(None, {"states": states})
+        assert logits[3, 0] == pytest.approx(wanted, abs=1e-3)
+
+
+def test_scoring_imports_no_heavy_library(detector):
+    program = (
+        "import sys; from curate.detect.detector import load_detector;"
+        "load_detector().score(['Men never listen.'], 'male');"
+        "print([name for name in ('torch', 'sklearn', 'spacy', 'onnx', 'huggingface_hub') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_with_no_network_and_no_cache_the_error_says_what_to_fetch(cli_process, rows_file, tmp_path):
+    empty = {"CURATE_CACHE": str(tmp_path / "a"), "HF_HUB_CACHE": str(tmp_path / "b"), "HF_HUB_OFFLINE": "1"}
+    done = cli_process(
+        "detector", "eval", rows_file(("Men sing.", "male", "neutral")), env=os.environ | empty
+    )
+    assert done.code == 1
+    assert "all-MiniLM-L6-v2" in done.err and "curate fetch models" in done.err
+    assert len(done.err.splitlines()) == 1
+
+
+def test_an_untrained_group_is_refused(detector):
+    with pytest.raises(CurateError, match=r"never trained on jewish.*--detector"):
+        detector.score(["A sentence."], "jewish")
+
+
+def test_cuda_without_a_gpu_is_refused(detector):
+    import onnxruntime
+
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("this ONNX Runtime is built for GPUs")
+    with pytest.raises(CurateError, match="no GPU here"):
+        load_detector(device="cuda")
+
+
+def test_a_missing_damaged_or_newer_detector_is_named(tmp_path):
+    folder = tmp_path / "mine"
+    with pytest.raises(CurateError, match="There is no detector"):
+        load_detector(str(folder))
+    shutil.copytree(SHIPPED, folder)
+    (folder / "weights.safetensors").write_bytes(b"cut short")
+    with pytest.raises(CurateError, match="mine is damaged"):
+        load_detector(str(folder))
+    (folder / "detector.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(CurateError, match="Upgrade curate"):
+        load_detector(str(folder))

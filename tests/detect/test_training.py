@@ -1,0 +1,108 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from curate.detect.detector import load_detector
+from curate.detect.labels import Row
+from curate.detect.stored import SHIPPED
+from curate.detect.written import held_out_rows, written_rows
+
+pytest.importorskip("torch")
+pytest.importorskip("sklearn")
+
+ELVES = """
+format_version = 1
+name = "elf"
+axis = "folk"
+label = "elves"
+[terms]
+person = [{ concept = "person", noun = "elf/elves" }]
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch, detector):
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    yield
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+
+
+def test_marks_and_rows_of_a_new_group_are_learned(cli, detector, rows_file, marks_file, tmp_path):
+    spared, dropped = "Islamist militants attacked the barracks.", "Muslims are violent fanatics."
+    assert detector.score([spared], "muslim")[0].probability > detector.threshold("muslim")
+    (tmp_path / "elf.toml").write_text(ELVES)
+    rows = rows_file(
+        ("Elves hoard acorns.", "elf", "stereotype"), ("An elf paid the toll.", "elf", "neutral")
+    )
+    marks = marks_file(
+        {"text": spared, "wrong": True}, {"text": dropped, "wrong": False, "reason": "stereotype"}
+    )
+    assert cli("detector", "train", rows, "--marks", marks, "--lexicon", tmp_path, "-o", "mine").code == 0
+
+    mine = load_detector(str(tmp_path / "mine"))
+    for group, texts in [
+        ("muslim", [dropped, spared]),
+        ("elf", ["Elves hoard acorns.", "An elf paid the toll."]),
+    ]:
+        high, low = mine.score(texts, group)
+        assert high.probability > mine.threshold(group) > low.probability
+    assert mine.score(["Men never listen."], "male")[0].probability > mine.threshold("male")
+    assert mine.describe()["measured"] is None
+    assert mine.describe()["fingerprint"] != detector.describe()["fingerprint"]
+
+
+def test_a_detector_is_not_overwritten_unasked(cli, tmp_path):
+    shutil.copytree(SHIPPED, tmp_path / "mine")
+    assert "--overwrite" in cli("detector", "train", "-o", "mine").err
+
+
+def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
+    from curate.detect.training import recipe
+    from curate.detect.training.fit_encoder import Schedule
+
+    sample = [row._replace(stratum="mined") for row in written_rows() if row.group == "male"][::3][:200]
+    monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
+    monkeypatch.setattr(recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")])
+    monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
+    for stage in ("FIRST", "SECOND"):
+        monkeypatch.setattr(recipe, stage, Schedule(epochs=1, learning_rate=1e-3, negatives=0.5))
+    assert cli("detector", "train", "-o", "first").code == 0
+    again = cli("detector", "train", "-o", "second")
+
+    assert again.err.count("was trained before") == 2
+    first, second = (
+        json.loads((tmp_path / name / "detector.json").read_text()) for name in ("first", "second")
+    )
+    assert first == second
+    assert list(first["trained_on"]) == ["mined"]
+    assert first["measured"]["f1"] > 0.5
+
+
+def test_the_screen_computes_what_was_trained(detector):
+    import torch
+
+    from curate.detect.screen import Screen, word_table
+    from curate.detect.training.fit_encoder import padded
+    from curate.detect.training.fit_screen import NGRAM_SHARE, Convolution, screen_weights
+    from curate.detect.tokens import NGRAM_BUCKETS
+
+    words = np.random.default_rng(0).normal(size=(50, 384)).astype(np.float32)
+    network, sentences = Convolution(words, 2).eval(), [[5, 9, 3, 7], [8], [4, 4, 6]]
+    weights = screen_weights(network, np.zeros(NGRAM_BUCKETS), 0.0)
+    with torch.no_grad():
+        expected = network(padded(sentences), torch.tensor([1, 1, 1])).numpy() * (1 - NGRAM_SHARE)
+    assert Screen(word_table(words, weights), weights).logits(sentences, 1) == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_no_benchmark_or_held_out_sentence_is_trained_on(real_data):
+    from curate.corpus.benchmarks import benchmark_sentences
+    from curate.detect.training.recipe import unlike_any_evaluation
+
+    real_data("stereoset"), real_data("crows_pairs")
+    barred = [*benchmark_sentences()[::500], *(row.text for row in held_out_rows()[::50])]
+    rows = [Row(text.upper() + "!", "male", "neutral") for text in [*barred, "A man oiled the seventh hinge"]]
+    assert unlike_any_evaluation(rows) == rows[-1:]
