@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-from curate.base.errors import CurateError
 from curate.base.files import replacing, write_text
 from curate.census.tally import Tally
 from curate.corpus.layout import Layout
@@ -17,16 +16,12 @@ from curate.run.parts import REJECTS, markers_of, part_name, read_marker
 from curate.store.folder import DATA, EDITS, REJECTED, part_file
 from curate.store.ledger import LEDGER_LAYOUT
 from curate.store.manifest import Manifest, Part
-from curate.text.lexicon import load_lexicon
+from curate.store.replay import lexicon_of
 
 
 def finish(destination: Destination, manifest: Manifest) -> None:
     """Every shard must be done. Until the manifest is replaced, this can be cut short and repeated."""
-    lexicon = load_lexicon([Path(folder) for folder in manifest.lexicons])
-    if lexicon.fingerprint != manifest.lexicon_fingerprint:
-        raise CurateError(
-            f"The lexicon has changed since {destination.shown} was begun. Restore it, and try again."
-        )
+    lexicon = lexicon_of(destination.shown, manifest)
     tally, parts = Tally(), []
     for shard in range(manifest.shards):
         for marker in markers_of(destination, shard)[0]:
@@ -42,6 +37,8 @@ def finish(destination: Destination, manifest: Manifest) -> None:
     report = build_report(tally, lexicon, manifest.steps, [s["name"] for s in manifest.sources])
     write_report(report, destination.run)
     write_text(destination.run / "README.md", dataset_card(report, _data_patterns(manifest)))
+    for table in destination.work.glob("plan-*/*.parquet"):
+        shutil.copyfile(table, destination.run / f"{table.parent.name}.{table.name}")
     sweep(destination.run, manifest)
     manifest.finished = True
     manifest.save(destination.run)

@@ -19,7 +19,15 @@ Verdict = Literal["start", "resume", "finished", "replace"]
 
 _TABLES = (EDITS, FIELDS, REMOVED, SCORES)
 _PARTS = "part-[0-9]*-[0-9]*.*"
-_RESULTS = ("report.json", "report.html", "report.csv", "report.*.csv", "README.md", REJECTED)
+_RESULTS = (
+    "report.json",
+    "report.html",
+    "report.csv",
+    "report.*.csv",
+    "plan-*.*.parquet",
+    "README.md",
+    REJECTED,
+)
 
 
 def protect_input(corpus: Corpus, inputs: list[str], destination: Destination) -> None:
@@ -63,16 +71,18 @@ def judge(destination: Destination, wanted: Manifest, overwrite: bool) -> Verdic
     return "replace" if found else "start"
 
 
-def clear(run: Path) -> None:
-    """Delete the run in `run`, in an order that leaves nothing that looks finished if it is cut short."""
-    old = Manifest.load(run)
+def clear(destination: Destination) -> None:
+    """Delete the run that is there, in an order that leaves nothing that looks finished if it is cut short."""
+    run, old = destination.run, Manifest.load(destination.run)
     for entry in (run / WORK).glob("*"):
         if entry.name != "locks":
             shutil.rmtree(entry)
     replace(old, finished=False).save(run)
     sweep(run, old)
-    for path in list(_files_of(run, old)):
-        path.unlink()
+    for path in _files_of(run, old):
+        # A corpus that the old run wrote somewhere else is not this job's output, and may be its input.
+        if path.is_relative_to(run) or (destination.corpus and path.is_relative_to(destination.corpus)):
+            path.unlink()
     for folder in (DATA, *_TABLES):
         for empty, _, _ in os.walk(run / folder, topdown=False):
             with suppress(OSError):

@@ -89,7 +89,7 @@ def _claimed(plan: Plan, manifest: Manifest, share: Share) -> Iterator[Verdict]:
         if verdict in ("start", "replace"):
             with _writing(destination, claim(locks, WHOLE, destination.shown)):
                 if verdict == "replace":
-                    clear(destination.run)
+                    clear(destination)
                 manifest.save(destination.run)
         lock = claim(locks, share, destination.shown)
     with _writing(destination, lock):

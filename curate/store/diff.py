@@ -96,5 +96,5 @@ def _clusters(entries: Sequence[Entry], context: int) -> Iterator[list[Entry]]:
 
 
 def _is_rewrite(entry: Entry) -> bool:
-    """As opposed to a dropped row or a scored sentence, which each have their own heading."""
-    return entry["op"] == "replace" and entry["score"] is None
+    """As opposed to a row or a scored sentence that was dropped, which each have their own heading."""
+    return entry["op"] == "replace" and bool(entry["after"] or entry["score"] is None)

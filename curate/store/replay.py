@@ -1,6 +1,7 @@
 """A run's input, read again, with its ledger applied."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
@@ -8,8 +9,10 @@ from curate.corpus.corpus import Corpus, open_corpus
 from curate.store.folder import SCORES, RunFolder
 from curate.store.ledger import edits_in
 from curate.store.lookup import Lookup
+from curate.store.manifest import Manifest
 from curate.text.batch import Batch
 from curate.text.change import Change, Outcome, apply_step
+from curate.text.lexicon import Lexicon, load_lexicon
 
 
 def batch_of(chunk: Chunk) -> Batch:
@@ -51,16 +54,32 @@ def reopen_input(run: RunFolder) -> Corpus:
     return corpus
 
 
+def lexicon_of(folder: Path, manifest: Manifest) -> Lexicon:
+    """The lexicon that the run in `folder` used, if it is unchanged."""
+    lexicon = load_lexicon([Path(name) for name in manifest.lexicons])
+    if lexicon.fingerprint != manifest.lexicon_fingerprint:
+        raise CurateError(
+            f"The lexicon has changed since {folder} was made. Restore it, or make the run again."
+        )
+    return lexicon
+
+
+class Replayer:
+    """Given a batch of a run's input, says what each step did to it."""
+
+    def __init__(self, run: RunFolder) -> None:
+        self._steps, self._ledger, self._scores = run.manifest.steps, Lookup(run), Lookup(run, SCORES)
+
+    def __call__(self, batch: Batch) -> list[Change]:
+        entries, scored, changes = self._ledger.entries(batch), self._scores.entries(batch), []
+        for number, step in enumerate(self._steps):
+            outcome = Outcome(edits_in(entries, number, batch), candidates=edits_in(scored, number, batch))
+            changes.append(apply_step(batch, outcome, number, step["method"], step["group"]))
+            batch = changes[-1].after
+        return changes
+
+
 def replay(run: RunFolder) -> Iterator[tuple[Batch, list[Change]]]:
     """Each batch of the input, and what each step did to it."""
-    ledger, scores = Lookup(run), Lookup(run, SCORES)
-    for chunk in reopen_input(run).chunks():
-        batch = current = batch_of(chunk)
-        entries, scored, changes = ledger.entries(batch), scores.entries(batch), []
-        for number, step in enumerate(run.manifest.steps):
-            outcome = Outcome(
-                edits_in(entries, number, current), candidates=edits_in(scored, number, current)
-            )
-            changes.append(apply_step(current, outcome, number, step["method"], step["group"]))
-            current = changes[-1].after
-        yield batch, changes
+    changes_to = Replayer(run)
+    return ((batch, changes_to(batch)) for batch in map(batch_of, reopen_input(run).chunks()))

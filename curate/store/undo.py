@@ -68,9 +68,8 @@ def _restored_part(run: RunFolder, part: Part, output: "_Rows") -> Iterator[Chun
         copied = np.isin(window, rows_with(entries, "copy_row"))
         table = _merged(output, removed, dropped, copied, schema)
         texts = as_strings(table[layout.text_column]).to_pylist()
-        edited_in_place = ~(dropped | copied)
         for row, own in by_row(entries):
-            if edited_in_place[doc := int(np.searchsorted(window, row))]:
+            if not dropped[doc := int(np.searchsorted(window, row))]:
                 texts[doc] = _reverted(texts[doc] or "", own, run)
         chunk = (
             chunk_from(fields.take(len(window)), layout)
@@ -94,6 +93,8 @@ def _merged(
 
 def _reverted(text: str, entries: Sequence[Entry], run: RunFolder) -> str:
     for own in reversed(by_step(entries)):
+        if any(entry["op"] == "copy_row" for entry in own):
+            continue  # This step edited the copy, and `text` is the original.
         replacements, shift = [], 0
         for entry in own:
             start = entry["start"] + shift

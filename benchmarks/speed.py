@@ -1,0 +1,156 @@
+"""Time and memory of whole commands, each as a ratio to a plain copy of the same file in the same run.
+
+python benchmarks/speed.py wiki.parquet [jobs] [workers] [growth] [peer] [--copies 5]
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.run.workers import all_cores
+from curate.text.sentences import split
+
+MAIN_JOB = "dg --group muslim"
+JOBS = (MAIN_JOB, "rg --group female", "sr --group female", "dg --group female", "report")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    # The resident peak of the largest process.
+    megabytes: float
+
+
+def altered_copies(source: Path, copies: int, folder: Path) -> Path:
+    """One file of `copies` copies. Each sentence of a later copy ends in that copy's own number."""
+    target = folder / f"{copies}-copies.parquet"
+    if not target.exists():
+        file = pq.ParquetFile(source)
+        with pq.ParquetWriter(target, file.schema_arrow, compression="zstd") as writer:
+            groups = [file.read_row_group(group) for group in range(file.num_row_groups)]
+            pieces = [[_cut_before_stops(text) for text in table["text"].to_pylist()] for table in groups]
+            for copy in range(copies):
+                mark = f" ({copy})" if copy else ""
+                for table, own in zip(groups, pieces, strict=True):
+                    texts = pa.array(map(mark.join, own), table["text"].type)
+                    writer.write_table(table.set_column(table.column_names.index("text"), "text", texts))
+    return target
+
+
+def _cut_before_stops(text: str) -> list[str]:
+    cuts = [start + len(text[start:end].rstrip(".!?\"')")) for start, end in split(text)]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def plain_copy(source: Path, folder: Path) -> float:
+    """Seconds for a single-threaded read and zstd write: the median of three."""
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        pq.write_table(pq.read_table(source, use_threads=False), folder / "copy.parquet", compression="zstd")
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds)
+
+
+def measure(command: Sequence[str | Path], output: Path) -> Cost:
+    shutil.rmtree(output, ignore_errors=True)
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as log:
+        process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error, OSError):
+                peak = max(peak, *map(_peak_bytes, [process, *process.children(recursive=True)]))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.25)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            log.seek(0)
+            raise subprocess.SubprocessError(log.read())
+    return Cost(seconds, peak / 1e6)
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    """Linux's own high-water mark, so that no peak falls between two looks."""
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))
+
+
+class Benchmark:
+    def __init__(self, source: Path, copies: int, folder: Path) -> None:
+        self.source, self.copies, self.folder = source, copies, folder
+        self._costs: dict[tuple[str, int], Cost] = {}
+
+    def corpus(self, copies: int) -> Path:
+        return altered_copies(self.source, copies, self.folder)
+
+    def cost(self, job: str, copies: int) -> Cost:
+        if (job, copies) not in self._costs:
+            output = self.folder / "out"
+            command = [sys.executable, "-m", "curate", *job.split(), self.corpus(copies), "-o", output]
+            self._costs[job, copies] = measure(command, output)
+        return self._costs[job, copies]
+
+    def jobs(self) -> None:
+        baseline = plain_copy(self.corpus(self.copies), self.folder)
+        print(f"{'plain copy':22}{baseline:7.1f} s")
+        for job in JOBS:
+            cost = self.cost(job, self.copies)
+            print(
+                f"{job:22}{cost.seconds:7.1f} s {cost.seconds / baseline:5.1f} x copy {cost.megabytes:5.0f} MB"
+            )
+
+    def workers(self) -> None:
+        one, two = (self.cost(f"{MAIN_JOB} --workers {count}", self.copies).seconds for count in (1, 2))
+        print(f"{MAIN_JOB}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f} times as fast")
+
+    def growth(self) -> None:
+        for job in JOBS[:2]:
+            small, large = self.cost(job, 1), self.cost(job, 10)
+            print(
+                f"{job}, 1 copy to 10: {small.seconds:.1f} to {large.seconds:.1f} s "
+                f"({large.seconds / small.seconds:.1f} x), {small.megabytes:.0f} to {large.megabytes:.0f} MB "
+                f"({large.megabytes / small.megabytes:.2f} x)"
+            )
+
+    def peer(self) -> None:
+        output, script = self.folder / "out", Path(__file__).with_name("datatrove_peer.py")
+        table, shares, cores = pq.read_table(self.corpus(1)), self.folder / "shares", all_cores()
+        shares.mkdir()
+        for core in range(cores):
+            pq.write_table(table.take(list(range(core, len(table), cores))), shares / f"{core}.parquet")
+        ours = self.cost(MAIN_JOB, 1).seconds
+        print(f"{MAIN_JOB}, one copy: {ours:.1f} s")
+        for flags in ([], ["--prefilter"]):
+            peer = measure([sys.executable, script, shares, output, *flags], output).seconds
+            print(f"{' '.join(['datatrove', *flags])}: {peer:.1f} s, {peer / ours:.1f} times as long")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("parts", nargs="*", default=["jobs"], help="any of: jobs workers growth peer")
+    parser.add_argument("--copies", type=int, default=5)
+    arguments = parser.parse_args()
+    # Models are fetched once for each machine, which is no part of a job's cost.
+    subprocess.run([sys.executable, "-m", "curate", "fetch", "models"], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark = Benchmark(arguments.corpus, arguments.copies, Path(folder))
+        for name in arguments.parts:
+            part: Callable[[], None] = getattr(benchmark, name)
+            part()
+
+
+if __name__ == "__main__":
+    main()
