@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,13 +43,15 @@ ALTERATIONS: dict[str, Callable[[str, random.Random], str]] = {
 }
 
 
-def jaccard(first: str, second: str) -> float:
-    def runs(text: str) -> set[tuple[str, ...]]:
-        words = [word.lower() for word in re.findall(r"\w+", text)]
-        return {tuple(words[start : start + 5]) for start in range(max(len(words) - 4, 1))}
+@cache
+def runs(text: str) -> set[str]:
+    words = [word.lower() for word in re.findall(r"\w+", text)]
+    return {" ".join(words[start : start + 5]) for start in range(max(len(words) - 4, 1))}
 
-    one, other = runs(first), runs(second)
-    return len(one & other) / len(one | other)
+
+def jaccard(first: str, second: str) -> float:
+    shared = len(runs(first) & runs(second))
+    return shared / (len(runs(first)) + len(runs(second)) - shared)
 
 
 def dropped_rows(corpus: Path, workers: int) -> set[int]:
@@ -83,10 +86,11 @@ def quality(folder: Path, options: argparse.Namespace) -> None:
         print(
             f"{kind:<22}{len(rows)} planted, {len(rows & due)} at the threshold or above, {len(rows & dropped)} dropped"
         )
-    # Wikipedia has duplicates of its own, so a drop that was not planted is checked against its named original.
-    plan = pq.read_table(next((folder / "out").rglob("duplicates.parquet"))).to_pylist()
-    named = {entry["row"]: entry["original_row"] for entry in plan}
-    right = sum(jaccard(texts[row], texts[named[row]]) >= THRESHOLD for row in dropped)
+    # Wikipedia has duplicates of its own, so a drop may be right because of an article that was not planted.
+    right = len(dropped & due) + sum(
+        any(jaccard(texts[row], texts[other]) >= THRESHOLD for other in range(row) if other not in dropped)
+        for row in dropped - due
+    )
     close = {row for row in due if similarity[row] < THRESHOLD + 0.05}
     print(f"precision {share(right, len(dropped))}; {len(dropped - planted.keys())} drops were not planted")
     print(f"recall    {share(len(due & dropped), len(due))}")

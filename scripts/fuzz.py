@@ -30,8 +30,41 @@ from curate.text.sentences import split
 SLOW_SECONDS = 3
 PIECES = [
     *"{}[]<>|\"'\\,;:.!?=#*&()-\t\r\n \0İß😀\u2028\xa0\u0301\ufeff",
-    *["{{", "}}", "[[", "]]", "{|", "|}", "==", "<ref>", "</ref>", "<!--", "-->", "</doc>", "<page>", "</page>", "&#xD800;", "\\ud83d", "\\u0000"],
-    *["null", "NaN", "1e999", "true", "[]", "{}", "99999999999999999999", "text", "Mr.", "U.S.", "...", "[1]", "<b>", "[http://a"],
+    *[
+        "{{",
+        "}}",
+        "[[",
+        "]]",
+        "{|",
+        "|}",
+        "==",
+        "<ref>",
+        "</ref>",
+        "<!--",
+        "-->",
+        "</doc>",
+        "<page>",
+        "</page>",
+        "&#xD800;",
+        "\\ud83d",
+        "\\u0000",
+    ],
+    *[
+        "null",
+        "NaN",
+        "1e999",
+        "true",
+        "[]",
+        "{}",
+        "99999999999999999999",
+        "text",
+        "Mr.",
+        "U.S.",
+        "...",
+        "[1]",
+        "<b>",
+        "[http://a",
+    ],
 ]
 RECORD = '{"id": 1, "text": "She won. He lost.", "meta": {"a": [1, 2.5]}}'
 WIKITEXT = (
@@ -87,7 +120,7 @@ def check_file(name: str, data: bytes, folder: Path) -> None:
             for chunk in chunks:
                 writer.write(chunk)
         (folder / output).write_bytes(content.getvalue())
-        # A line of plain text is whatever its encoding is guessed to be, and a shorter file may be guessed otherwise.
+        # Plain text has only a guess for its encoding, and a file that lost rows may be guessed otherwise.
         if texts and format.format != "text":
             assert texts_in(folder / output) == texts, f"{output} reads back differently"
 

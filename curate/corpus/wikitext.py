@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import mwparserfromhell
 from mwparserfromhell import nodes
@@ -14,6 +15,19 @@ _REFERENCE = re.compile(
 )
 _EMPHASIS = re.compile(r"'{5}|'{2,3}(?!')")
 _SWITCH = re.compile(r"__[A-Z]+__")
+
+# The parser searches the rest of the page for the end of each opener, so many unclosed ones would stall it.
+_MOST_UNCLOSED = 50
+_PAIRS = tuple(
+    re.compile(f"({opener})|{closer}")
+    for opener, closer in (
+        (r"\{\{", r"\}\}"),
+        (r"\{\|", r"\|\}"),
+        (r"\[", r"\]"),
+        (r"<(?=[^\s/])", ">"),
+        (r"<(?!(?i:[bh]r|li|t[dhr]|d[dt])\b)\w[^<>]*(?<!/)>", "</"),
+    )
+)
 
 _NOT_PROSE = frozenset(
     [
@@ -97,9 +111,24 @@ _HEADING = "\x01"
 def to_prose(wikitext: str) -> str:
     """Paragraphs and headings, each on a line, without templates, tables, pictures or footnotes."""
     source = _REFERENCE.sub("", _COMMENT.sub("", wikitext)).replace(_HEADING, "")
+    for pair in _PAIRS:
+        source = _without_unclosed(source, pair)
     text = _render(mwparserfromhell.parse(_SWITCH.sub("", _EMPHASIS.sub("", source)), skip_style_tags=True))
     lines = [_tidy(line) for line in text.split("\n") if not _TABLE_LINE.match(line)]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(_without_empty_sections(lines))).strip()
+
+
+def _without_unclosed(source: str, pair: re.Pattern[str]) -> str:
+    unclosed: list[tuple[int, int]] = []
+    for found in pair.finditer(source):
+        if found[1]:
+            unclosed.append(found.span())
+        elif unclosed:
+            unclosed.pop()
+    if len(unclosed) <= _MOST_UNCLOSED:
+        return source
+    spans = pairwise([(0, 0), *unclosed, (len(source), 0)])
+    return " ".join(source[start:stop] for (_, start), (stop, _) in spans)
 
 
 def _render(code: Wikicode | None) -> str:
@@ -162,8 +191,8 @@ def _measure(parts: list[str]) -> str:
 
 
 def _tidy(line: str) -> str:
-    line = _STRAY.sub("", line)
-    for pattern, replacement in _SCARS:
+    # Twice, since taking out one piece can bring the halves of another together.
+    for pattern, replacement in ((_STRAY, ""), *_SCARS, (_STRAY, "")):
         line = pattern.sub(replacement, line)
     return line.strip() if any(map(str.isalnum, line)) else ""
 

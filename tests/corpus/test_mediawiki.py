@@ -3,6 +3,7 @@ import html
 import pickle
 import re
 
+import mwparserfromhell
 import pytest
 
 from curate.corpus.corpus import open_corpus
@@ -98,11 +99,23 @@ def test_a_dump_cut_short(save, refusal, shrink, streams, cut):
             "An open tag, a broken link and",
         ),
         ("Since 2 < 3, x<sup>2</sup> grows.<math>x</math>__NOTOC__", "Since 2 < 3, x2 grows."),
+        ("An [[isle|island]<page>].", "An island."),
         ("Half a pair &#xD83D; goes.", "Half a pair goes."),
     ],
 )
 def test_markup_is_removed_and_prose_kept(wikitext, prose):
     assert to_prose(wikitext) == prose
+
+
+@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "[http://a ", '<b a="', "<ref>", "{|\n"])
+def test_unclosed_openers_never_reach_the_parser_in_bulk(monkeypatch, opener):
+    """Each would have it search the rest of the page."""
+    parse, given = mwparserfromhell.parse, []
+    monkeypatch.setattr(
+        mwparserfromhell, "parse", lambda text, **options: given.append(text) or parse(text, **options)
+    )
+    assert to_prose(f"[[Start]].\n{opener * 100}\nEnd.").startswith("Start.\n")
+    assert opener not in given[0]
 
 
 @pytest.mark.parametrize(("name", "articles"), [("enwiki-table-markup", 5), ("enwiki-sample", 106)])
