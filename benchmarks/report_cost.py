@@ -48,7 +48,9 @@ def timed(command: list[object], without_report: bool = False) -> tuple[float, f
     """Wall seconds, and the CPU seconds of the command with its workers."""
     environment = os.environ | ({WITHOUT_REPORT: "1"} if without_report else {})
     used, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, *map(str, command)], env=environment, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [sys.executable, *map(str, command)], env=environment, check=True, stdout=subprocess.DEVNULL
+    )
     wall, now = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall, now.ru_utime + now.ru_stime - used.ru_utime - used.ru_stime
 
@@ -108,7 +110,16 @@ def main() -> None:
                 flush=True,
             )
 
-        report = ["-m", "curate", "report", corpus, "-o", Path(scratch, "report"), "--workers", options.workers]
+        report = [
+            "-m",
+            "curate",
+            "report",
+            corpus,
+            "-o",
+            Path(scratch, "report"),
+            "--workers",
+            options.workers,
+        ]
         pairs = [(timed(report), plain_copy(corpus, Path(scratch, "copy"))) for _ in range(options.repeats)]
         show("curate report, against the plain copy", *map(list, zip(*pairs, strict=True)))
         for job in options.jobs:

@@ -74,6 +74,10 @@ class WordCounter:
         return np.stack([np.bincount(self.word[mask[self.sentence]], minlength=self.size) for mask in chosen])
 
 
+def words_in(texts: list[str]) -> list[str]:
+    return list(pc.list_flatten(_words(pa.array(texts, pa.large_string()))).to_pylist())
+
+
 def _sentences(facts: Facts) -> pa.Array:
     """Each sentence with the white space after it, as a view of the batch."""
     data = facts.batch.utf8[0]

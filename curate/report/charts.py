@@ -7,7 +7,7 @@ from curate.report import numbers, palette
 from curate.report.groups import REAL
 from curate.report.numbers import decimal, percent, signed
 from curate.report.page import Figure, chart_text
-from curate.report.plotting import Cell, Point, by_row, hovering, matrix, padded, side_dots
+from curate.report.plotting import Cell, Point, by_row, hovering, matrix, padded, row_lines, side_dots
 from curate.report.wording import Section, capitalised, sides_of
 
 
@@ -50,6 +50,9 @@ def _sentences(report: Section) -> Figure:
         ]
         title = "change in the group's sentences"
     values = [100 * (share or 0) for share in shares]
+    low, high = padded(values, 0.2, 0.3)
+    # Room for the labels, on whichever sides have bars.
+    span = [low if min(values) < 0 else 0, high if max(values) > 0 else high / 2]
     bars = {
         "type": "bar",
         "orientation": "h",
@@ -62,7 +65,7 @@ def _sentences(report: Section) -> Figure:
         "cliponaxis": False,
         **hovering([f"{amount:,} sentences" for amount in amounts]),
     }
-    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": padded(values, 0.2, 0.34), "nticks": 6}
+    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": span, "nticks": 6}
     return by_row(_labels(report), [bars], xaxis)
 
 
@@ -77,7 +80,7 @@ def _shift(report: Section) -> Figure:
     banded = [(row, shift["noise"]) for row, shift in shifts if shift["noise"]]
     known = [(row, shift) for row, shift in shifts if shift["points"] is not None]
     span = padded(
-        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.1
+        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.2
     )
     bands = {
         "type": "bar",
@@ -123,7 +126,7 @@ def _shift(report: Section) -> Figure:
 
 def _label_position(value: float, span: Sequence[float]) -> str:
     """Away from zero, unless that would run off the chart."""
-    room = (span[1] - span[0]) / 4
+    room = (span[1] - span[0]) / 5.5
     leftwards = value - room > span[0] if value < 0 else value + room > span[1]
     return "middle left" if leftwards else "middle right"
 
@@ -155,7 +158,7 @@ def _share(report: Section) -> Figure:
         "tickformat": ".0%",
         "dtick": 0.25,
     }
-    return by_row(_labels(report), _paired(report, points), xaxis)
+    return by_row(_labels(report), _paired(report, points), xaxis, shapes=row_lines(len(report["groups"])))
 
 
 def _tie(categories: Section, measure: str, category: str, row: int, side: str) -> Point | None:
@@ -201,7 +204,7 @@ def _categories(report: Section, name: str, measure: str) -> Figure:
         ("<b>{} ◆</b>" if category in real else "{}").format(chart_text(category)) for category in order
     ]
     xaxis = {"title": {"text": "bits"}, "range": padded(everyone, 2, 0.12), "nticks": 7}
-    return by_row(labels, _paired(report, points), xaxis, row_height=22)
+    return by_row(labels, _paired(report, points), xaxis, row_height=25, shapes=row_lines(len(labels)))
 
 
 def _spill_over(report: Section, step: Section) -> Figure:
@@ -288,4 +291,4 @@ def _flag_rates(report: Section) -> Figure:
         "tickformat": ".1~%",
         "rangemode": "tozero",
     }
-    return by_row(_labels(report), _paired(report, points), xaxis)
+    return by_row(_labels(report), _paired(report, points), xaxis, shapes=row_lines(len(report["groups"])))

@@ -6,7 +6,7 @@ from curate.census.measures import share_of
 from curate.report import numbers
 from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, UNCHANGED
 from curate.report.numbers import counted, decimal, listed, percent
-from curate.report.wording import Section, capitalised, label_of, method_name
+from curate.report.wording import Section, capitalised, label_of, method_name, step_name
 
 ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
 _SLIGHT_POINTS = 0.5
@@ -20,7 +20,7 @@ def findings(report: Section) -> list[str]:
         return ["The input holds no sentence, so there is nothing to compare."]
     targets = [_target(report["groups"][name], report["circular"]) for name in report["targets"]]
     others = [group for group in report["groups"].values() if not group["is_target"]]
-    return [*what_went, *targets, *_others(report, others)]
+    return [*what_went, *targets, *_rewritten(report), *_others(report, others)]
 
 
 def what_step_did(report: Section, step: Section) -> str:
@@ -52,7 +52,8 @@ def what_step_did(report: Section, step: Section) -> str:
         sentence += (
             f" It took {counted(stereotypes, 'stereotype')} and {counted(associations, 'association')}."
         )
-        sentence += f" {ASSOCIATIONS}" if associations else ""
+        first = next((one for one in report["steps"] if "association" in one["dropped_sentences"]), None)
+        sentence += f" {ASSOCIATIONS}" if step is first else ""
     if step["method"] == "sr":
         sentence += " Swapped sentences are deliberately false."
     return sentence
@@ -96,6 +97,16 @@ def _share_change(group: Section) -> str:
         f"the stereotype share {'rose' if shift['points'] > 0 else 'fell'} from {percent(before['share'])} "
         f"to {percent(after['share'])}, which is {verdict}{weak}"
     )
+
+
+def _rewritten(report: Section) -> Iterator[str]:
+    """A rewrite changes what is said beside another group, even where that group's counts stay."""
+    for step in report["steps"]:
+        losses = [(n, loss) for n, loss in step["spill_over"]["groups"].items() if n not in report["targets"]]
+        losses = sorted((pair for pair in losses if pair[1]["edited"]), key=lambda pair: -pair[1]["share"])
+        if step["rewritten_sentences"] and losses:
+            shares = [f"{percent(loss['share'])} for {label_of(report, name)}" for name, loss in losses[:3]]
+            yield f"{step_name(step)} also edited other groups' sentences: {listed(shares)}."
 
 
 def _others(report: Section, others: list[Section]) -> Iterator[str]:

@@ -100,7 +100,10 @@ def _findings(runs: list[dict[str, Any]]) -> Iterator[str]:
 def write_grid(grid: Section, folder: Path) -> None:
     charts = {"shift": _heat_map(grid, _shift_cell), "sentences": _heat_map(grid, _sentences_cell)}
     page = render_page(
-        "grid.html", title=f"{counted(len(grid['runs']), 'run')}, every group", charts=charts, grid=grid
+        "grid.html",
+        title=f"What {counted(len(grid['runs']), 'run')} did to each group",
+        charts=charts,
+        grid=grid,
     )
     write_forms(grid, page, {"report.csv": csv_text(_rows(grid))}, folder)
 

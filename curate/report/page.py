@@ -57,7 +57,10 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(chart=_chart, asset=_asset, palette=palette)
     environment.filters.update(
-        {name: getattr(numbers, name) for name in ("count", "percent", "decimal", "signed", "points")}
+        {
+            name: getattr(numbers, name)
+            for name in ("count", "counted", "percent", "decimal", "signed", "points")
+        }
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

@@ -69,6 +69,15 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
     return [trace for trace in traces if trace["x"]]
 
 
+def row_lines(rows: int) -> list[Figure]:
+    """Faint lines between the rows, so that the eye keeps a row's two dots together."""
+    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
+    return [
+        {**line, "y0": y + 0.5, "y1": y + 0.5, "line": {"color": palette.GRID, "width": 1}}
+        for y in range(rows - 1)
+    ]
+
+
 def hovering(texts: Sequence[str]) -> Figure:
     return {"hovertext": [chart_text(text) for text in texts], "hoverinfo": "text"}
 
@@ -116,6 +125,8 @@ def matrix(
         "tickvals": list(range(len(columns))),
         "ticktext": list(columns),
         "side": "top",
+        "ticklabeloverflow": "allow",
+        "tickfont": {"size": 11.5},
         "showgrid": False,
         "zeroline": False,
     }

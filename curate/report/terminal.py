@@ -68,7 +68,7 @@ def _print_step(report: Section, step: Section, console: Console) -> None:
 
 
 def _by_reason(amounts: Mapping[str, int]) -> str:
-    return ", ".join(f"{reason} {amount:,}" for reason, amount in amounts.items())
+    return ", ".join(f"{amount:,} {reason}" for reason, amount in amounts.items())
 
 
 def _row_notes(corpus: Section) -> Iterator[str]:

@@ -36,6 +36,9 @@ def label_of(report: Section, group: str) -> str:
 
 
 def action(report: Section, step: Section) -> str:
+    if step["method"] == "sr" and (other := step["details"].get("to")):
+        names = label_of(report, step["group"]), label_of(report, other)
+        return ("Swapping {} and {}" if step["details"].get("both") else "Rewriting {} as {}").format(*names)
     return _ACTIONS.get(step["method"], method_name(step["method"])).format(
         label_of(report, step["group"] or "")
     )

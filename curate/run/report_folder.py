@@ -23,7 +23,7 @@ def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) ->
             raise CurateError(f"The report in {folder} would overwrite the input {path}. Choose another -o.")
         if path.is_dir() and not is_run(path) and folder.resolve().is_relative_to(path.resolve()):
             raise CurateError(f"The output {folder} is inside the input {path}. Choose another -o.")
-    if found and not overwrite and not _is_report(folder / "report.json"):
+    if found and not overwrite and not holds_report(folder):
         raise CurateError(f"{found[0]} was not written by curate. Choose another -o, or add --overwrite.")
 
 
@@ -44,8 +44,10 @@ def _report_files(folder: Path) -> list[Path]:
     return [path for pattern in _FILES for path in folder.glob(pattern)]
 
 
-def _is_report(path: Path) -> bool:
+def holds_report(folder: Path) -> bool:
     try:
-        return {"format_version", "kind", "findings"} <= set(json.loads(path.read_bytes()))
+        return {"format_version", "kind", "findings"} <= set(
+            json.loads((folder / "report.json").read_bytes())
+        )
     except (OSError, ValueError, TypeError):
         return False

@@ -15,7 +15,7 @@ from curate.report.grid import build_grid, print_grid, write_grid
 from curate.report.terminal import print_summary
 from curate.report.write import write_report
 from curate.run.profile import Options, corpus_report, is_run, run_report
-from curate.run.report_folder import check_report_folder, writing_report
+from curate.run.report_folder import check_report_folder, holds_report, writing_report
 from curate.store.folder import RunFolder
 
 
@@ -72,6 +72,11 @@ def stem_of(path: str) -> str:
 
 
 def _refuse_misfits(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:
+    for path in inputs:
+        if not is_run(path) and holds_report(Path(path)):
+            raise CurateError(
+                f"{path} holds a report. Give a corpus, or run folders such as a grid's DIR/*/."
+            )
     if len(inputs) > 2 and not of_runs:
         odd = next(path for path in inputs if not is_run(path))
         raise CurateError(

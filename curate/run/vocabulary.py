@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from curate.census.census import provenance
 from curate.census.facts import Facts
-from curate.census.words import WordCounter, sentence_samples, vocabulary_of
+from curate.census.words import WordCounter, sentence_samples, vocabulary_of, words_in
 from curate.report.vocabulary import vocabulary_section
 from curate.report.wording import Section, sides_of
 from curate.run.subject import Subject
@@ -32,9 +32,14 @@ def open_vocabulary(subject: Subject, report: Section, lexicon: Lexicon) -> dict
     count = partial(_counter, words)
     totals = {side: np.zeros((len(lexicon.groups) + 1, len(words)), np.int64) for side in sides_of(report)}
     second = ({"after": counts["before"]} for counts in subject.over_second(count, "Counting words"))
-    for counts in chain(subject.over_first(count, "Counting words"), second):
-        for side, more in counts.items():
+    for sides in chain(subject.over_first(count, "Counting words"), second):
+        for side, more in sides.items():
             totals[side] += more
+    for row, group in enumerate(lexicon.groups.values()):
+        # So are the parts of its longer terms, which other groups may still be tied to.
+        parts = set(words_in([form for term in group.terms for form in term.forms.values()]))
+        for counts in totals.values():
+            counts[row, [place for place, word in enumerate(words) if word in parts]] = 0
     listed = {word.lower() for attribute in lexicon.attributes for word in attribute.words}
     return vocabulary_section(report, words, totals, listed)
 
