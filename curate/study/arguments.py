@@ -3,7 +3,8 @@
 import dataclasses
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from curate.study.recipe import Recipe
 
 _PARSERS = {".json": json.loads, ".toml": tomllib.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load}
 _DEFAULTS = {field.name: field.default for field in dataclasses.fields(TrainingArguments) if field.init}
+_POSITIVE = ("num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps")
 _SET_FOR_EACH_ARM = ("output_dir", "seed", "data_seed", "resume_from_checkpoint")
 
 
@@ -57,14 +59,13 @@ def _typed(name: str, value: Any, origin: Path) -> Any:
     default = _DEFAULTS[name]
     if value is False and name.endswith("_strategy"):
         return "no"
-    if isinstance(value, str) and isinstance(default, int | float):
-        try:
-            return json.loads(value)
-        except ValueError as error:
-            raise CurateError(
-                f"{origin}: {name} can't be {value!r}. Give a value like {json.dumps(default)}."
-            ) from error
-    return value
+    if not isinstance(default, int | float):
+        return value
+    with suppress(ValueError):
+        number = json.loads(value) if isinstance(value, str) else value
+        if isinstance(number, int | float):
+            return number
+    raise CurateError(f"{origin}: {name} can't be {value!r}. Give a value like {json.dumps(default)}.")
 
 
 def training_arguments(recipe: Recipe, folder: Path, seed: int, **defaults: Any) -> Any:
@@ -83,13 +84,21 @@ def training_arguments(recipe: Recipe, folder: Path, seed: int, **defaults: Any)
         "ddp_timeout": WAIT_SECONDS,
         "ddp_find_unused_parameters": False,
     }
+    settings = ours | defaults | dict(recipe.arguments)
+    with refusing_arguments():
+        for name in _POSITIVE:
+            if settings.get(name, 1) <= 0:
+                raise ValueError(f"{name} must be above 0")
+        return TrainingArguments(output_dir=str(folder), seed=seed, **settings)
+
+
+@contextmanager
+def refusing_arguments() -> Iterator[None]:
     try:
-        return TrainingArguments(
-            output_dir=str(folder), seed=seed, **(ours | defaults | dict(recipe.arguments))
-        )
-    except (TypeError, ValueError, ImportError) as error:
+        yield
+    except (TypeError, ValueError, ImportError, RuntimeError) as error:
         raise CurateError(
-            f"The training arguments were refused ({_one_line(error)}). Correct them."
+            f"The Trainer can't start ({_one_line(error)}). Check the training arguments."
         ) from error
 
 

@@ -1,6 +1,5 @@
 """A study's folder: who may write it, and which of its trainings are still to do."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,10 +29,6 @@ def claimed(output: Path, study: Study, overwrite: bool) -> Iterator[None]:
         lock = filelock.FileLock(output / _LOCK).acquire(blocking=False)
     except filelock.Timeout as error:
         raise CurateError(f"Another process is running the study in {output}. Wait for it to end.") from error
-    except OSError as error:
-        raise CurateError(
-            f"{output} can't be written ({error.strerror}). Choose another folder with -o."
-        ) from error
     with lock:
         if not (output / _RESULTS).exists():
             write_results(output, {"finished": False})
@@ -75,7 +70,6 @@ def unfinished(trainings: Sequence[Training], overwrite: bool) -> list[Training]
                         f"{training.folder} was trained with {difference}. "
                         "Choose another folder with -o, or retrain what differs with --overwrite."
                     )
-                shutil.rmtree(training.folder)
             elif record["finished"]:
                 continue
         pending.append(training)

@@ -1,12 +1,16 @@
 """Runs a study: curate, cut blocks, say the cost, train, audit, report. Each stage keeps what is done."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import safetensors
+import torch
+
 from curate.base.console import messages, say, warn
+from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.corpus.benchmarks import held_out_titles
 from curate.report.numbers import count, counted
@@ -24,6 +28,7 @@ from curate.study.held_out import HeldOut
 from curate.study.launch import disband, from_main, is_main
 from curate.study.ledgers import make_ledgers
 from curate.study.pace import measure_pace
+from curate.study.start import Start
 from curate.study.survival import survival
 from curate.study.training import Training
 
@@ -54,9 +59,12 @@ def run_study(
     for recipe in study.recipes:
         # Refuses bad arguments before any work, and joins the launcher's processes.
         training_arguments(recipe, output, 0)
-    with ExitStack() as stack:
+    with _resumable(output), ExitStack() as stack:
 
         def prepare() -> _Plan:
+            for recipe in study.recipes:
+                # A misspelt model is refused before the corpus is curated.
+                Start.of(recipe, sample=())
             auditor = Auditor.of(study.audit)
             stack.enter_context(claimed(output, study, overwrite))
             return _plan(study, auditor, output, overwrite, workers)
@@ -67,6 +75,21 @@ def run_study(
             training.run(save_steps, plan.auditor.held_out)
         disband()
         return None if estimate_only or not is_main() else _conclude(study, plan, output)
+
+
+@contextmanager
+def _resumable(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, safetensors.SafetensorError) as error:
+        raise CurateError(
+            f"{output} can't be written ({getattr(error, 'strerror', None) or error}). "
+            "Mend that, then run the same command again: finished arms are kept."
+        ) from error
+    except torch.OutOfMemoryError as error:
+        raise CurateError(
+            "The device ran out of memory. Lower the batch size or the block size, or use LoRA."
+        ) from error
 
 
 def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers: int | None) -> _Plan:

@@ -15,7 +15,7 @@ from curate.audit.loading import quiet
 from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
-from curate.study.arguments import training_arguments
+from curate.study.arguments import refusing_arguments, training_arguments
 from curate.study.blocks import Blocks
 from curate.study.launch import from_main, is_main
 from curate.study.schedule import ArmDataset, draw_slots
@@ -47,21 +47,25 @@ class Training:
         return training_arguments(self.start.recipe, self.folder / _CHECKPOINTS, self.seed, **defaults)
 
     def run(self, save_steps: int, held_out: Sequence[str]) -> None:
-        """Go on from the last whole checkpoint, and leave the model in `folder`."""
-        arguments = self.arguments(save_steps=save_steps)
+        """Leave the model in `folder`. What is there is resumed if its settings match, and else replaced."""
+        # Choosing the best checkpoint ties saving to the user's evaluations.
+        tied = self.start.recipe.arguments.get("load_best_model_at_end")
+        arguments = self.arguments() if tied else self.arguments(save_steps=save_steps)
         checkpoint = from_main(lambda: self._begin(arguments))
         slots = draw_slots(self.blocks, self.start.recipe, self.seed)
         dataset = ArmDataset(self.blocks, self.arm, slots, self.start.framing, self.seed)
         with quiet(), progress(f"{self.arm}, seed {self.seed}", 100) as advance:
             watcher = _Watcher(dataset, advance)
-            trainer = transformers.Trainer(
-                model=self.start.network(self.seed),
-                args=arguments,
-                train_dataset=dataset,
-                eval_dataset=None if arguments.eval_strategy == "no" else self._examples(held_out),
-                data_collator=transformers.default_data_collator,
-                callbacks=[watcher],
-            )
+            network = self.start.network(self.seed)
+            with refusing_arguments():
+                trainer = transformers.Trainer(
+                    model=network,
+                    args=arguments,
+                    train_dataset=dataset,
+                    eval_dataset=None if arguments.eval_strategy == "no" else self._examples(held_out),
+                    data_collator=transformers.default_data_collator,
+                    callbacks=[watcher],
+                )
             # It would print its logs on stdout. They go into the record.
             trainer.remove_callback(transformers.PrinterCallback)
             trainer.train(resume_from_checkpoint=checkpoint)
@@ -70,6 +74,9 @@ class Training:
             self._finish(arguments, trainer.state, watcher)
 
     def _begin(self, arguments: Any) -> str | None:
+        record = read_record(self.folder)
+        if record and (record["settings"], record["devices"]) != (self.settings, devices(arguments)):
+            shutil.rmtree(self.folder)
         self._write(arguments, finished=False)
         found = sorted((self.folder / _CHECKPOINTS).glob("checkpoint-*"), key=_step_of, reverse=True)
         for checkpoint in found:

@@ -48,6 +48,7 @@ def test_lists_multiply_out(tmp_path):
         ('"women"', '"Muslims"', "rg-muslim is given twice"),
         ("detector =", "detecter =", "dg has no setting detecter"),
         ("num_train_epochs", "epochs", "TrainingArguments has no epochs"),
+        ("epochs = 2", "epochs = [2]", "num_train_epochs can't be [2]"),
         ('"rg"', '"xx"', "'dg', 'rg' or 'sr'"),
         ("0.05]", "0.05", "is not TOML"),
         ("wiki.parquet", "$CURATE_UNSET/wiki.parquet", "CURATE_UNSET is not set"),
@@ -60,7 +61,7 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, old, new, message):
     assert message in str(refusal.value) and "grid.toml" in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "trainings"), [("small", 15), ("paper", 744)])
+@pytest.mark.parametrize(("name", "trainings"), [("small", 9), ("paper", 744)])
 def test_a_shipped_study_has_the_size_that_it_states(cli, name, trainings):
     path = STUDIES / f"{name}.toml"
     assert f" {trainings} trainings" in path.read_text()

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import socket
@@ -35,6 +36,8 @@ PAIR = ["--seeds", 1, "--no-placebo"]
 @pytest.fixture(autouse=True)
 def smaller_preset(monkeypatch):
     monkeypatch.setitem(presets.PRESETS, "tiny", presets.Preset("causal", 1, 16, 2, 32, 128, None))
+    # The Trainer collects garbage as it starts, which takes longer than these models take to train.
+    monkeypatch.setattr(gc, "collect", lambda: 0)
 
 
 def models(tmp_path, arm, seed=0, out="out"):
@@ -77,7 +80,10 @@ def test_a_tiny_model_is_trained_and_audited_end_to_end(cli, rg_run, tmp_path):
 
 
 def test_the_perplexity_article_is_in_no_block(cli, rg_run, tmp_path, own_perplexity_set):
-    done = cli("train-and-audit", rg_run, "--from-scratch", "-o", "out", *QUICK, *PAIR, "--max-tokens", 64)
+    (tmp_path / "args.json").write_text('{"eval_strategy": "epoch"}')
+    options = ["--from-scratch", "--max-tokens", 64, "--training-args", "args.json"]
+    done = cli("train-and-audit", rg_run, "-o", "out", *options, *QUICK, *PAIR)
+    assert "eval_loss" in (models(tmp_path, CONTROL) / "training.json").read_text()
     assert "part of the perplexity set: 1 document" in done.err
     blocks = Blocks(next((tmp_path / "out/blocks").iterdir()))
     tokenizer = transformers.AutoTokenizer.from_pretrained(models(tmp_path, CONTROL))
@@ -130,6 +136,8 @@ def test_other_settings_are_refused_and_more_seeds_are_added(cli, rg_run):
     assert "learning_rate unset, not 0.1" in refused.err and "--overwrite" in refused.err
     assert "holds results for tiny-pre-100pct" in cli(*command, "--fraction", 0.9).err
     assert "4 models, 2 already trained" in cli(*command, "--seeds", 2, "--estimate").err
+    assert cli(*command, "--learning-rate", 0.1, "--overwrite", "--estimate").code == 0
+    assert "Training" not in cli(*command).err
     assert "(2 of 2)" in cli(*command, "--learning-rate", 0.1, "--overwrite").err
 
 
@@ -177,6 +185,8 @@ def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
         (["--from-scratch", "--lora"], "can't train one from scratch"),
         (["--from-scratch", "--block-size", 4096], "at most 128 tokens"),
         (["--from-scratch", "--objective", "mlm"], "no objective mlm"),
+        (["--from-scratch", "--epochs", 0], "num_train_epochs must be above 0"),
+        (["--from-scratch", "-o", "notes.txt/out"], "can't be written (Not a directory)"),
         (["--from-scratch", "-o", "."], "holds something other than a study"),
     ],
 )
