@@ -47,7 +47,8 @@ class Page:
     def __init__(self, characters: Characters, index: Index) -> None:
         self.index = index
         self.codes = characters.codes
-        self.pairs = np.ndarray(len(self.codes) - 1, "S2", self.codes, strides=1)
+        # Every four characters in a row, as an unaligned view.
+        self.fours = np.ndarray(len(self.codes) - 3, "<u4", self.codes, strides=1)
         self.words = Words(characters)
         self.ids = index.vocabulary.find_all(self.words)
         self.sentence_starts, self.sentence_ends = boundaries(self.words)
@@ -142,10 +143,21 @@ class Context:
         """A character of the word, or of what is around it: 0 is its first, -1 the one before that."""
         return self.page.codes[self.page.words.starts[self.position(offset)] + index] * self.exists(offset)
 
+    @_remembered
     def ending(self, offset: int, index: int) -> Codes:
         """The same from the word's end: -1 is its last character, 0 the one after that."""
         word = self.position(offset) if offset else self.last
         return self.page.codes[self.page.words.ends[word] + index] * self.exists(offset)
+
+    def ends_in(self, offset: int, *suffixes: str) -> Mask:
+        """Whether the word has six letters or more, and one of the suffixes, of four at most."""
+        words, position = self.page.words, self.position(offset)
+        ends = words.ends[position]
+        tails = self.page.fours[ends - 4]
+        found = np.zeros(len(self), np.bool_)
+        for suffix in suffixes:
+            found |= tails >> 8 * (4 - len(suffix)) == int.from_bytes(suffix.encode(), "little")
+        return found & (ends - words.starts[position] >= 6) & self.exists(offset)
 
     def is_number(self, offset: int) -> Mask:
         return DIGIT[self.letter(offset, 0)]
@@ -174,7 +186,7 @@ class Context:
     @_remembered
     def _gap(self, offset: int) -> Codes:
         left = self.position(offset) - 1 if offset > 0 else self.position(offset)
-        return _GAP_MARKS.take(self.page.pairs[self.page.words.ends[left]].view("<u2")) * self.exists(offset)
+        return _GAP_MARKS.take(self.page.fours[self.page.words.ends[left]] & 0xFFFF) * self.exists(offset)
 
     def gap(self, offset: int, marks: str) -> Mask:
         """Whether the word is parted from its neighbour on the hit's side by one of the marks."""

@@ -2,7 +2,7 @@
 
 from curate.text.characters import Mask
 from curate.text.context import Context
-from curate.text.rules import names
+from curate.text.rules import cues
 from curate.text.rules.rule import Rule, Rulings
 
 _PEOPLE = ("people", "society")
@@ -11,33 +11,39 @@ _RACE_WORDS = 4
 
 
 def colour_rulings(hit: Context) -> Rulings:
-    capital = hit.capital(0)
     about_race, colourless = hit.in_sentence("race") > 0, hit.in_sentence("colour") == 0
-    quoted = names.in_quoted_title(hit) & ~names.quoted_alone(hit)
-    yield Rule.WORK, capital & quoted & ~hit.word(1, "ethnicity")
     yield Rule.SHARE, hit.gap(-1, "%") | hit.word(-1, "percent") | _share_follows(hit)
-    yield Rule.NAME, capital & names.after_office(hit)
-    yield Rule.COLOUR, hit.next_to(1, "piece") & ~about_race & ~capital
-
-    before, after = capital & names.name_before(hit), capital & names.name_after(hit)
-    yield Rule.BODY, after & hit.word(1, *_PEOPLE) & (~before | about_race)
-    yield Rule.BODY, after & hit.word(1, "body") & ~hit.word(1, "place") & about_race
-    yield Rule.NAME, before & ~hit.next_to(1, *_PEOPLE)
-
+    yield from _name_rulings(hit, about_race)
+    yield Rule.COLOUR, hit.next_to(1, "piece") & ~about_race & ~hit.capital(0)
     yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things")
     with_colours = _listed_with(hit, "colour") | hit.next_to(-1, "colour") | hit.next_to(1, "colour")
     yield Rule.COLOUR, with_colours & ~about_race
     yield Rule.AMONG_PEOPLES, _listed_with(hit, "ethnicity") & (about_race | colourless)
     yield from _plural_rulings(hit, about_race)
     yield Rule.OF_PEOPLE, _describes_people(hit, about_race) | _said_of_people(hit, about_race)
-    yield Rule.NAME, after
+    yield Rule.NAME, hit.capital(0) & cues.name_after(hit)
     yield Rule.COLOUR, hit.near(3, "colour") & ~about_race
-    yield Rule.NAME, capital & (hit.next_to(1, "human_verb", "life_verb") | hit.gap(1, "'"))
+    yield Rule.NAME, hit.capital(0) & (hit.next_to(1, "human_verb", "life_verb") | cues.possessive(hit))
     yield Rule.COLOUR, hit.next_to(1, "topic animal bearers")
     yield Rule.RACE_TOPIC, about_race & colourless
+    yield from _weak_rulings(hit, colourless)
 
-    inside = capital & ~names.opens_clause(hit)
-    attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~names.ends_in(hit, 1, "ed")
+
+def _name_rulings(hit: Context, about_race: Mask) -> Rulings:
+    capital = hit.capital(0)
+    quoted = cues.in_quoted_title(hit) & ~cues.quoted_alone(hit)
+    yield Rule.WORK, capital & quoted & ~hit.word(1, "ethnicity")
+    yield Rule.NAME, capital & cues.after_office(hit)
+    before, after = capital & cues.name_before(hit), capital & cues.name_after(hit)
+    yield Rule.BODY, after & hit.word(1, *_PEOPLE) & (~before | about_race)  # Black Power
+    yield Rule.BODY, after & hit.word(1, "body") & ~hit.word(1, "place") & about_race
+    yield Rule.NAME, before & ~hit.next_to(1, *_PEOPLE)
+
+
+def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
+    capital = hit.capital(0)
+    inside = capital & ~cues.opens_clause(hit)
+    attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~hit.ends_in(1, "ed")
     # Colours take no capital in mid-sentence, and surnames no article.
     yield Rule.OF_PEOPLE, inside & attributive & colourless & hit.next_to(-1, "determiner", "modifier", "of")
     race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
@@ -71,7 +77,7 @@ def _listed_with(hit: Context, name: str) -> Mask:
 
 def _describes_people(hit: Context, about_race: Mask) -> Mask:
     """Before a noun for people, perhaps with other adjectives between."""
-    adherents = hit.joined(1) & names.ends_in(hit, 1, "ist", "ists", "ians", "icans", "ism", "woman", "women")
+    adherents = hit.joined(1) & hit.ends_in(1, "ist", "ists", "ians", "ism")
     direct = hit.next_to(1, *_PEOPLE) & (about_race | ~hit.near(3, "colour")) | adherents
     # "white Australians", but not "white Italian marble".
     ends_phrase = ~hit.joined(2) | hit.word(2, "grammar", "human_verb", "ethnicity", *_PEOPLE)
@@ -84,9 +90,8 @@ def _describes_people(hit: Context, about_race: Mask) -> Mask:
 
 
 def _is_predicate(hit: Context) -> Mask:
-    after_copula = hit.next_to(-1, "copula", "being") | hit.next_to(-1, "degree", "article") & hit.word(
-        -2, "copula"
-    )
+    qualified = hit.next_to(-1, "degree", "article") & hit.word(-2, "copula")
+    after_copula = hit.next_to(-1, "copula", "being") | qualified
     return after_copula & (~hit.joined(1) | hit.word(1, "grammar") & ~hit.gap(1, "-"))
 
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from curate.text.characters import CAPITAL, Mask, one_of
 from curate.text.context import Context
 from curate.text.language import english
+from curate.text.rules.bodies import body_rulings
 from curate.text.rules.colours import colour_rulings
-from curate.text.rules.names import common_rulings, pronoun_rulings, proper_rulings
+from curate.text.rules.names import noun_rulings, pronoun_rulings
 from curate.text.rules.rule import Rule, Rulings
 from curate.text.rules.senses import sense_rulings, topic_rulings, touches_topic
 
@@ -20,7 +21,7 @@ _ADDRESS_MARK = one_of("/.@_=-")
 _ADDRESS = re.compile(
     rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\.(?:com|org|net|edu|gov|io|html?|php|jpg|png|pdf)\b"
 )
-_ADDRESS_REACH = 200
+_TOKEN = re.compile(rb"\S+")
 _ACRONYM_LETTERS = 3
 
 
@@ -46,8 +47,8 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.
     plain = (hits.first == hits.sentence_first) & hits.term("subject") & (codes[hits.start - 1] <= ord(" "))
     apply(partial(_unless_shouted, pronoun_rulings), capital & pronoun & ~plain)
-    apply(partial(_unless_shouted, proper_rulings), capital & ~pronoun & hits.term("names refer"))
-    apply(partial(_unless_shouted, common_rulings), capital & ~pronoun & ~hits.term("names refer"))
+    apply(partial(_unless_shouted, body_rulings), capital & ~pronoun & hits.term("names refer"))
+    apply(partial(_unless_shouted, noun_rulings), capital & ~pronoun & ~hits.term("names refer"))
     senses = hits.term("also word", "also modifier", "also thing", "also verb", "kind title")
     apply(sense_rulings, senses | (codes[hits.start - 1] == ord("-")))
     for topic in english().topics:
@@ -63,13 +64,16 @@ def _unless_shouted(family: Callable[[Context], Rulings], hit: Context) -> Rulin
 
 
 def _address_rulings(hit: Context) -> Rulings:
-    codes = hit.page.codes
-
-    def token(start: int) -> bytes:
-        before = codes[max(start - _ADDRESS_REACH, 0) : start + 1].tobytes().rsplit(None, 1)[-1]
-        return before + codes[start : start + _ADDRESS_REACH].tobytes().split(None, 1)[0][1:]
-
-    yield Rule.ADDRESS, np.array([bool(_ADDRESS.search(token(start))) for start in hit.start.tolist()])
+    text = hit.page.codes.tobytes()
+    found, end, is_address = [], 0, False
+    for start in hit.start.tolist():
+        # Each run of text without spaces is read once, however many hits it holds.
+        if start >= end:
+            first = max(text.rfind(b" ", end, start), text.rfind(b"\n", end, start)) + 1
+            token = next(_TOKEN.finditer(text, first))
+            end, is_address = token.end(), _ADDRESS.search(token[0]) is not None
+        found.append(is_address)
+    yield Rule.ADDRESS, np.array(found)
 
 
 def _acronym_rulings(hit: Context) -> Rulings:

@@ -34,7 +34,14 @@ def settle(doubts: Sequence[Doubt], parser: Parser) -> Iterator[Rule]:
 
 
 def _name_or_group(token: "Token") -> Rule:
-    return Rule.NAME if token.ent_type_ == "PERSON" else Rule.TERM
+    """Judges by the capitalised word that follows, since the tagger takes the term itself for a faith."""
+    following, *rest = token.doc[token.i + 1 :] or [token]
+    if following.ent_type_ == "PERSON":
+        return Rule.NAME
+    is_common = following.tag_ == "NNPS" or (rest and rest[0].pos_ == "NOUN")
+    if is_common or following.ent_type_ in ("GPE", "LOC", "NORP", "DATE", "EVENT", "LANGUAGE"):
+        return Rule.BODY if token.ent_type_ == "ORG" else Rule.TERM
+    return Rule.NAME
 
 
 def _verb_or_noun(token: "Token") -> Rule:
@@ -53,7 +60,9 @@ def _described(adjective: "Token") -> list["Token"]:
     while adjective.dep_ == "conj":
         adjective = adjective.head
     if adjective.dep_ in ("amod", "nmod", "compound"):
-        return [adjective.head]
+        # The parser attaches an adjective to either noun of a compound, almost at random.
+        noun = adjective.head
+        return [noun, noun.head] if noun.dep_ == "compound" else [noun]
     if adjective.dep_ not in ("acomp", "attr", "oprd"):
         return []
     verb = adjective.head
