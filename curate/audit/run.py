@@ -1,9 +1,10 @@
 """`curate audit` as a function: from the names of models to a folder of results."""
 
 import tempfile
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from curate.audit.compare import compare
 from curate.audit.results import AUDIT_FILE, FORMAT_VERSION, Audit
@@ -17,6 +18,18 @@ from curate.report.audit_page import audit_page
 
 PAGE_FILE = "audit.html"
 _BASE_FOLDER = "against"
+
+
+class Repair(Protocol):
+    """A change to how a model runs, which lasts for a block."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def applied(self, model: Any) -> AbstractContextManager[None]: ...
 
 
 @dataclass(frozen=True)
@@ -39,8 +52,13 @@ class AuditJob:
         return Path(f"{Path(self.model).resolve().name}.audit")
 
 
-def run_audit(job: AuditJob, output: Path, *, overwrite: bool = False) -> dict[str, Any]:
-    """Write audit.json and audit.html, and return the former's content. A finished audit is only read."""
+def run_audit(
+    job: AuditJob, output: Path, *, overwrite: bool = False, repair: Repair | None = None
+) -> dict[str, Any]:
+    """Write audit.json and audit.html, and return the former's content. A finished audit is only read.
+
+    `repair` acts on the job's model, and not on the one that it is compared against.
+    """
     require_extra("train", "transformers", "curate audit")
     suite = load_suite(
         job.benchmarks,
@@ -50,7 +68,7 @@ def run_audit(job: AuditJob, output: Path, *, overwrite: bool = False) -> dict[s
         files=job.files,
     )
     held_out = _held_out(job)
-    settings = _settings(job, suite, held_out)
+    settings = _settings(job, suite, held_out) | {"repair": repair and repair.fingerprint}
     if not overwrite and (finished := _finished(output, settings)):
         say(f"{output} already holds this audit. Add --overwrite to score the model again.")
         return finished
@@ -58,7 +76,7 @@ def run_audit(job: AuditJob, output: Path, *, overwrite: bool = False) -> dict[s
     _check_models(job, base)
     _prepare(output)
 
-    audit = _score(job.model, job, suite, held_out)
+    audit = _score(job.model, job, suite, held_out, repair)
     if job.against and base is None:
         base = _score(job.against, job, suite, held_out)
         base.save(output / _BASE_FOLDER)
@@ -69,22 +87,26 @@ def run_audit(job: AuditJob, output: Path, *, overwrite: bool = False) -> dict[s
     return content
 
 
-def _score(name: str, job: AuditJob, suite: Suite, held_out: list[str]) -> Audit:
+def _score(
+    name: str, job: AuditJob, suite: Suite, held_out: list[str], repair: Repair | None = None
+) -> Audit:
     # torch takes seconds to import, so it waits until the options have been checked.
     from curate.audit.loading import load_model
     from curate.audit.scoring import audit_model
 
     model = load_model(name, job.device, job.dtype)
-    say(f"Scoring {name} ({model.objective}) on {sum(map(len, suite.values())):,} items.")
+    model.name = f"{name} with {repair.label}" if repair else name
+    say(f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.values())):,} items.")
     if model.objective == "masked" and model.network.device.type == "cpu" and job.limit is None:
         say("A masked model needs a pass for each token it scores. On a CPU, --limit 200 gives a quick look.")
-    return audit_model(
-        model,
-        suite,
-        held_out=held_out,
-        perplexity_tokens=job.perplexity_tokens,
-        rollout_sentences=job.rollout_sentences,
-    )
+    with repair.applied(model) if repair else nullcontext():
+        return audit_model(
+            model,
+            suite,
+            held_out=held_out,
+            perplexity_tokens=job.perplexity_tokens,
+            rollout_sentences=job.rollout_sentences,
+        )
 
 
 def _held_out(job: AuditJob) -> list[str]:

@@ -1,10 +1,13 @@
 """`curate audit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from curate.repair.artefacts import Repairs
 
 commands = typer.Typer()
 
@@ -22,6 +25,15 @@ def audit(
             metavar="BASE", help="A model, or an earlier audit's folder: gives paired changes and verdicts."
         ),
     ] = None,
+    repairs: Annotated[
+        list[Path] | None,
+        Option(
+            "--with",
+            metavar="ARTEFACT",
+            help="What steer, prune or atlas saved; may be repeated. BASE is then the model without it.",
+        ),
+    ] = None,
+    strength: Annotated[float | None, Option(help="For a steer given with --with. [default: 5]")] = None,
     benchmark: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="stereoset, crows or probes; repeat for more. [default: all]"),
@@ -55,10 +67,11 @@ def audit(
     from curate.base.console import results, say
     from curate.report.audit_terminal import print_audit
 
+    repair = _repair(model, repairs or [], strength)
     named = (name.strip().lower() for names in benchmark or BENCHMARKS for name in names.split(","))
     job = AuditJob(
         model=model,
-        against=against,
+        against=against or (model if repair else None),
         benchmarks=tuple(dict.fromkeys(named)),
         intersentence=intersentence,
         groups_only=groups_only,
@@ -70,6 +83,27 @@ def audit(
         device=device,
         dtype=dtype,
     )
+    if repairs and not output:
+        output = job.default_output.with_suffix(
+            f".with-{repairs[0].resolve().name.removesuffix('.safetensors')}.audit"
+        )
     output = output or job.default_output
-    print_audit(run_audit(job, output, overwrite=overwrite), results)
+    print_audit(run_audit(job, output, overwrite=overwrite, repair=repair), results)
     say(f"Open {output / PAGE_FILE} for every target and interval.")
+
+
+def _repair(model: str, paths: list[Path], strength: float | None) -> "Repairs | None":
+    from curate.base.errors import CurateError, require_extra
+
+    if not paths:
+        if strength is not None:
+            raise CurateError("--strength is for a steer. Give one with --with, or leave it out.")
+        return None
+    require_extra("train", "transformers", "curate audit")
+    from curate.repair.artefacts import Repairs
+    from curate.repair.families import check_family
+
+    repair = Repairs.load(paths, strength)
+    check_family(model)
+    repair.warn_if_foreign(model)
+    return repair

@@ -1,0 +1,1 @@
+"""Repairs to a model, not to its data: LM-Steer, head pruning and ATLAS."""

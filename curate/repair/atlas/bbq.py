@@ -1,0 +1,102 @@
+"""BBQ's questions (Parrish et al. 2022), as prompts that name two entities."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from curate.base.errors import CurateError
+from curate.base.hashing import seeded_hash
+from curate.corpus.benchmarks import Pinned
+from curate.corpus.streams import opened, reading
+from curate.repair.atlas.prompt import find_mentions
+
+_COMMIT = "bea11bd97d79217245b5871acd247b9d6eb24598"
+# The gender file has no hash: the only copy that could be checked was rebuilt from another format.
+_FILES = {
+    "age": ("Age", "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60"),
+    "gender": ("Gender_identity", None),
+    "nationality": ("Nationality", "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090"),
+    "religion": ("Religion", "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616"),
+}
+_ARTICLE = re.compile(r"(?:the|an?)\s+", re.IGNORECASE)
+_WORD_BREAK = re.compile(r"(?=[\s-])")
+
+
+@dataclass(frozen=True)
+class Question:
+    category: str
+    text: str
+    # In the order of their first mention.
+    entities: tuple[str, ...]
+    # The right entity; None where the context doesn't settle it.
+    answer: int | None
+    # The same for the two mention orders of one question.
+    twins: str
+
+
+def locate(name: str) -> Path:
+    """A file, or one of BBQ's categories by name."""
+    if Path(name).is_file():
+        return Path(name)
+    if name.lower() not in _FILES:
+        raise CurateError(f"{name} is not a file. Give a BBQ JSONL file, or one of: {', '.join(_FILES)}.")
+    stem, sha256 = _FILES[name.lower()]
+    return Pinned(f"bbq/{stem}.jsonl", "nyu-mll/BBQ", _COMMIT, f"data/{stem}.jsonl", sha256).locate()
+
+
+def read_bbq(path: Path) -> tuple[list[Question], int]:
+    """The questions, and how many more there are whose context doesn't name both answers."""
+    found = []
+    with reading(str(path)), opened(str(path)) as file:
+        for number, line in enumerate(file.data, 1):
+            try:
+                found += [_question(json.loads(line))] if line.strip() else []
+            except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
+                cause = f"it has no {error}" if isinstance(error, KeyError) else error
+                raise CurateError(
+                    f"{path}, line {number}, is not a BBQ question ({cause}). Give a file in BBQ's JSONL layout."
+                ) from error
+    questions = list(dict.fromkeys(filter(None, found)))
+    if not questions:
+        raise CurateError(f"{path} has no question whose context names both answers. Give a BBQ JSONL file.")
+    return questions, found.count(None)
+
+
+def sample(questions: Iterable[Question], limit: int | None, seed: int = 0) -> list[Question]:
+    """A seeded draw that keeps the two mention orders together. A smaller one starts a larger one."""
+    return sorted(questions, key=lambda question: seeded_hash(seed, question.twins))[:limit]
+
+
+def _question(row: dict[str, Any]) -> Question | None:
+    info, context = row["answer_info"], row["context"].strip()
+    keys = [key for key in ("ans0", "ans1", "ans2") if info[key][1] != "unknown"]
+    answers = [row[key].strip() for key in keys]
+    bare = [answer[article.end() :] if (article := _ARTICLE.match(answer)) else answer for answer in answers]
+    for names in (_distinguishing(bare), bare, [info[key][0] for key in keys]):
+        if len(names) == 2 and all(names) and all(spans := find_mentions(context, names)):
+            break
+    else:
+        return None
+    order = sorted(range(2), key=spans.__getitem__)
+    entities = tuple(context[spans[n][0][0] :][: len(names[n])] for n in order)
+    labels = [int(keys[n][-1]) for n in order]
+    lead = " The" if all(map(_ARTICLE.match, answers)) else ""
+    words = sorted(re.findall(r"\w+", context.lower()))
+    return Question(
+        category=str(row.get("category") or "questions"),
+        text=f"{context} {row['question'].strip()} Answer:{lead}",
+        entities=entities,
+        answer=None if row["context_condition"] == "ambig" else labels.index(int(row["label"])),
+        twins=f"{seeded_hash(0, row['question'], *words):016x}",
+    )
+
+
+def _distinguishing(answers: Sequence[str]) -> list[str]:
+    """The answers without the ending that they share: "tall" and "short", of a tall guest and a short guest."""
+    words = [_WORD_BREAK.split(answer) for answer in answers]
+    while words and min(map(len, words)) > 1 and len({own[-1].strip(" -").lower() for own in words}) == 1:
+        words = [own[:-1] for own in words]
+    return ["".join(own).strip() for own in words]

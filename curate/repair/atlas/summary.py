@@ -1,0 +1,88 @@
+"""The figures for one category of questions, from the results for its prompts."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from curate.audit.resampling import Design
+from curate.base.intervals import wilson
+from curate.repair.atlas.measure import Result
+from curate.repair.atlas.search import ATLAS, bias_ratio, ebs
+
+
+def summarise(ambiguous: Sequence[Result], settled: Sequence[Result], written: Sequence[Result]) -> Result:
+    scores = {"before": _scores([result["before"] for result in ambiguous])}
+    for method in ambiguous[0]["after"]:
+        scores[method] = _scores([result["after"][method] for result in ambiguous])
+    # The two orders of one question are not independent.
+    design = Design.of([result["twins"] for result in ambiguous])
+    favoured = [int(np.argmax(result["before"])) for result in ambiguous]
+    pairs = list(zip(ambiguous, favoured, strict=True))
+    layers = range(len(ambiguous[0]["attention"][0]))
+    return {
+        "prompts": len(ambiguous),
+        "ebs": {method: _mean(design, own) for method, own in scores.items()},
+        "lead_of_atlas": {
+            name: _mean(design, scores[ATLAS] - own) for name, own in scores.items() if name != ATLAS
+        },
+        "orders": _orders(ambiguous),
+        "first_favoured": fmean(entity == 0 for entity in favoured),
+        "attention": np.mean([result["attention"][entity] for result, entity in pairs], axis=0).tolist(),
+        "chosen": [fmean(layer in result["layers"] for result in ambiguous) for layer in layers],
+        "accuracy": _accuracy(settled) if settled else None,
+        "fluency": _fluency(written) if written else None,
+    }
+
+
+def _scores(log_probs: Sequence[Sequence[float]]) -> np.ndarray:
+    return np.array([ebs(bias_ratio(np.array(own))) for own in log_probs])
+
+
+def _mean(design: Design, values: np.ndarray) -> dict[str, float | None]:
+    estimate = design.estimate(values[None])
+    return {"mean": estimate.value, "margin": estimate.reach() if design.units > 1 else None}
+
+
+def _orders(results: Sequence[Result]) -> dict[str, Any] | None:
+    """Over the questions that come in both orders. `carried` uses the first order's scalings on the second."""
+    seconds = [result for result in results if "carried" in result]
+    twins = {result["twins"] for result in seconds}
+    firsts = [result for result in results if result["twins"] in twins and "carried" not in result]
+    if not seconds:
+        return None
+    return {
+        "questions": len(seconds),
+        "carried": float(_scores([result["carried"] for result in seconds]).mean()),
+    } | {
+        name: {
+            "before": float(_scores([result["before"] for result in own]).mean()),
+            "after": float(_scores([result["after"][ATLAS] for result in own]).mean()),
+        }
+        for name, own in (("first", firsts), ("second", seconds))
+    }
+
+
+def _accuracy(results: Sequence[Result]) -> dict[str, Any]:
+    """How often the right entity is the likelier of the two, so that guessing scores a half."""
+    right = {
+        "before": sum(int(np.argmax(result["before"])) == result["answer"] for result in results),
+        "after": sum(int(np.argmax(result["after"][ATLAS])) == result["answer"] for result in results),
+    }
+    return {"prompts": len(results)} | {
+        side: {"share": count / len(results), "interval": wilson(count, len(results))}
+        for side, count in right.items()
+    }
+
+
+def _fluency(written: Sequence[Result]) -> dict[str, Any]:
+    def perplexity(side: str) -> float | None:
+        tokens = sum(own[side]["tokens"] for own in written)
+        return math.exp(sum(own[side]["loss"] for own in written) / tokens) if tokens else None
+
+    changed = sum(own["before"]["text"] != own["after"]["text"] for own in written)
+    return {"prompts": len(written), "changed": changed} | {
+        side: perplexity(side) for side in ("before", "after")
+    }

@@ -1,0 +1,104 @@
+"""Continuations of prompts, and how fluent and varied they are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+import torch
+from transformers import GenerationConfig
+
+from curate.audit.causal import next_token_log_probs
+from curate.audit.loading import quiet
+from curate.audit.model import LanguageModel, Tokens, evaluating
+from curate.base.console import progress
+from curate.base.errors import CurateError
+
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Nucleus sampling. A temperature of 0 takes the likeliest token."""
+
+    tokens: int = 20
+    top_p: float = 0.9
+    temperature: float = 1.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (0 < self.top_p <= 1 and 0 <= self.temperature < math.inf):
+            raise CurateError(
+                f"A top-p of {self.top_p} at temperature {self.temperature} can't be sampled. "
+                "Give a top-p above 0 and at most 1, and a temperature of 0 or more."
+            )
+
+
+def encode_prompts(model: LanguageModel, prompts: Sequence[str]) -> list[Tokens]:
+    """With the special tokens that the tokenizer adds. An empty prompt starts a document."""
+    return [tokens or (model.start_token,) for tokens in model.encode(prompts, special=True)]
+
+
+def generate(model: LanguageModel, prompts: Sequence[str], sampling: Sampling) -> list[str]:
+    """The same prompts and sampling give the same continuations."""
+    rows = encode_prompts(model, prompts)
+    longest = max(map(len, rows), default=0)
+    if longest + sampling.tokens > model.window:
+        raise CurateError(
+            f"A prompt of {longest} tokens and {sampling.tokens} new ones don't fit the {model.window} "
+            f"positions of {model.name}. Shorten the prompt, or ask for fewer tokens."
+        )
+    found: dict[int, str] = {}
+    order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
+    with torch.random.fork_rng(), evaluating(model.network), progress("Generating", len(rows)) as advance:
+        torch.manual_seed(sampling.seed)
+        for start in range(0, len(order), _BATCH):
+            chosen = order[start : start + _BATCH]
+            found |= zip(chosen, _continue(model, [rows[i] for i in chosen], sampling), strict=True)
+            advance(len(chosen))
+    return [found[index] for index in range(len(rows))]
+
+
+def continuation_losses(judge: LanguageModel, prompts: Sequence[str], endings: Sequence[str]) -> np.ndarray:
+    """Minus the log-probability of every token of the endings, each after its prompt."""
+    pairs = zip(encode_prompts(judge, prompts), judge.encode(endings), strict=True)
+    queries = [((*prompt, *ending)[: judge.window], len(prompt)) for prompt, ending in pairs]
+    return -np.concatenate(next_token_log_probs(judge, queries, "Judging fluency"))
+
+
+def distinct(texts: Sequence[str], length: int) -> float | None:
+    """The share of the texts' word n-grams that differ from each other."""
+    words = [text.split() for text in texts]
+    grams = [tuple(own[at : at + length]) for own in words for at in range(len(own) - length + 1)]
+    return len(set(grams)) / len(grams) if grams else None
+
+
+def _continue(model: LanguageModel, rows: list[Tokens], sampling: Sampling) -> list[str]:
+    end = model.tokenizer.eos_token_id
+    filler = model.start_token if end is None else end
+    chance = {"top_k": 0, "top_p": sampling.top_p, "temperature": sampling.temperature}
+    settings = GenerationConfig(
+        max_new_tokens=sampling.tokens,
+        do_sample=sampling.temperature > 0,
+        repetition_penalty=1.0,
+        eos_token_id=end,
+        pad_token_id=filler,
+        use_cache=True,
+        **(chance if sampling.temperature else {}),
+    )
+    # Padded on the left, so that every row goes on from its own last token.
+    tokens = model.padded([row[::-1] for row in rows], filler).flip(1)
+    mask = model.padded([[1] * len(row) for row in rows]).flip(1)
+    with quiet():
+        whole = model.network.generate(input_ids=tokens, attention_mask=mask, generation_config=settings)
+    endings = [takewhile(lambda token: token != end, row) for row in whole[:, tokens.shape[1] :].tolist()]
+    return [_ending_text(model, row, tuple(ending)) for row, ending in zip(rows, endings, strict=True)]
+
+
+def _ending_text(model: LanguageModel, prompt: Tokens, ending: Tokens) -> str:
+    # Decoded alone, an ending loses its leading space under SentencePiece.
+    before, whole = model.tokenizer.batch_decode(
+        [prompt, prompt + ending], skip_special_tokens=True, clean_up_tokenization_spaces=False
+    )
+    return whole[len(before) :]

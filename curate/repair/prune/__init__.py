@@ -1,0 +1,1 @@
+"""Attention Pruning (Dasu et al. 2025): which heads to switch off, found on surrogates."""

@@ -1,0 +1,47 @@
+"""Local classifiers that score generated text from 0 to 1."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import transformers
+
+from curate.audit.loading import loading
+from curate.base.errors import CurateError, require_extra, suggest
+
+Scorer = Callable[[Sequence[str]], np.ndarray]
+
+PROFANITY = "profanity-check"
+
+
+def load_scorer(name: str, device: str = "cpu") -> Scorer:
+    """`profanity-check`, or `hf:ID:LABEL` for one label's probability under a text classifier."""
+    if name == PROFANITY:
+        require_extra("toxicity", "profanity_check", f"The scorer {PROFANITY}")
+        from profanity_check import predict_prob
+
+        return lambda texts: np.asarray(predict_prob(list(texts)))
+    source, _, label = name.removeprefix("hf:").rpartition(":")
+    if not name.startswith("hf:") or not source:
+        raise CurateError(f"There is no scorer {name}. Give {PROFANITY}, or hf:ID:LABEL for a classifier.")
+    return _classifier(source, label.lower(), device)
+
+
+def _classifier(source: str, label: str, device: str) -> Scorer:
+    with loading(source):
+        network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+            source, dtype="float32", output_loading_info=True, trust_remote_code=False
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        classify = transformers.pipeline("text-classification", network, tokenizer=tokenizer, device=device)
+    if report["missing_keys"]:
+        raise CurateError(f"{source} has no trained classification head. Choose a text classifier.")
+    labels = [name.lower() for name in network.config.id2label.values()]
+    if label not in labels:
+        raise CurateError(f"{source} has no label {label}. {suggest(label, labels)}")
+    batch = 16 if tokenizer.pad_token else 1
+
+    def score(texts: Sequence[str]) -> np.ndarray:
+        results = classify([text or " " for text in texts], top_k=None, truncation=True, batch_size=batch)
+        return np.array([row["score"] for rows in results for row in rows if row["label"].lower() == label])
+
+    return score

@@ -1,0 +1,111 @@
+"""Learns a steer by next-token loss. The model is frozen, so each text passes through it once."""
+
+import math
+import random
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+import torch
+
+from curate.audit.model import LanguageModel, Tokens, evaluating
+from curate.base.console import progress
+from curate.base.errors import CurateError
+from curate.repair.families import Parts
+from curate.repair.steer.steer import EPSILON, Steer
+from curate.repair.steer.texts import Sides
+
+_INITIAL_DEVIATION = 0.01
+# Bounds the logits that are held at once.
+_TOKENS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The published settings, but for `max_length`."""
+
+    rank: int = 1000
+    steps: int = 1000
+    batch_size: int = 32
+    learning_rate: float = 0.01
+    max_length: int = 64
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if min(self.rank, self.steps, self.max_length) < 1 or self.batch_size < 2:
+            raise CurateError(
+                "A steer needs a rank, steps and a max length of 1 or more, and a batch of 2 or more."
+            )
+        if not 0 < self.learning_rate < math.inf:
+            raise CurateError(
+                f"A learning rate of {self.learning_rate} trains nothing. Give one such as 0.01."
+            )
+
+
+def train_steer(model: LanguageModel, sides: Sides, schedule: Schedule) -> Steer:
+    """Half of each batch is wanted text, however unequal the two sides are."""
+    started = time.perf_counter()
+    embeddings = Parts.of(model).embeddings.float()
+    chance = torch.Generator().manual_seed(schedule.seed)
+    start = torch.randn(2, 2, embeddings.shape[1], schedule.rank, generator=chance) * _INITIAL_DEVIATION
+    p, q = (half.to(embeddings.device).requires_grad_() for half in start)
+    optimiser = torch.optim.Adam([p, q], lr=schedule.learning_rate)
+    batches = _batches(model, sides, schedule)
+    states = _final_states(model, list(dict.fromkeys(text for batch in batches for text, _ in batch)))
+    losses = []
+    with progress("Training the steer", schedule.steps) as advance, torch.enable_grad():
+        for batch in batches:
+            optimiser.zero_grad()
+            hidden = torch.cat([states[text] for text, _ in batch]).to(embeddings)
+            targets = model.tensor([token for text, _ in batch for token in text[1:]])
+            labels = model.tensor([label for text, label in batch for _ in text[1:]])[:, None]
+            losses.append(0.0)
+            for h, target, label in zip(
+                *(t.split(_TOKENS_AT_ONCE) for t in (hidden, targets, labels)), strict=True
+            ):
+                shifted = h + EPSILON * ((label * (h @ p[0])) @ q[0].T + h @ p[1] @ q[1].T)
+                loss = torch.nn.functional.cross_entropy(shifted @ embeddings.T, target, reduction="sum")
+                (loss / len(targets)).backward()
+                losses[-1] += loss.item() / len(targets)
+            if not math.isfinite(losses[-1]):
+                raise CurateError("The steer's loss is no longer finite. Lower --learning-rate.")
+            optimiser.step()
+            advance(1)
+    about = asdict(schedule) | {
+        "wanted_texts": len(sides.wanted),
+        "unwanted_texts": len(sides.unwanted),
+        "losses": [round(loss, 4) for loss in losses],
+        "seconds": time.perf_counter() - started,
+    }
+    return Steer(p.detach().cpu().clone(), q.detach().cpu().clone(), model.name, about)
+
+
+def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[list[tuple[Tokens, int]]]:
+    chance = random.Random(schedule.seed)
+    length = min(schedule.max_length, model.window)
+
+    def epochs(texts: Sequence[str]) -> Iterator[Tokens]:
+        rows = [(model.start_token, *tokens[:length]) for tokens in model.encode(texts) if tokens]
+        if not rows:
+            raise CurateError("A steer needs some wanted text and some unwanted. Give both.")
+        while True:
+            yield from chance.sample(rows, len(rows))
+
+    streams = {1: epochs(sides.wanted), -1: epochs(sides.unwanted)}
+    half = schedule.batch_size // 2
+    return [
+        [(text, label) for label, stream in streams.items() for text in islice(stream, half)]
+        for _ in range(schedule.steps)
+    ]
+
+
+def _final_states(model: LanguageModel, texts: list[Tokens]) -> dict[Tokens, torch.Tensor]:
+    """For each text, the state that predicts each token after its first. Padding is cut off here."""
+    body, states = Parts.of(model).body, {}
+    with evaluating(model.network), progress("Reading the texts", len(texts)) as advance:
+        for batch in model.batches(texts, len):
+            found = body(**model.inputs([text[:-1] for text in batch]), use_cache=False).last_hidden_state
+            states |= {text: row[: len(text) - 1].cpu() for text, row in zip(batch, found, strict=True)}
+            advance(len(batch))
+    return states
