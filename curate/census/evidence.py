@@ -43,24 +43,24 @@ class Evidence:
             origin = int(facts.scan.sentence_span[sentence, 0])
             spans = tuple(
                 (first - origin, last - origin, note)
-                for first, last, note in sorted(self._words(sentence, group, side))
+                for (first, last), note in sorted(self._words(sentence, group, side))
                 if last - origin <= len(text)
             )
             whole = end - start <= LONGEST_SAMPLE
             self._built[sentence, group, side] = Sample(0, draw, *origin_of(facts, doc), text, spans, whole)
         return self._built[sentence, group, side]
 
-    def _words(self, sentence: int, group: int, side: int) -> list[tuple[int, int, str]]:
+    def _words(self, sentence: int, group: int, side: int) -> list[tuple[list[int], str]]:
         """The words that made the sentence count, as indices into its document."""
         scan, polarity = self.facts.scan, self.facts.lexicon.polarity[group]
         terms = range(*scan.term_sentence.searchsorted((sentence, sentence + 1)).tolist())
         attributes = range(*scan.attribute_sentence.searchsorted((sentence, sentence + 1)).tolist())
         return [
-            (*scan.term_span[hit].tolist(), "term")
+            (scan.term_span[hit].tolist(), "term")
             for hit in terms[:LONGEST_SAMPLE]
             if scan.term_group[hit] == group and self.facts.is_mention[hit]
         ] + [
-            (*scan.attribute_span[hit].tolist(), "negated" if negated else "attribute")
+            (scan.attribute_span[hit].tolist(), "negated" if negated else "attribute")
             for hit in attributes[:LONGEST_SAMPLE]
             if polarity[scan.attribute_id[hit]]
             == (-side if (negated := scan.attribute_negated[hit]) else side)

@@ -66,7 +66,7 @@ class Tally:
             self.samples[pool] = kept
 
     def add_rejected(self, rows: int) -> None:
-        self.add_counts({"rejected_rows": rows})
+        self.add_counts({"rejected_rows": int(rows)})
 
     def table(self, *path: str) -> Counts:
         """The counts under `path`, which may be none."""

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from curate.base.errors import CurateError
+from curate.base.files import read_versioned
 from curate.census.census import Census
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
-from curate.report.build import Report, build_report
+from curate.report.build import FORMAT_VERSION, Report, build_report
 from curate.run.executor import map_chunks
 from curate.run.second_opinion import other_detector, second_opinion
 from curate.run.subject import Subject
@@ -67,7 +68,7 @@ def corpus_report(
 
 def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     """The run's own report. Further sections come from replaying its ledger on its input."""
-    report = run.report()
+    report = stored_report(run)
     if not (options.open_vocabulary or options.detector):
         return report
     lexicons = tuple(map(Path, run.manifest.lexicons))
@@ -79,6 +80,10 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
         )
     subject = Subject(reopen_input(run), lexicons, options.workers, options.seed, run=run)
     return _extras(subject, lexicon, options, run.manifest.steps)(report)
+
+
+def stored_report(run: RunFolder) -> Report:
+    return read_versioned(run.path / "report.json", "a run's report", FORMAT_VERSION)
 
 
 def is_run(path: str | Path) -> bool:

@@ -14,7 +14,7 @@ from curate.report.gate import shifts_beyond
 from curate.report.grid import build_grid, print_grid, write_grid
 from curate.report.terminal import print_summary
 from curate.report.write import write_report
-from curate.run.profile import Options, corpus_report, is_run, run_report
+from curate.run.profile import Options, corpus_report, is_run, run_report, stored_report
 from curate.run.report_folder import check_report_folder, holds_report, writing_report
 from curate.store.folder import RunFolder
 
@@ -43,7 +43,7 @@ def make_report(
             f"{run.path}: {line}"
             for run in runs
             if limit is not None
-            for line in shifts_beyond(run.report(), limit)
+            for line in shifts_beyond(stored_report(run), limit)
         ]
     report = (
         run_report(runs[0], options) if of_runs else corpus_report(inputs[0], (*inputs, None)[1], options)
@@ -57,7 +57,7 @@ def make_report(
 
 def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console) -> None:
     grid = build_grid(
-        (str(run.path), run.report()) for run in {run.path.resolve(): run for run in runs}.values()
+        (str(run.path), stored_report(run)) for run in {run.path.resolve(): run for run in runs}.values()
     )
     with writing_report(folder):
         write_grid(grid, folder)

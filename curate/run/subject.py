@@ -38,5 +38,5 @@ class Subject:
 
 
 def _worker(make: Make, lexicons: tuple[Path, ...], run: RunFolder | None) -> Callable[[Batch], Any]:
-    work, changes_to = make(load_lexicon(lexicons)), Replayer(run) if run else lambda batch: []
-    return lambda batch: work(batch, changes_to(batch))
+    work, replayer = make(load_lexicon(lexicons)), Replayer(run) if run else None
+    return lambda batch: work(batch, replayer(batch) if replayer else [])
