@@ -102,7 +102,7 @@ def _fingerprint(file: _File, hash_whole: bool) -> str:
     """The content's hash or, where that would take long, the size and the time of the last change."""
     if hash_whole and not (is_remote(file.location) and file.version):
         with open_raw(file.location) as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+            return str(hashlib.file_digest(content, "sha256").hexdigest())  # type: ignore[call-overload]
     return f"{file.size}-{file.version}"
 
 

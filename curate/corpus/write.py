@@ -94,7 +94,7 @@ def open_writer(
     with ExitStack() as stack:
         file = stack.enter_context(open(target, "wb")) if isinstance(target, str | Path) else target
         if format.compression:
-            compressed = xopen(file, "wb", threads=0, format=format.compression)  # type: ignore[call-overload]
+            compressed = xopen(file, "wb", threads=0, format=format.compression)
             file = cast(BinaryIO, stack.enter_context(compressed))
             # zstd writes no frame at all unless a write, even of nothing, gets past the buffer.
             getattr(file, "raw", file).write(b"")

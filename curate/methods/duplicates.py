@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -33,6 +32,8 @@ _WANTED_RECALL = 0.995
 _ESTIMATE_SLACK = 4 * 0.5 / PERMUTATIONS**0.5
 # Boilerplate crowds a bucket, so a document meets its first member and these many before itself, not all.
 _NEIGHBOURS = 3
+# Bounds memory and time where thousands of documents are all a little short of the threshold.
+_MOST_CANDIDATES = 6
 _PAIRS_AT_ONCE = 1 << 16
 
 
@@ -98,27 +99,34 @@ def _batches(surveys: Sequence[Path]) -> Iterator[pa.RecordBatch]:
             yield from file.iter_batches(1024, use_threads=False)
 
 
-def _candidates(documents: _Documents, eligible: Indices, threshold: float) -> Indices:
-    """Sorted pairs, as `later * documents + earlier`, that share a band and whose signatures mostly agree."""
-    sketches, count = documents.sketches(), len(documents.sizes)
-    pairs = np.zeros(0, np.int64)
+def _sharing_a_band(documents: _Documents, eligible: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Later and earlier documents, pair by pair. No later one comes twice in an array."""
     for keys in documents.buckets():
         docs = eligible[np.argsort(keys[eligible], kind="stable")]
         places = np.arange(len(docs))
         firsts = np.searchsorted(keys[docs], keys[docs])
-        found = [pairs]
         for others in (firsts, *(places - back for back in range(1, _NEIGHBOURS + 1))):
             shared = np.flatnonzero((firsts <= others) & (others < places))
             for start in range(0, len(shared), _PAIRS_AT_ONCE):
                 some = shared[start : start + _PAIRS_AT_ONCE]
-                later, earlier = docs[some], docs[others[some]]
-                agreeing = np.count_nonzero(sketches[later] == sketches[earlier], axis=1)
-                found.append(
-                    (later * count + earlier)[agreeing >= (threshold - _ESTIMATE_SLACK) * PERMUTATIONS]
-                )
-        pairs = np.sort(np.concatenate(found))
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-    return pairs
+                yield docs[some], docs[others[some]]
+
+
+def _candidates(documents: _Documents, eligible: Indices, threshold: float) -> Indices:
+    """For each document, a row of the earlier ones whose signatures agree most with its own, best first, then -1."""
+    sketches, count = documents.sketches(), len(documents.sizes)
+    # An entry is `agreeing values * count + document`, so that a larger one is a better one.
+    best = np.full((count, _MOST_CANDIDATES), -1)
+    for later, earlier in _sharing_a_band(documents, eligible):
+        agreeing = np.count_nonzero(sketches[later] == sketches[earlier], axis=1)
+        likely = agreeing >= (threshold - _ESTIMATE_SLACK) * PERMUTATIONS
+        later, entries = later[likely], (agreeing * count + earlier)[likely]
+        held = best[later]
+        better = (entries > held.min(axis=1)) & (held != entries[:, None]).all(axis=1)
+        best[later[better], held.argmin(axis=1)[better]] = entries[better]
+    best.sort(axis=1)
+    np.remainder(best, count, out=best, where=best >= 0)
+    return best[:, ::-1]
 
 
 def _jaccard(first: Any, second: Any) -> float:
@@ -129,13 +137,12 @@ def _jaccard(first: Any, second: Any) -> float:
 
 def _near(documents: _Documents, eligible: Indices, threshold: float) -> Iterator[tuple[int, int, float]]:
     """Each near duplicate, in order, with an earlier document that stays and their exact similarity."""
-    later, earlier = np.divmod(_candidates(documents, eligible, threshold), len(documents.sizes))
-    stands_for = np.arange(len(documents.sizes))
-    for start, stop in pairwise([*np.flatnonzero(np.diff(later, prepend=-1)), len(later)]):
-        doc = int(later[start])
-        own = documents.shingles(doc)
+    candidates = _candidates(documents, eligible, threshold)
+    stands_for = np.arange(len(candidates))
+    for doc in map(int, np.flatnonzero(candidates[:, 0] >= 0)):
+        own, earlier = documents.shingles(doc), candidates[doc]
         # Only against documents that stay, or a chain of small changes would drop unlike ones.
-        for kept in dict.fromkeys(stands_for[earlier[start:stop]].tolist()):
+        for kept in dict.fromkeys(stands_for[earlier[earlier >= 0]].tolist()):
             if (similarity := _jaccard(own, documents.shingles(kept))) >= threshold:
                 stands_for[doc] = kept
                 yield doc, kept, similarity

@@ -69,6 +69,22 @@ def test_other_tools_read_the_same_values(save, tmp_path, monkeypatch, name):
     assert pa.Table.from_pandas(frame).to_pylist() == ROWS
 
 
+def test_other_tools_open_fields_that_have_no_plain_type(save, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+    import duckdb
+    import pandas as pd
+
+    rows = [
+        {"text": "a", "mixed": value, "none": None, "empty": [], "hash": 2**64 - 1} for value in (10**30, "x")
+    ]
+    path = str(write(open_corpus([save("a.jsonl", rows)]), tmp_path / "b.parquet", parse_format("parquet")))
+    stored = [row | {"mixed": json.dumps(row["mixed"])} for row in rows]
+    assert datasets.Dataset.from_parquet(path, cache_dir=str(tmp_path / "cache")).to_list() == stored
+    assert duckdb.sql(f"from '{path}'").fetchall() == [tuple(row.values()) for row in stored]
+    assert pa.Table.from_pandas(pd.read_parquet(path)).to_pylist() == stored
+
+
 def test_values_that_json_lacks_become_strings(tmp_path, read):
     columns = {
         "text": ["a"],

@@ -61,6 +61,13 @@ def test_a_document_is_compared_with_one_that_stays(dropped):
     assert [doc for _, doc, *_ in dropped(sliding)] == [1]
 
 
+def test_duplicates_are_found_in_a_crowd_that_shares_a_template(dropped):
+    template = document(0).split()[:175]
+    crowd = [" ".join(template + document(seed).split()[:29]) for seed in range(1, 301)]  # Any two: 0.75.
+    copies = [f"{text} again" for text in crowd[::30]]
+    assert [doc for _, doc, *_ in dropped(Batch(crowd + copies))] == list(range(300, 310))
+
+
 def test_blank_documents_and_empty_corpora_pass(dropped):
     assert dropped(Batch([None, None, "", "", " ", " "]), Batch([])) == []
     assert dropped() == []

@@ -26,7 +26,8 @@ def _open(source: Source, is_stream: bool) -> Iterator[tuple[pa.Schema, Iterator
 
 
 def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:
-    batch.validate()
+    """The format is raw memory, so a damaged offset would otherwise be followed."""
+    batch.validate(full=True)
     return batch
 
 

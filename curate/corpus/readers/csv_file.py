@@ -49,11 +49,10 @@ def _are_titles(lines: list[str], width: int) -> bool:
 
 def _rows(lines: Iterable[str], style: Style) -> "csv._reader":  # type: ignore[name-defined]
     csv.field_size_limit(max(MAX_ROW_BYTES, csv.field_size_limit()))
-    quoting = csv.QUOTE_MINIMAL if style.quoted else csv.QUOTE_NONE
     return csv.reader(
         islice(lines, style.preamble, None),
         delimiter=style.delimiter,
-        quoting=quoting,
+        quoting=csv.QUOTE_MINIMAL if style.quoted else csv.QUOTE_NONE,
         skipinitialspace=style.spaced,
         strict=True,
     )
