@@ -83,7 +83,7 @@ def write_weights(lines: list[str], tagged: list[Tagged]) -> None:
 
     contexts, labels, weights = zip(*examples(lines, tagged), strict=True)
     vectorizer = CountVectorizer(analyzer=list, min_df=2)
-    model = LogisticRegression(C=3, solver="liblinear", fit_intercept=False, random_state=0)
+    model = LogisticRegression(C=1, solver="liblinear", fit_intercept=False, random_state=0)
     model.fit(vectorizer.fit_transform(contexts), labels, sample_weight=weights)
     kept = [
         f"{feature}\t{weight:.2f}\n"

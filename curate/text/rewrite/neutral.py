@@ -104,20 +104,14 @@ def _for_one(reference: Reference) -> Edit:
 def _is_title_before_name(reference: Reference) -> bool:
     """As in "Mrs Okafor" and "King Henry", which read well with the name alone."""
     first, second, _ = reference.after
+    is_capital = reference.text[reference.mention.start].isupper()
     if reference.term.kind == "title":
-        return (second if first == "." else first)[:1].isupper() and reference.text[
-            reference.mention.start
-        ].isupper()
-    described = tags(reference.before[0])[0] in ("DT", "JJ", "NNP", "POS", "PRP$") and not opens(
-        reference.sentence, reference.mention.start - len(reference.before[0]) - 1
-    )
-    is_rank = reference.term.kind == "rank" and reference.form == "singular"
-    return (
-        is_rank
-        and not described
-        and reference.before[0].lower() != "the"
-        and first in load_first_names().group_of
-    )
+        return is_capital and (second if first == "." else first)[:1].isupper()
+    if reference.term.kind != "rank" or reference.form != "singular":
+        return False
+    last, earlier, _ = reference.before
+    is_described = tags(last if earlier else last.lower())[0] in ("DT", "JJ", "NNP", "POS", "PRP$")
+    return not is_described and (first in load_first_names().group_of if is_capital else first.istitle())
 
 
 def _replaced(reference: Reference, form: str, start: int, end: int) -> Edit:

@@ -6,7 +6,8 @@ from curate.text.rewrite.english import rows, word_list
 from curate.text.rewrite.words import OPENING_QUOTE, WORD, tags, words_after, words_before
 
 WEIGHTS_FILE = "determiner_weights.tsv"
-_MARKS_IN_NOUN_PHRASE = {OPENING_QUOTE, *"$£€¥₹#@*_[<…"}
+_IN_NOUN_PHRASE = {"JJ", "JJR", "JJS", "NN", "NNS", "NNP", "CD", "POS"}
+_MARKS_IN_NOUN_PHRASE = {OPENING_QUOTE, *"$£€¥₹#@*_[<…«§"}
 
 
 def features(text: str, start: int, end: int, floor: int, ceiling: int, subject: str) -> list[str]:
@@ -21,6 +22,7 @@ def features(text: str, start: int, end: int, floor: int, ceiling: int, subject:
     main1, first, second = tags(first)[0], first.lower(), second.lower()
     relations = word_list("relations")
     person = "1" if first in relations else "2" if second in relations else "0"
+    head, beyond = _noun_phrase(text, end, ceiling)
     found = [
         "bias",
         f"next {first}",
@@ -39,10 +41,13 @@ def features(text: str, start: int, end: int, floor: int, ceiling: int, subject:
         f"last.tag,tags2 {last_tag} {main1} {tag2}",
         f"relation {person} {main1}",
         f"actor {actor} {last_tag} {main1}",
+        f"head {tags(head)[0]} {head == first}",
+        f"head,actor {tags(head)[0]} {actor}",
+        f"head,last.tag {tags(head)[0]} {last_tag}",
+        f"head.word {head}",
         f"actor,last {actor} {last}",
     ]
     if verb := next((name for name in ("giving_verbs", "naming_verbs") if last in word_list(name)), None):
-        head, beyond = _noun_phrase(text, end, ceiling)
         shape = f"{head in relations} {tags(head)[0]} {main1}"
         found += (f"{verb} {shape}", f"{verb},beyond {beyond}", f"last,shape {last} {shape}")
         found += (
@@ -56,11 +61,12 @@ def features(text: str, start: int, end: int, floor: int, ceiling: int, subject:
 def _noun_phrase(text: str, position: int, ceiling: int) -> tuple[str, str]:
     """The last word of the noun phrase at `position`, and the kind of word that comes after it."""
     head = ""
-    for word in WORD.findall(text, position, min(ceiling, position + 80)):
-        tag = tags(word)[0]
-        if not tag.startswith(("JJ", "NN", "CD", "POS")):
-            return head, word if tag in ("TO", "IN", "RP") else tag
-        head = word.lower()
+    for match in WORD.finditer(text, position, min(ceiling, position + 80)):
+        usual = tags(match[0])
+        if usual[0] in _IN_NOUN_PHRASE or (not head and "NN" in usual):
+            head = match[0]
+        elif (head and tags(head)[0].startswith("NN")) or usual[0] not in ("VBN", "VBG", "RBS", "RB"):
+            return head, match[0] if usual[0] in ("TO", "IN", "RP") else usual[0]
     return head, ""
 
 
@@ -89,7 +95,7 @@ def stands_alone(text: str, start: int, end: int, floor: int, ceiling: int) -> b
         owner_follows = second.lower() in word_list("possessive_determiners") or "POS" in tags(second) + tags(
             third
         )
-        return not owner_follows and first != "("
+        return not owner_follows and second != "other" and first != "("
     if not first[:1].isalnum() or lower in word_list("not_after_determiner"):
         return True
     if lower in word_list("after_double_genitive") or tags(first)[0] in ("VBD", "VBZ"):

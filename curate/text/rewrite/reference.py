@@ -78,16 +78,18 @@ class Reference:
             raise NoCleanRewrite(IN_COMPOUND)
         if self.has_unusual_capital and kind not in ("rank", "compound", "role"):
             raise NoCleanRewrite(IN_NAME)
-        if kind == "religion":
+        if kind == "religion" or (kind == "scripture" and self.after[0][:1].isdigit()):
             raise NoCleanRewrite(THE_POINT)
-        if kind in (*BARE_KINDS, "building") and self._is_attributive():
+        if kind in (*BARE_KINDS, "building", "rank", "kinship") and self._is_attributive():
             raise NoCleanRewrite(IN_COMPOUND)
         if kind in BARE_KINDS:
             self._check_bare_noun()
 
     def _check_bare_noun(self) -> None:
         last, earlier = self.before[0].lower(), self.before[1].lower()
-        verb = earlier if last in word_list("articles") else last
+        if tags(last)[0] == "NN" or last in word_list("possessive_determiners"):
+            raise NoCleanRewrite(IN_COMPOUND)  # "chorus girls", "his men"
+        verb = earlier if last in word_list("articles") or last == "not" else last
         is_complement = verb in word_list("copulas") and not self.after[0].startswith("wh")
         # "A school for girls" and "the women's team" mean nothing once they are for people.
         is_plural = self.form == "plural"

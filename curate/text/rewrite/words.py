@@ -10,7 +10,16 @@ OPENING_QUOTE = "“"
 # Looking no further than this keeps the work for one reference constant, however long its sentence.
 _REACH = 60
 _NEXT_THREE = re.compile(rf"(\s*)({WORD.pattern})?\s*({WORD.pattern})?\s*({WORD.pattern})?")
-_TAG_OF_SUFFIX = {"ly": "RB", "ing": "VBG", "ed": "VBN", "ss": "NN", "ous": "JJ", "al": "JJ", "s": "NNS"}
+_TAG_OF_SUFFIX = {
+    "ly": "RB",
+    "ing": "VBG",
+    "ed": "VBN",
+    "ss": "NN",
+    "ous": "JJ",
+    "us": "NN",
+    "al": "JJ",
+    "s": "NNS",
+}
 
 
 def words_after(text: str, position: int, end: int) -> tuple[str, str, str]:
