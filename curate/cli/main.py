@@ -1,27 +1,71 @@
 """The `curate` command. Command modules import what they need inside their functions, so help is quick."""
 
-import importlib
-import pkgutil
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
-import curate.cli
 from curate.base.errors import CurateError
+from curate.cli import (
+    atlas,
+    audit,
+    cleaning,
+    convert,
+    detector,
+    explain,
+    fetch,
+    groups,
+    interventions,
+    prune,
+    report,
+    runs,
+    steer,
+    study,
+)
 
 app = typer.Typer(
     help="Curate language-model training data for one social group, and see what moved for all of them.",
+    epilog="Start with: curate dg --group muslim wiki.parquet",
+    context_settings={"max_content_width": 110},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for found in pkgutil.iter_modules(curate.cli.__path__):
-    if found.name != "main":
-        commands = getattr(importlib.import_module(f"curate.cli.{found.name}"), "commands", None)
-        if commands:
-            app.add_typer(commands)
+for family in (
+    interventions,
+    groups,
+    explain,
+    report,
+    runs,
+    cleaning,
+    convert,
+    fetch,
+    detector,
+    audit,
+    study,
+    steer,
+    prune,
+    atlas,
+):
+    app.add_typer(family.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"curate {version('curate-lm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
