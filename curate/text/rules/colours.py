@@ -8,6 +8,7 @@ from curate.text.rules.rule import Rule, Rulings
 _PEOPLE = ("people", "society")
 # A document is about race with this many words on it, if they are twice as many as its words for colours.
 _RACE_WORDS = 4
+_SOCIAL_WORDS = 2
 
 
 def colour_rulings(hit: Context) -> Rulings:
@@ -24,7 +25,7 @@ def colour_rulings(hit: Context) -> Rulings:
     yield Rule.NAME, hit.capital(0) & cues.name_after(hit)
     yield Rule.COLOUR, hit.near(3, "colour") & ~about_race
     yield Rule.NAME, hit.capital(0) & (hit.next_to(1, "human_verb", "life_verb") | cues.possessive(hit))
-    yield Rule.COLOUR, hit.next_to(1, "topic animal bearers")
+    yield Rule.COLOUR, hit.next_to(1, "topic animal bearers", "coloured")
     yield Rule.RACE_TOPIC, about_race & colourless
     yield from _weak_rulings(hit, colourless)
 
@@ -46,6 +47,7 @@ def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
     attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~hit.ends_in(1, "ed")
     # Colours take no capital in mid-sentence, and surnames no article.
     yield Rule.OF_PEOPLE, inside & attributive & colourless & hit.next_to(-1, "determiner", "modifier", "of")
+    yield from _social_rulings(hit, colourless, attributive)
     race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
     on_race = (race_words >= _RACE_WORDS) & (race_words >= 2 * colour_words)
     yield Rule.RACE_DOCUMENT, on_race & colourless & (attributive | ~capital)
@@ -54,6 +56,18 @@ def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
     yield Rule.COLOUR_OR_GROUP, _people_further_on(hit) | _is_predicate(hit) & someone
     yield Rule.NAME, inside
     yield Rule.COLOUR, hit.exists(0)
+
+
+def _social_rulings(hit: Context, colourless: Mask, attributive: Mask) -> Rulings:
+    """In a sentence with nothing to look at in it, lesser signs of people will do."""
+    capital = hit.capital(0)
+    plain = colourless & (hit.in_sentence("visual") == 0)
+    modifies_person = ~hit.word(1, "grammar") & hit.next_to(2, "human") & ~hit.word(2, "of_things")
+    yield Rule.OF_PEOPLE, ~capital & plain & (modifies_person | hit.next_to(-1, "pioneer") & attributive)
+    social = hit.in_sentence("social") + (hit.in_sentence("human") > 0) + hit.next_to(-1, "mostly")
+    paired = _listed_with(hit, "colour term") | hit.near(1, "colour term")
+    plain &= ~(hit.gap(1, "-") & hit.word(1, "conjunction") | hit.gap(-1, "-") & hit.word(-1, "conjunction"))
+    yield Rule.SOCIAL_TOPIC, plain & (social >= _SOCIAL_WORDS) & (attributive | paired | ~capital)
 
 
 def _plural_rulings(hit: Context, about_race: Mask) -> Rulings:
@@ -78,6 +92,7 @@ def _listed_with(hit: Context, name: str) -> Mask:
 def _describes_people(hit: Context, about_race: Mask) -> Mask:
     """Before a noun for people, perhaps with other adjectives between."""
     adherents = hit.joined(1) & hit.ends_in(1, "ist", "ists", "ians", "ism")
+    adherents |= hit.joined(1) & hit.capital(1) & hit.ends_in(1, "ans")
     direct = hit.next_to(1, *_PEOPLE) & (about_race | ~hit.near(3, "colour")) | adherents
     # "white Australians", but not "white Italian marble".
     ends_phrase = ~hit.joined(2) | hit.word(2, "grammar", "human_verb", "ethnicity", *_PEOPLE)
@@ -85,7 +100,7 @@ def _describes_people(hit: Context, about_race: Mask) -> Mask:
     adjective = hit.word(1, "modifier", "ethnicity", "calling") & hit.gap(1, " ,-")
     paired = hit.word(1, "conjunction") & hit.word(2, "colour term", "ethnicity", "modifier")
     further = adjective & hit.word(2, *_PEOPLE) & hit.gap(2, " -") | paired & hit.next_to(3, *_PEOPLE)
-    stance = hit.gap(-1, "-") & hit.word(-1, "stance")
+    stance = hit.gap(-1, "-") & hit.word(-1, "stance") | hit.gap(1, "-") & hit.word(1, "holding")
     return direct | hit.next_to(1, "ethnicity") & of_people | further | stance
 
 

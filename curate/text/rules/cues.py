@@ -61,7 +61,8 @@ def determined(hit: Context) -> Mask:
     """After an article or the like, where a bare surname can't stand."""
     owned = hit.word(-1, "possessive_s") & hit.gap(-2, "'")
     counted = hit.is_number(-1) & hit.joined(-1)
-    return hit.next_to(-1, "determiner", "becoming", "modifier", "ethnicity") | owned | counted
+    described = hit.next_to(-1, "determiner", "becoming", "modifier", "ethnicity") & ~hit.word(-1, "function")
+    return described | owned | counted
 
 
 def in_quoted_title(hit: Context) -> Mask:

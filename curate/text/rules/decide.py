@@ -52,7 +52,8 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     senses = hits.term("also word", "also modifier", "also thing", "also verb", "kind title")
     apply(sense_rulings, senses | (codes[hits.start - 1] == ord("-")))
     for topic in english().topics:
-        apply(partial(topic_rulings, topic=topic), hits.term(f"also {topic}") & touches_topic(hits, topic))
+        if (concerned := hits.term(f"also {topic}")).any():
+            apply(partial(topic_rulings, topic=topic), concerned & touches_topic(hits, topic))
     rules[pronoun & (rules == _OPEN) & _beside_animal(hits, rules)] = Rule.NOT_HUMAN
     still_open = rules == _OPEN
     rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)

@@ -10,6 +10,7 @@ def pronoun_rulings(hit: Context) -> Rulings:
     yield Rule.TITLED, hit.next_to(1, "honorific") & hit.capital(1)  # Her Majesty
     yield Rule.WORK, cues.in_quoted_title(hit)
     yield Rule.NAME, cues.capital_before(hit) & (cues.name_before(hit) | hit.capital(1))  # Zheng He
+    yield Rule.TITLED, hit.gap(-1, " ") & SMALL[hit.letter(-1, 0)]  # in His name
 
 
 def noun_rulings(hit: Context) -> Rulings:
@@ -20,7 +21,7 @@ def noun_rulings(hit: Context) -> Rulings:
     yield Rule.COURTESY, courtesy
     yield from _bodies_and_places(hit, before)
     yield from _titles(hit, before, after)
-    yield Rule.TERM, hit.term("adjective") & ~before & (hit.term("proper") | cues.opens_clause(hit))
+    yield Rule.TERM, hit.term("adjective") & after & ~before & (hit.term("proper") | cues.opens_clause(hit))
     yield Rule.NAME, before | (after & ~hit.word(1, "people", "ethnicity"))
     yield from _alone(hit)
 
@@ -35,7 +36,7 @@ def _bodies_and_places(hit: Context, before: Mask) -> Rulings:
     yield Rule.NAME, owner & before & ~_owns_name(hit) & hit.word(-2, "article")  # the Beach Boys' style
     yield Rule.BODY, owner & (before | _owns_name(hit))  # the Women's Institute
     yield Rule.TERM, owner
-    body = cues.name_has(hit, "body", 4) | cues.name_has(hit, "body", -3)
+    body = cues.name_has(hit, "body", 4) | cues.name_has(hit, "body", -3) | hit.next_to(-1, "for")
     yield Rule.BODY, body & hit.term("kind person") & (plural | hit.term("adjective"))
     yield Rule.NAME, cues.name_has(hit, "place", 3)  # King George Street
     yield Rule.NAME, cues.of_name(hit) & hit.next_to(3, "place") & hit.capital(2) & hit.capital(3)
@@ -59,7 +60,9 @@ def _alone(hit: Context) -> Rulings:
     yield Rule.NAME, hit.term("also name") & ~cues.determined(hit) & (inside | ~plural)  # King said
     yield Rule.NAME, inside & hit.term("also word") & ~article
     yield Rule.NAME, inside & plural & article & hit.term("kind rank", "kind compound")  # the Cowboys
-    yield Rule.NAME, cues.capital_before(hit) & hit.exists(-2) & hit.term("kind person")  # Little Women
+    yield Rule.NAME, inside & plural & hit.term("kind kinship")  # Allsopp & Sons
+    described = cues.capital_before(hit) & (hit.exists(-2) | hit.word(-1, "proper term") & ~plural)
+    yield Rule.NAME, described & hit.term("kind person", "kind kinship")  # the novel Little Women
     leads = hit.next_to(1, "minor") & hit.capital(2)
     trails = hit.word(-1, "minor") & hit.capital(-2) & hit.joined(-2)
     yield Rule.WORK, inside & ~rank & ((leads | trails) & hit.exists(-3) | cues.of_name(hit))

@@ -27,10 +27,12 @@ class Rule(IntEnum):
     COURTESY = "courtesy title", MENTION
     TITLED = "title of a person", MENTION, True
     BODY = "body named for the group", MENTION, True
+    COMPOUND = "fixed compound", MENTION, True
     OF_PEOPLE = "describes people", MENTION
     AMONG_PEOPLES = "listed with other peoples", MENTION
     SHARE = "share of a population", MENTION
     RACE_TOPIC = "sentence about race", MENTION
+    SOCIAL_TOPIC = "sentence about society", MENTION
     RACE_DOCUMENT = "document about race", MENTION
 
     UNMARKED = "word for anyone", NOT_MENTION

@@ -18,13 +18,14 @@ def sense_rulings(hit: Context) -> Rulings:
     before_name = hit.gap(1, " .") & ~hit.word(1, "grammar") & ~hit.is_number(-1) | hit.word(1, "conjunction")
     yield Rule.OTHER_SENSE, hit.term("kind title") & hit.term("proper") & ~before_name & ~hit.capital(0)
     counted = hit.gap(-1, "-") & (hit.is_number(-1) | hit.word(-1, "number"))
-    yield Rule.OTHER_SENSE, counted & hit.term("singular")
+    yield Rule.COMPOUND, counted & hit.term("singular")  # a two-man crew
     yield Rule.OTHER_SENSE, hit.term("also modifier") & hit.joined(1) & ~hit.word(1, "grammar", "human_verb")
     yield Rule.NOT_HUMAN, hit.term("also thing") & hit.term("singular") & hit.next_to(1, "thing")
 
     verb = hit.term("also verb") & hit.term("singular") & hit.joined(-1)
     takes_object = hit.next_to(1, "object_start")
     yield Rule.VERB, verb & takes_object & hit.word(-1, "infinitive_marker", "people")
+    yield Rule.VERB, verb & hit.next_to(1, "reciprocal") & ~hit.word(-1, "grammar", "modifier")
     noun_phrase = hit.word(-1, "grammar", "modifier", "possessive_s") | hit.word(-2, "determiner")
     yield Rule.VERB_OR_NOUN, verb & takes_object & ~noun_phrase
 
