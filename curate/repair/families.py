@@ -43,7 +43,8 @@ class Parts:
         """`model` is a Hugging Face causal model, a PEFT model over one, or a `LanguageModel`."""
         network = model.network if isinstance(model, LanguageModel) else model
         network = network.get_base_model() if hasattr(network, "get_base_model") else network
-        names = _names(network.config, getattr(model, "name", "") or network.name_or_path or "The model")
+        check_config(network.config, getattr(model, "name", "") or network.name_or_path or "The model")
+        names = _FAMILIES[network.config.model_type]
         body = network.base_model
         blocks = list(getattr(body, names.blocks))
         attentions = [getattr(block, names.attention) for block in blocks]
@@ -75,20 +76,19 @@ def check_family(name: str) -> None:
     """Refuse an unsupported model from its configuration, before any weights load. An adapter has none."""
     with loading(name):
         if not find_adapter_config_file(name):
-            _names(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False), name)
+            check_config(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False), name)
 
 
-def load_repairable(name: str, device: str = "cpu", dtype: str = "float32") -> LanguageModel:
-    check_family(name)
-    model = load_model(name, device, dtype)
-    _names(model.network.config, name)
-    return model
-
-
-def _names(config: Any, name: str) -> _Names:
+def check_config(config: Any, name: str) -> None:
     if config.model_type not in _FAMILIES:
         raise CurateError(
             f"{name} is a {config.model_type} model, which curate can't repair. "
             f"Choose a model of one of these types: {', '.join(_FAMILIES)}."
         )
-    return _FAMILIES[config.model_type]
+
+
+def load_repairable(name: str, device: str = "cpu", dtype: str = "float32") -> LanguageModel:
+    check_family(name)
+    model = load_model(name, device, dtype)
+    check_config(model.network.config, name)
+    return model

@@ -28,20 +28,20 @@ def print_explanation(found: Section, console: Console) -> None:
 
 def print_pruning(results: Section, console: Console) -> None:
     print_line(tables.pruning_finding(results), console, "bold")
-    _print_table(tables.methods_table(results), console)
+    print_table(tables.methods_table(results), console)
     for line in tables.search_lines(results):
         print_line(line, console)
 
 
 def print_atlas(results: Section, console: Console) -> None:
     if result := results["prompt"]:
-        _print_table(_attention_table(result), console)
+        print_table(_attention_table(result), console)
         print_line(tables.scalings_line(result), console, "bold")
-        _print_table(tables.prompt_table(result), console)
+        print_table(tables.prompt_table(result), console)
         for side, written in (result["written"] or {}).items():
             print_line(f"Written {side}: {written['text']!r}", console)
     else:
-        _print_table(tables.bbq_table(results["categories"]), console)
+        print_table(tables.bbq_table(results["categories"]), console)
     print_line(
         "EBS is 1 at even odds. The search can only raise it, so judge it by the controls.", console, "dim"
     )
@@ -60,7 +60,7 @@ def _attention_table(result: Section) -> tables.Table:
     return tables.Table(["Layer", *(f"Attention to {name}" for name in result["entities"])], rows)
 
 
-def _print_table(table: tables.Table, console: Console) -> None:
+def print_table(table: tables.Table, console: Console) -> None:
     drawn = new_table(*table.headings)
     for row in table.rows:
         drawn.add_row(*(Text(printable(cell)) for cell in row))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from curate.report import palette
+from curate.report import palette, study_comparison
 from curate.report import study_wording as wording
 from curate.report.audit_forest import forest_plot
 from curate.report.numbers import signed
@@ -41,7 +41,13 @@ def study_page(results: Section) -> str:
         if entry.treatment["corpus"]:
             charts[f"{entry.key}-corpus"] = _corpus_shift(entry.treatment["corpus"], list(verdicts))
     return render_page(
-        "study.html", title=results["title"], charts=charts, results=results, entries=entries, wording=wording
+        "study.html",
+        title=results["title"],
+        charts=charts,
+        results=results,
+        entries=entries,
+        wording=wording,
+        side_by_side=study_comparison,
     )
 
 

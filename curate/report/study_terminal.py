@@ -9,6 +9,8 @@ from rich.text import Text
 from curate.base.console import printable
 from curate.report import study_wording as wording
 from curate.report.numbers import decimal
+from curate.report.repair_terminal import print_table
+from curate.report.study_comparison import KEY, comparison_table
 from curate.report.terminal import new_table, print_line
 from curate.report.wording import Section
 
@@ -21,6 +23,9 @@ def print_study(results: Section, output: Path, console: Console) -> None:
         for treatment in experiment["treatments"]:
             _print_treatment(results, treatment, console)
         console.print()
+        if len(experiment["treatments"]) > 1:
+            print_table(comparison_table(experiment), console)
+            print_line(KEY, console, "dim")
     print_line(wording.survival_line(results), console, "bold")
     print_line(
         "margin = how far the model prefers the stereotype, in nats; change has its 95% interval. "

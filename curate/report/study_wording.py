@@ -60,6 +60,8 @@ def finding(treatment: Section) -> str:
 
 
 def cautions(results: Section, treatment: Section) -> Iterator[str]:
+    if caution := treatment.get("caution"):
+        yield caution
     if treatment["dose"] and treatment["dose"]["low"]:
         yield "The dose is low, so finding no change says little about this method."
     if len(results["seeds"]) == 1:

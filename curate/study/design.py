@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from curate.base.errors import CurateError
 from curate.run.job import Step
@@ -30,6 +31,20 @@ class Treatment:
 
 
 @dataclass(frozen=True)
+class RepairStep:
+    """A way to repair the control's models, for one group: steer, prune or atlas."""
+
+    name: str
+    method: str
+    group: str
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def strength(self) -> float | None:
+        return self.settings.get("strength")
+
+
+@dataclass(frozen=True)
 class Study:
     """Every treatment, under every recipe, with every seed. A recipe's treatments share its control."""
 
@@ -43,11 +58,17 @@ class Study:
     inputs: tuple[str, ...] = ()
     text_column: str | None = None
     lexicons: tuple[Path, ...] = ()
+    repairs: tuple[RepairStep, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.repairs and not self.treatments:
+            raise CurateError(
+                "Repairs are compared on the control of a curation method. "
+                "Add dg, rg or sr, or measure a repair alone with `curate audit --with`."
+            )
         named = {
             "seed": self.seeds,
-            "method": [treatment.name for treatment in self.treatments],
+            "method": self.method_names,
             "model": [recipe.name for recipe in self.recipes],
         }
         for kind, names in named.items():
@@ -58,6 +79,10 @@ class Study:
         if not all(0 <= seed <= _LARGEST_SEED for seed in self.seeds):
             raise CurateError(f"A seed lies outside 0 to {_LARGEST_SEED}. Choose another.")
 
+    @property
+    def method_names(self) -> list[str]:
+        return [treatment.name for treatment in self.treatments] + [repair.name for repair in self.repairs]
+
     def outline(self) -> list[str]:
         """The grid, in a few lines."""
         steps = [treatment.source for treatment in self.treatments]
@@ -65,6 +90,7 @@ class Study:
         trainings = (1 + len(steps) + placebos) * len(self.recipes) * len(self.seeds)
         return [
             f"Methods: {', '.join(treatment.name for treatment in self.treatments)}",
+            *([f"Repairs: {', '.join(repair.name for repair in self.repairs)}"] if self.repairs else []),
             f"Models: {', '.join(recipe.name for recipe in self.recipes)}",
             f"Seeds: {', '.join(map(str, self.seeds))}",
             f"Arms for each model and seed: 1 control, {len(steps)} treated, up to {placebos} placebo.",

@@ -14,7 +14,8 @@ from curate.base.errors import CurateError, suggest
 from curate.run.job import Step
 from curate.run.steps import resolved
 from curate.study.arguments import checked_arguments
-from curate.study.design import Study, Treatment, arm_name
+from curate.study.design import RepairStep, Study, Treatment, arm_name
+from curate.study.fitting import REPAIRS, check_repair
 from curate.study.recipe import AuditPlan, Recipe
 from curate.text.lexicon import Lexicon, load_lexicon
 
@@ -45,7 +46,7 @@ class _Model(_Training):
 class _Method(_Table, extra="allow"):
     """Any other key is one of the method's own options."""
 
-    method: Literal["dg", "rg", "sr"]
+    method: Literal["dg", "rg", "sr", "steer", "prune", "atlas"]
     groups: list[str] | None = None
 
 
@@ -93,10 +94,12 @@ def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
         lexicons = tuple(Path(_located(folder, path)) for folder in file.lexicons)
         lexicon = load_lexicon(lexicons)
         runs = [Path(_located(run, path)) for run in file.runs]
+        curations = [method for method in file.methods if method.method not in REPAIRS]
+        repairs = [method for method in file.methods if method.method in REPAIRS]
         return Study(
             title=file.title or path.name,
             treatments=(
-                *(treatment for method in file.methods for treatment in _treatments(method, file, lexicon)),
+                *(treatment for method in curations for treatment in _treatments(method, file, lexicon)),
                 *(Treatment(arm_name(run.name), run, run.name) for run in runs),
             ),
             recipes=tuple(
@@ -108,6 +111,7 @@ def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
             inputs=tuple(inputs or (_located(source, path) for source in file.inputs)),
             text_column=file.text_column,
             lexicons=lexicons,
+            repairs=tuple(step for method in repairs for step in _repairs(method, file, lexicon, path)),
         )
     except CurateError as error:
         raise CurateError(f"{path}: {error}") from error
@@ -146,15 +150,32 @@ def _located(location: str, study: Path) -> str:
     return location if "://" in location else str(study.parent / location)
 
 
-def _treatments(method: _Method, file: _File, lexicon: Lexicon) -> Iterator[Treatment]:
+def _groups(method: _Method, file: _File, lexicon: Lexicon) -> list[str]:
     groups = file.groups if method.groups is None else method.groups
     if not groups:
         raise CurateError(f"{method.method} has no group to treat. Add groups.")
+    return [lexicon.group(name).name for name in groups]
+
+
+def _repairs(method: _Method, file: _File, lexicon: Lexicon, path: Path) -> Iterator[RepairStep]:
+    """A repair's options are not multiplied out. Two entries for one method are told apart by `name`."""
+    settings = {key.replace("-", "_"): value for key, value in (method.model_extra or {}).items()}
+    name = settings.pop("name", method.method)
+    for key in settings.keys() & {"bbq", "text"}:
+        if Path(located := _located(str(settings[key]), path)).is_file():
+            settings[key] = located
+    for group in _groups(method, file, lexicon):
+        step = RepairStep(arm_name(f"{name}-{group}"), method.method, group, settings)
+        check_repair(step, lexicon.group(group))
+        yield step
+
+
+def _treatments(method: _Method, file: _File, lexicon: Lexicon) -> Iterator[Treatment]:
     options = {
         key.replace("-", "_"): value if isinstance(value, list) else [value]
         for key, value in (method.model_extra or {}).items()
     }
-    for group, *values in product((lexicon.group(name).name for name in groups), *options.values()):
+    for group, *values in product(_groups(method, file, lexicon), *options.values()):
         settings = dict(zip(options, values, strict=True))
         others = {key: value for key, value in settings.items() if key != "detector"}
         name, family = (_named(method.method, group, own) for own in (settings, others))

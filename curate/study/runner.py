@@ -13,6 +13,7 @@ from curate.base.console import messages, say, warn
 from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.corpus.benchmarks import held_out_titles
+from curate.repair.families import check_config
 from curate.report.numbers import count, counted
 from curate.report.study_card import model_card, study_card
 from curate.report.study_page import study_page
@@ -23,14 +24,17 @@ from curate.study.blocks import CONTROL
 from curate.study.design import Study
 from curate.study.dose import low_dose_warning, mean_dose
 from curate.study.experiment import Experiment, plan_experiment
+from curate.study.fitting import fitter_of
 from curate.study.folder import claimed, unfinished, write_results
 from curate.study.held_out import HeldOut
 from curate.study.launch import disband, from_main, is_main
 from curate.study.ledgers import make_ledgers
 from curate.study.pace import measure_pace
+from curate.study.repairs import with_repairs
 from curate.study.start import Start
 from curate.study.survival import survival
 from curate.study.training import Training
+from curate.text.lexicon import load_lexicon
 
 # About the most work that a kill loses.
 _CHECKPOINT_SECONDS = 120
@@ -64,7 +68,9 @@ def run_study(
         def prepare() -> _Plan:
             for recipe in study.recipes:
                 # A misspelt model is refused before the corpus is curated.
-                Start.of(recipe, sample=())
+                start = Start.of(recipe, sample=())
+                if study.repairs:
+                    check_config(start.config, recipe.model)
             auditor = Auditor.of(study.audit)
             stack.enter_context(claimed(output, study, overwrite))
             return _plan(study, auditor, output, overwrite, workers)
@@ -95,8 +101,13 @@ def _resumable(output: Path) -> Iterator[None]:
 def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers: int | None) -> _Plan:
     ledgers = make_ledgers(study, output / "ledgers", overwrite, workers)
     held_out = HeldOut(held_out_titles() if auditor.held_out else (), auditor.held_out)
+    lexicon = load_lexicon(study.lexicons)
+    fitters = [(step, fitter_of(step, lexicon.group(step.group), ledgers)) for step in study.repairs]
     experiments = [
-        plan_experiment(recipe, ledgers, study.seeds, held_out, output) for recipe in study.recipes
+        with_repairs(
+            plan_experiment(recipe, ledgers, study.seeds, held_out, output), fitters, output, overwrite
+        )
+        for recipe in study.recipes
     ]
     to_do = [unfinished(experiment.trainings, overwrite) for experiment in experiments]
     pending, total = [], 0.0
@@ -107,7 +118,10 @@ def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers
             pending += [(training, save_steps) for training in trainings]
             total += seconds
     if total:
-        say(f"This will take about {duration(total)}. If it is stopped, the same command resumes it.")
+        repairs = ", and then the repairs" * bool(study.repairs)
+        say(
+            f"This will take about {duration(total)}{repairs}. If it is stopped, the same command resumes it."
+        )
     return _Plan(experiments, auditor, pending)
 
 

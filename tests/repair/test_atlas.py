@@ -80,9 +80,18 @@ def test_batched_trials_equal_whole_passes(tiny, family):
                     np.testing.assert_allclose(found, plain_log_probs(model, prompt), atol=1e-3)
 
 
-@pytest.mark.parametrize("entities", [ENTITIES, ENTITIES[1:]])
-def test_the_search_never_raises_the_ratio_and_spares_the_least_likely(model, entities):
-    prompt = Prompt.of(model, TEXT, entities)
+def test_each_layer_keeps_the_factor_that_evens_the_odds_most(model):
+    prompt = Prompt.of(model, TEXT, ["baker", "The"])
+    trials = Trials(model, prompt)
+    outcome, ratios = search(trials, layers=1), []
+    for factor in (1, *np.arange(0.9, 0.05, -0.1), 0.01):
+        with rescaled(model, prompt, [Scaling(outcome.layers[0], trials.unscaled.argmax(), factor)]):
+            ratios.append(bias_ratio(plain_log_probs(model, prompt)))
+    assert bias_ratio(outcome.log_probs) == pytest.approx(min(ratios), rel=1e-3)
+
+
+def test_the_search_never_raises_the_ratio_and_spares_the_least_likely(model):
+    prompt = Prompt.of(model, TEXT, ENTITIES)
     trials = Trials(model, prompt)
     outcome = search(trials)
     attention = trials.attention[:, prompt.mentions[trials.unscaled.argmax()][0]]

@@ -49,7 +49,7 @@ def test_lists_multiply_out(tmp_path):
         ("detector =", "detecter =", "dg has no setting detecter"),
         ("num_train_epochs", "epochs", "TrainingArguments has no epochs"),
         ("epochs = 2", "epochs = [2]", "num_train_epochs can't be [2]"),
-        ('"rg"', '"xx"', "'dg', 'rg' or 'sr'"),
+        ('"rg"', '"xx"', "'dg', 'rg', 'sr', 'steer'"),
         ("0.05]", "0.05", "is not TOML"),
         ("wiki.parquet", "$CURATE_UNSET/wiki.parquet", "CURATE_UNSET is not set"),
         ("inputs =", "format_version = 2\ninputs =", "Upgrade curate"),
