@@ -8,7 +8,7 @@ from curate.text.rules.rule import Rule, Rulings
 _PEOPLE = ("people", "society")
 # A document is about race with this many words on it, if they are twice as many as its words for colours.
 _RACE_WORDS = 4
-_SOCIAL_WORDS = 2
+_SOCIAL_WORDS = 3
 
 
 def colour_rulings(hit: Context) -> Rulings:
@@ -16,7 +16,8 @@ def colour_rulings(hit: Context) -> Rulings:
     yield Rule.SHARE, hit.gap(-1, "%") | hit.word(-1, "percent") | _share_follows(hit)
     yield from _name_rulings(hit, about_race)
     yield Rule.COLOUR, hit.next_to(1, "piece") & ~about_race & ~hit.capital(0)
-    yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things")
+    after_colour = hit.word(-1, "conjunction") & hit.word(-2, "colour")
+    yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things") & ~after_colour
     with_colours = _listed_with(hit, "colour") | hit.next_to(-1, "colour") | hit.next_to(1, "colour")
     yield Rule.COLOUR, with_colours & ~about_race
     yield Rule.AMONG_PEOPLES, _listed_with(hit, "ethnicity") & (about_race | colourless)
@@ -36,6 +37,9 @@ def _name_rulings(hit: Context, about_race: Mask) -> Rulings:
     yield Rule.WORK, capital & quoted & ~hit.word(1, "ethnicity")
     yield Rule.NAME, capital & cues.after_office(hit)
     before, after = capital & cues.name_before(hit), capital & cues.name_after(hit)
+    one_person = hit.word(1, "human") & ~hit.word(1, "ethnicity") & ~hit.next_to(2, "auxiliary", "people")
+    one_person &= (hit.ending(1, -1) != ord("s")) & ~hit.word(1, "irregular_plural")
+    yield Rule.NAME, after & one_person & ~about_race & (hit.in_sentence("social") == 0)  # the Black Rider
     yield Rule.BODY, after & hit.word(1, *_PEOPLE) & (~before | about_race)  # Black Power
     yield Rule.BODY, after & hit.word(1, "body") & ~hit.word(1, "place") & about_race
     yield Rule.NAME, before & ~hit.next_to(1, *_PEOPLE)
@@ -45,8 +49,6 @@ def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
     capital = hit.capital(0)
     inside = capital & ~cues.opens_clause(hit)
     attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~hit.ends_in(1, "ed")
-    # Colours take no capital in mid-sentence, and surnames no article.
-    yield Rule.OF_PEOPLE, inside & attributive & colourless & hit.next_to(-1, "determiner", "modifier", "of")
     yield from _social_rulings(hit, colourless, attributive)
     race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
     on_race = (race_words >= _RACE_WORDS) & (race_words >= 2 * colour_words)
@@ -60,20 +62,26 @@ def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
 
 def _social_rulings(hit: Context, colourless: Mask, attributive: Mask) -> Rulings:
     """In a sentence with nothing to look at in it, lesser signs of people will do."""
-    capital = hit.capital(0)
-    plain = colourless & (hit.in_sentence("visual") == 0)
+    capital, plain = hit.capital(0), colourless & (hit.in_sentence("visual") == 0)
+    social = hit.in_sentence("social") + (hit.in_sentence("human") > 0)
+    # Colours take no capital in mid-sentence, and surnames no article.
+    determined = capital & hit.next_to(-1, "determiner", "modifier", "of")
+    yield Rule.OF_PEOPLE, plain & attributive & determined & (social > 0)
     modifies_person = ~hit.word(1, "grammar") & hit.next_to(2, "human") & ~hit.word(2, "of_things")
-    yield Rule.OF_PEOPLE, ~capital & plain & (modifies_person | hit.next_to(-1, "pioneer") & attributive)
-    social = hit.in_sentence("social") + (hit.in_sentence("human") > 0) + hit.next_to(-1, "mostly")
-    paired = _listed_with(hit, "colour term") | hit.near(1, "colour term")
-    plain &= ~(hit.gap(1, "-") & hit.word(1, "conjunction") | hit.gap(-1, "-") & hit.word(-1, "conjunction"))
-    yield Rule.SOCIAL_TOPIC, plain & (social >= _SOCIAL_WORDS) & (attributive | paired | ~capital)
+    yield Rule.OF_PEOPLE, plain & ~capital & (modifies_person | hit.next_to(-1, "pioneer") & attributive)
+
+    contrasted = hit.near(1, "colour term")  # the black-white gap
+    paired = _listed_with(hit, "colour term") & ~hit.gap(1, "-") & ~hit.gap(-1, "-")
+    social += contrasted | hit.next_to(-1, "mostly") | paired & (hit.near(3, "mostly") | hit.near(4, "human"))
+    yield Rule.SOCIAL_TOPIC, plain & (social >= _SOCIAL_WORDS) & (paired | contrasted | ~capital)
 
 
 def _plural_rulings(hit: Context, about_race: Mask) -> Rulings:
     plural = hit.term("plural")
-    yield Rule.COLOUR, plural & ~about_race & hit.near(3, "colour")
-    side = hit.capital(0) & hit.next_to(-1, "article") & (hit.in_sentence("faction") > 0)
+    of_society = hit.in_sentence("social") + hit.in_sentence("human") > 0
+    painted = hit.near(3, "colour") | (hit.in_sentence("colour") > 0) & ~of_society
+    yield Rule.COLOUR, plural & ~about_race & painted
+    side = hit.capital(0) & (hit.word(-1, "article") | hit.is_number(-1)) & (hit.in_sentence("faction") > 0)
     yield Rule.NAME, plural & side & ~about_race
     yield Rule.TERM, plural
 
