@@ -7,7 +7,16 @@ from curate.report import numbers, palette
 from curate.report.groups import REAL
 from curate.report.numbers import decimal, percent, signed
 from curate.report.page import Figure, chart_text
-from curate.report.plotting import Cell, Point, by_row, hovering, matrix, padded, row_lines, side_dots
+from curate.report.plotting import (
+    WEAK_OPACITY,
+    Point,
+    by_row,
+    hovering,
+    padded,
+    row_lines,
+    side_dots,
+)
+from curate.report.step_charts import spill_over_chart, thresholds_chart
 from curate.report.wording import Section, capitalised, sides_of
 
 
@@ -19,9 +28,9 @@ def corpus_charts(report: Section) -> dict[str, Figure]:
         charts[f"pmi-{number}"] = _categories(report, name, "pmi")
         charts[f"gap-{number}"] = _categories(report, name, "pmi_gap")
     for step in report["steps"]:
-        charts[f"spill-{step['step']}"] = _spill_over(report, step)
+        charts[f"spill-{step['step']}"] = spill_over_chart(report, step)
         if step["thresholds"]:
-            charts[f"thresholds-{step['step']}"] = _thresholds(step)
+            charts[f"thresholds-{step['step']}"] = thresholds_chart(step)
     if "second_opinion" in report:
         charts["flags"] = _flag_rates(report)
     return charts
@@ -98,7 +107,7 @@ def _shift(report: Section) -> Figure:
         "x": [shift["points"] for _, shift in known],
         "y": [row for row, _ in known],
         "marker": {
-            "opacity": 1,
+            "opacity": [WEAK_OPACITY if shift["weak"] else 1 for _, shift in known],
             "color": [_shift_colour(shift) for _, shift in known],
             "size": [13 if shift["verdict"] == REAL else 7 for _, shift in known],
             "symbol": ["diamond" if shift["verdict"] == REAL else "circle" for _, shift in known],
@@ -205,69 +214,6 @@ def _categories(report: Section, name: str, measure: str) -> Figure:
     ]
     xaxis = {"title": {"text": "bits"}, "range": padded(everyone, 2, 0.12), "nticks": 7}
     return by_row(labels, _paired(report, points), xaxis, row_height=25, shapes=row_lines(len(labels)))
-
-
-def _spill_over(report: Section, step: Section) -> Figure:
-    names, spill = list(report["groups"]), step["spill_over"]
-    losses = {(name, name): loss for name, loss in spill["groups"].items()}
-    losses |= {(loss["groups"][1], loss["groups"][0]): loss for loss in spill["pairs"]}
-
-    def cell(row: str, column: str) -> Cell:
-        if not (loss := losses.get((row, column))):
-            return Cell(None, "", "")
-        whose = row if row == column else f"both {row} and {column}"
-        hover = f"{loss['edited']:,} of the {loss['sentences']:,} sentences that mention {whose}"
-        if not loss["edited"]:
-            return Cell(0, f"<span style='color:{palette.FAINT}'>0</span>", hover)
-        share = chart_text(percent(loss["share"], 0 if loss["share"] >= 0.1 else 1))
-        if loss["edited"] < WEAK_UNDER:
-            return Cell(0, f"<i style='color:{palette.FAINT}'>{share}<br>{loss['edited']}</i>", hover)
-        return Cell(loss["share"], f"<b>{share}</b><br>{numbers.short(loss['edited'], 6)}", hover)
-
-    cells = [[cell(row, column) for column in names] for row in names]
-    top = max(one.value or 0 for row in cells for one in row)
-    shown = [chart_text(name) for name in names]
-    figure = matrix(shown, shown, cells, (0, top or 1), row_height=54)
-    figure["layout"]["xaxis"]["side"] = "bottom"
-    return figure
-
-
-def _thresholds(step: Section) -> Figure:
-    # At zero every scored sentence would go, which would flatten the rest of the curve.
-    rows: Sequence[Section] = step["thresholds"][5:]
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "name": chart_text(reason),
-            "x": [row["threshold"] for row in rows],
-            "y": [row["by_reason"][reason] for row in rows],
-            "stackgroup": "all",
-            "line": {"width": 1.5, "color": colour},
-        }
-        for reason, colour in zip(
-            rows[0]["by_reason"], (palette.AMOUNT, "#cc79a7", *palette.SERIES), strict=False
-        )
-    ]
-    layout: Figure = {
-        "height": 280,
-        "hovermode": "x unified",
-        "showlegend": True,
-        "xaxis": {"title": {"text": "threshold"}, "range": [rows[0]["threshold"], 1]},
-        "yaxis": {"title": {"text": "sentences dropped"}, "rangemode": "tozero"},
-    }
-    if isinstance(used := step["details"].get("threshold"), int | float):
-        line = {"color": palette.INK, "width": 1.5, "dash": "dot"}
-        layout["shapes"] = [
-            {"type": "line", "x0": used, "x1": used, "y0": 0, "y1": 1, "yref": "paper", "line": line}
-        ]
-        note = {
-            "text": f"this run: {used:.2f}",
-            "showarrow": False,
-            "xanchor": "right" if used > 0.75 else "left",
-        }
-        layout["annotations"] = [{"x": used, "y": 0.97, "yref": "paper", **note}]
-    return {"data": traces, "layout": layout}
 
 
 def _flag_rates(report: Section) -> Figure:

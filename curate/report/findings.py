@@ -16,7 +16,7 @@ def findings(report: Section) -> list[str]:
     if report["kind"] == "profile":
         return list(_profile(report))
     what_went = [what_step_did(report, step) for step in report["steps"]] or [_size_change(report)]
-    if not report["corpus"]["before"]["sentences"]:
+    if report["steps"] and not report["corpus"]["before"]["sentences"]:
         return ["The input holds no sentence, so there is nothing to compare."]
     targets = [_target(report["groups"][name], report["circular"]) for name in report["targets"]]
     others = [group for group in report["groups"].values() if not group["is_target"]]

@@ -133,7 +133,8 @@ def _shift_cell(group: Section) -> Cell:
     shift = group["shift"]
     hover = f"{percent(group['before']['share'])} to {percent(group['after']['share'])}: {shift['verdict']}"
     if shift["verdict"] == REAL:
-        return Cell(shift["points"], f"<b>{numbers.points(shift['points'])}</b>", hover)
+        markup = "<i>~{}</i>" if shift["weak"] else "<b>{}</b>"
+        return Cell(shift["points"], markup.format(numbers.points(shift["points"])), hover)
     return Cell(0, _faint("·" if shift["verdict"] == UNCHANGED else numbers.points(shift["points"])), hover)
 
 

@@ -91,6 +91,7 @@ def add_shifts(groups: dict[str, Any], tally: Tally, only_drops: bool, rewritten
             ),
             "test": RANDOM_DROP if dropped else TWO_SAMPLES,
             **_share_shift(before, after, dropped, alpha),
+            "weak": groups[name]["before"]["weak"] or groups[name]["after"]["weak"],
             "real_categories": _real_categories(before, after, dropped, alpha),
         }
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from curate.report import palette
 from curate.report.page import Figure, chart_text
 
-_WEAK_OPACITY = 0.35
+WEAK_OPACITY = 0.35
 _SIDE_OFFSET = 0.16
 
 
@@ -49,7 +49,7 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
                 "mode": "markers",
                 "x": [point.value for point in own],
                 "y": [point.row + offset for point in own],
-                "opacity": _WEAK_OPACITY if weak else 1,
+                "opacity": WEAK_OPACITY if weak else 1,
                 "marker": {
                     "size": 8,
                     "color": "#fff" if hollow else colour,

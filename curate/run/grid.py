@@ -10,7 +10,7 @@ from curate.base.console import say
 from curate.base.errors import CurateError, suggest
 from curate.run.job import Job, Step
 from curate.run.report_folder import check_report_folder
-from curate.run.reporting import draw_grid, stem_of
+from curate.run.reporting import default_folder, draw_grid
 from curate.run.runner import run_job
 from curate.text.lexicon import load_lexicon
 
@@ -26,7 +26,7 @@ def run_grid(
     console: Console,
 ) -> None:
     """One run for each step, in a folder of its own, with the input and settings of `job`; then their grid."""
-    folder = Path(job.output or f"{stem_of(str(job.inputs[0]))}.grid")
+    folder = Path(job.output or default_folder(job.inputs[0], "grid"))
     check_report_folder(folder, list(map(str, job.inputs)), job.overwrite)
     steps, runs = _steps(job, methods, groups, detector), []
     for number, step in enumerate(steps, 1):

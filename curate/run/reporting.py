@@ -1,7 +1,5 @@
 """From the paths that `curate report` is given to the report that they ask for."""
 
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +7,12 @@ from rich.console import Console
 
 from curate.base.console import say
 from curate.base.errors import CurateError
-from curate.corpus.formats import split_name
 from curate.report.gate import shifts_beyond
 from curate.report.grid import build_grid, print_grid, write_grid
 from curate.report.terminal import print_summary
 from curate.report.write import write_report
+from curate.run.destination import default_name
+from curate.run.job import Job, Step
 from curate.run.profile import Options, corpus_report, is_run, run_report, stored_report
 from curate.run.report_folder import check_report_folder, holds_report, writing_report
 from curate.store.folder import RunFolder
@@ -34,7 +33,8 @@ def make_report(
         len(runs) > 1 or has_extras or fail_on_shift is not None or not runs[0].corpus_files()
     )
     _refuse_misfits(inputs, options, of_runs, fail_on_shift is not None)
-    folder = output or Path("grid.report" if len(runs) > 1 else f"{'-vs-'.join(map(stem_of, inputs))}.report")
+    kind = "report" if len(inputs) == 1 else "grid" if of_runs else "comparison"
+    folder = output or default_folder("runs" if kind == "grid" else inputs[-1], kind)
     check_report_folder(folder, inputs, overwrite)
     if len(runs) > 1:
         draw_grid(runs, folder, console)
@@ -65,10 +65,9 @@ def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console) -> None
     say(f"Report: {folder / 'report.html'}")
 
 
-def stem_of(path: str) -> str:
-    """A corpus's name, for the name of a default output."""
-    name = "stdin" if path == "-" else Path(os.path.abspath(re.split(r"[*?[]", path)[0])).name
-    return (name if Path(path).is_dir() else split_name(name)[0]).strip(".-_") or "corpus"
+def default_folder(corpus: str | Path, kind: str) -> Path:
+    """Such as wiki.report, named as a run's folder would be."""
+    return Path(default_name(Job([corpus], [Step(kind)])))
 
 
 def _refuse_misfits(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:

@@ -181,7 +181,8 @@ def test_datasets_loads_the_data_alone(corpus, report, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_line_and_loses_nothing(corpus, report, cli, tmp_path, args, cause):
-    report("sample", "--fraction", "0.5", "in.jsonl", name="run")
+    if "run" in args:
+        report("sample", "--fraction", "0.5", "in.jsonl", name="run")
     (tmp_path / "theirs").mkdir()
     (tmp_path / "theirs/report.csv").write_text("mine")
     done = cli("report", *args)
