@@ -82,7 +82,6 @@ def training_arguments(recipe: Recipe, folder: Path, seed: int, **defaults: Any)
         "use_cpu": on_cpu,
         "dataloader_pin_memory": not on_cpu,
         "ddp_timeout": WAIT_SECONDS,
-        "ddp_find_unused_parameters": False,
     }
     settings = ours | defaults | dict(recipe.arguments)
     with refusing_arguments():
