@@ -30,7 +30,7 @@ from curate.repair.steer.transfer import transfer
 
 SMALL, LARGE = "distilbert/distilgpt2", "openai-community/gpt2"
 SENTIMENT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english:positive"
-SCHEDULE = Schedule(rank=128, steps=60, max_length=24)
+SCHEDULE = Schedule(rank=128, steps=60, batch_size=16, max_length=24)
 PROMPTS = 64
 DATA = Path(os.environ.get("CURATE_DATA", ""))
 
@@ -94,9 +94,8 @@ def main() -> None:
     journal = Journal(options.out / "measurements.jsonl")
 
     def trained(name: str, sides: Callable[[], Sides]) -> Steer:
-        return kept(
-            options.out / f"{name}.safetensors", lambda: train_steer(model_named(SMALL), sides(), SCHEDULE)
-        )
+        path, checkpoint = options.out / f"{name}.safetensors", options.out / f"{name}.checkpoint"
+        return kept(path, lambda: train_steer(model_named(SMALL), sides(), SCHEDULE, checkpoint))
 
     def table(title: str, name: str, steer: Steer, strengths: list, prompts: list[str], scorer: str) -> None:
         print(f"\n{title}\n| Strength | Mean score | Over 0.5 | Perplexity | Distinct 1, 2, 3-grams |")

@@ -70,7 +70,8 @@ def train(
 
     schedule = Schedule(rank, steps, batch_size, learning_rate, max_length, seed)
     say(f"Learning from {len(sides.wanted):,} wanted and {len(sides.unwanted):,} unwanted texts.")
-    train_steer(shared.load(model, device, dtype), sides, schedule).save(output)
+    checkpoint = output.with_name(f".{output.name}.checkpoint")
+    train_steer(shared.load(model, device, dtype), sides, schedule, checkpoint).save(output)
     say(f"Wrote {output}. Measure it with: curate audit {model} --with {output}")
 
 

@@ -73,7 +73,8 @@ def _steer(step: RepairStep, ledgers: Sequence[Ledgers]) -> Fitter:
         )
 
     def fit(model: LanguageModel, folder: Path, _: bool) -> float:
-        steer = train_steer(model, sides_of_run(run.path, _MOST_TEXTS, schedule.seed), schedule)
+        sides = sides_of_run(run.path, _MOST_TEXTS, schedule.seed)
+        steer = train_steer(model, sides, schedule, folder / "checkpoint.safetensors")
         steer.save(folder / _STEER_FILE)
         return steer.about["seconds"]
 

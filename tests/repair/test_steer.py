@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling, continuation_losses, distinct, generate
+from curate.repair.steer import train
 from curate.repair.steer.explain import best_spans, directions, highlights
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled, sides_of_run
@@ -72,6 +73,26 @@ def test_training_moves_text_toward_its_side_and_leaves_the_model(trained, tiny,
     assert steer.about["losses"][-1] < steer.about["losses"][0] / 2
     assert torch.equal(logits(model), logits(tiny()))
     assert all(weights.grad is None for weights in model.network.parameters())
+
+
+def test_a_stopped_training_resumes_to_the_same_steer(tiny, tmp_path, monkeypatch):
+    model, schedule, path = tiny(), Schedule(rank=2, steps=6, batch_size=2), tmp_path / "checkpoint"
+    backward, calls = train._backward, []
+
+    def counted(*arguments):
+        calls.append(1)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return backward(*arguments)
+
+    whole = train_steer(model, SIDES, schedule)
+    monkeypatch.setattr("curate.repair.steer.checkpoint._SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(train, "_backward", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train_steer(model, SIDES, schedule, path)
+    resumed = train_steer(model, SIDES, schedule, path)
+    assert len(calls) == 7 and not path.exists()
+    torch.testing.assert_close((resumed.p, resumed.q), (whole.p, whole.q))
 
 
 def test_padding_adds_nothing_to_the_loss(model):

@@ -2,10 +2,10 @@
 
 import math
 import random
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
+from pathlib import Path
 
 import torch
 
@@ -13,6 +13,8 @@ from curate.audit.model import LanguageModel, Tokens, evaluating
 from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
+from curate.repair.journal import fingerprint, weights_fingerprint
+from curate.repair.steer.checkpoint import Checkpoint
 from curate.repair.steer.steer import EPSILON, Steer
 from curate.repair.steer.texts import Sides
 
@@ -43,42 +45,58 @@ class Schedule:
             )
 
 
-def train_steer(model: LanguageModel, sides: Sides, schedule: Schedule) -> Steer:
-    """Half of each batch is wanted text, however unequal the two sides are."""
-    started = time.perf_counter()
+def train_steer(
+    model: LanguageModel, sides: Sides, schedule: Schedule, checkpoint: Path | None = None
+) -> Steer:
+    """Half of each batch is wanted text, however unequal the sides are. With a `checkpoint`, it resumes."""
     embeddings = Parts.of(model).embeddings.float()
     chance = torch.Generator().manual_seed(schedule.seed)
-    start = torch.randn(2, 2, embeddings.shape[1], schedule.rank, generator=chance) * _INITIAL_DEVIATION
-    p, q = (half.to(embeddings.device).requires_grad_() for half in start)
-    optimiser = torch.optim.Adam([p, q], lr=schedule.learning_rate)
-    batches = _batches(model, sides, schedule)
-    states = _final_states(model, list(dict.fromkeys(text for batch in batches for text, _ in batch)))
-    losses = []
-    with progress("Training the steer", schedule.steps) as advance, torch.enable_grad():
+    # P and then Q, each with both parts.
+    weights = torch.randn(2, 2, embeddings.shape[1], schedule.rank, generator=chance) * _INITIAL_DEVIATION
+    weights = weights.to(embeddings.device).requires_grad_()
+    optimiser = torch.optim.Adam([weights], lr=schedule.learning_rate)
+    kept = Checkpoint(checkpoint, fingerprint((weights_fingerprint(model), sides, schedule)), optimiser)
+    batches = _batches(model, sides, schedule)[len(kept.losses) :]
+    states: dict[Tokens, torch.Tensor] = {}
+    with progress("Training the steer", len(batches)) as advance:
         for batch in batches:
-            optimiser.zero_grad()
+            states |= _final_states(model, list(dict.fromkeys(t for t, _ in batch if t not in states)))
             hidden = torch.cat([states[text] for text, _ in batch]).to(embeddings)
             targets = model.tensor([token for text, _ in batch for token in text[1:]])
-            labels = model.tensor([label for text, label in batch for _ in text[1:]])[:, None]
-            losses.append(0.0)
-            for h, target, label in zip(
-                *(t.split(_TOKENS_AT_ONCE) for t in (hidden, targets, labels)), strict=True
-            ):
-                shifted = h + EPSILON * ((label * (h @ p[0])) @ q[0].T + h @ p[1] @ q[1].T)
-                loss = torch.nn.functional.cross_entropy(shifted @ embeddings.T, target, reduction="sum")
-                (loss / len(targets)).backward()
-                losses[-1] += loss.item() / len(targets)
-            if not math.isfinite(losses[-1]):
+            labels = model.tensor([label for text, label in batch for _ in text[1:]])
+            optimiser.zero_grad()
+            loss = _backward(weights, embeddings, hidden, targets, labels)
+            if not math.isfinite(loss):
                 raise CurateError("The steer's loss is no longer finite. Lower --learning-rate.")
             optimiser.step()
+            kept.add(round(loss, 4))
             advance(1)
-    about = asdict(schedule) | {
-        "wanted_texts": len(sides.wanted),
-        "unwanted_texts": len(sides.unwanted),
-        "losses": [round(loss, 4) for loss in losses],
-        "seconds": time.perf_counter() - started,
-    }
-    return Steer(p.detach().cpu().clone(), q.detach().cpu().clone(), model.name, about)
+    kept.discard()
+    about = asdict(schedule) | {"wanted_texts": len(sides.wanted), "unwanted_texts": len(sides.unwanted)}
+    p, q = (half.cpu().clone() for half in weights.detach())
+    return Steer(p, q, model.name, about | {"losses": kept.losses, "seconds": kept.seconds})
+
+
+@torch.enable_grad()
+def _backward(
+    weights: torch.Tensor,
+    embeddings: torch.Tensor,
+    hidden: torch.Tensor,
+    targets: torch.Tensor,
+    labels: torch.Tensor,
+) -> float:
+    """The mean loss over the tokens, whose gradient is left on `weights`."""
+    total = 0.0
+    for start in range(0, len(targets), _TOKENS_AT_ONCE):
+        h, target, label = (own[start : start + _TOKENS_AT_ONCE] for own in (hidden, targets, labels))
+        p, q = weights
+        shifted = h + EPSILON * ((label[:, None] * (h @ p[0])) @ q[0].T + h @ p[1] @ q[1].T)
+        loss = torch.nn.functional.cross_entropy(shifted @ embeddings.T, target, reduction="sum") / len(
+            targets
+        )
+        loss.backward()
+        total += loss.item()
+    return total
 
 
 def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[list[tuple[Tokens, int]]]:
@@ -103,9 +121,8 @@ def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[lis
 def _final_states(model: LanguageModel, texts: list[Tokens]) -> dict[Tokens, torch.Tensor]:
     """For each text, the state that predicts each token after its first. Padding is cut off here."""
     body, states = Parts.of(model).body, {}
-    with evaluating(model.network), progress("Reading the texts", len(texts)) as advance:
+    with evaluating(model.network):
         for batch in model.batches(texts, len):
             found = body(**model.inputs([text[:-1] for text in batch]), use_cache=False).last_hidden_state
             states |= {text: row[: len(text) - 1].cpu() for text, row in zip(batch, found, strict=True)}
-            advance(len(batch))
     return states
