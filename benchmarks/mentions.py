@@ -1,8 +1,10 @@
 """Mention precision, recall and F1 on labelled sentences, by rules alone and with spaCy.
 
-Rows on odd lines (counting from 0) were set aside while the rules were written. Quote those.
+python benchmarks/mentions.py $CURATE_DATA/wiki_mentions/dev.jsonl --part odd
+python benchmarks/mentions.py benchmarks/race_labels.jsonl --texts $CURATE_DATA/wikipedia/{enwiki-s*,wikiextractor_*}
 
-python benchmarks/mentions.py $CURATE_DATA/wiki_mentions/dev.jsonl
+The second file holds model-made labels by the hash of their sentence, which is sought in --texts.
+docs/mentions.md says which rows the rules were written from.
 """
 
 import argparse
@@ -10,19 +12,35 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from curate.base.hashing import seeded_hash
 from curate.base.intervals import wilson
+from curate.corpus.corpus import open_corpus
 from curate.text.batch import Batch
 from curate.text.lexicon import load_lexicon
 from curate.text.mentions import MentionFinder
+from curate.text.sentences import split
 
-PARTS = {"held-out": slice(1, None, 2), "development": slice(0, None, 2), "all": slice(None)}
+PARTS = {"odd": slice(1, None, 2), "even": slice(0, None, 2), "all": slice(None)}
 
 
-def labelled(path: Path, part: str) -> list[tuple[str, str, bool]]:
+def sentences_by_hash(corpora: list[str]) -> dict[str, str]:
+    texts = [
+        text for path in corpora for chunk in open_corpus([path]).chunks() for text in chunk.texts.to_pylist()
+    ]
+    sentences = [text[start:end] for text in filter(None, texts) for start, end in split(text)]
+    return {f"{seeded_hash(0, sentence):016x}": sentence for sentence in sentences}
+
+
+def labelled(path: Path, part: str, corpora: list[str]) -> list[tuple[str, str, bool]]:
     """Rows of group, text and `mention`, or of a rewriting case whose `op` is rg."""
     rows = [json.loads(line) for line in path.read_bytes().splitlines()][PARTS[part]]
     kept = [row for row in rows if row.get("op", "rg") == "rg"]
-    return [(row["group"], row["text"], row.get("mention", row.get("expect"))) for row in kept]
+    hashed = sentences_by_hash(corpora)
+    texts = [row.get("text") or hashed.get(row["hash"]) for row in kept]
+    if None in texts:
+        print(f"{texts.count(None)} of {len(texts)} sentences are not in --texts, and are left out.")
+    pairs = zip(kept, texts, strict=True)
+    return [(row["group"], text, row.get("mention", row.get("expect"))) for row, text in pairs if text]
 
 
 def outcomes(
@@ -51,9 +69,10 @@ def figures(counts: Counter[tuple[bool, bool]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jsonl", type=Path)
-    parser.add_argument("--part", choices=PARTS, default="held-out")
+    parser.add_argument("--part", choices=PARTS, default="all", help="lines, counting from 0")
+    parser.add_argument("--texts", nargs="+", default=[], help="corpora that hold the hashed sentences")
     options = parser.parse_args()
-    rows, lexicon = labelled(options.jsonl, options.part), load_lexicon()
+    rows, lexicon = labelled(options.jsonl, options.part, options.texts), load_lexicon()
     for title, rules_only in (("Rules alone", True), ("Rules, then spaCy", False)):
         finder = MentionFinder(lexicon, rules_only=rules_only)
         totals: dict[str, Counter[tuple[bool, bool]]] = {}

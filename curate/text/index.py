@@ -17,7 +17,17 @@ from curate.text.words import Phrases, Vocabulary
 # The kind of term that stands before a name as part of it: "Lady" in "Lady Grey", but not in "a lady".
 RANK = "rank"
 # The classes that rules count across a sentence, besides those of topics.
-_COUNTED = ("human", "human_verb", "human_affairs", "race", "colour", "faction", "social", "visual")
+_COUNTED = (
+    "human",
+    "human_verb",
+    "human_affairs",
+    "race",
+    "colour",
+    "faction",
+    "social",
+    "visual",
+    "colour term",
+)
 
 
 class Entry(NamedTuple):

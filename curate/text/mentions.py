@@ -15,6 +15,7 @@ from curate.text.rules.parsed import Doubt, settle
 from curate.text.rules.rule import MENTION, NOT_MENTION, UNSETTLED, Rule
 from curate.text.scan import Scan, scan
 
+_RULES = list(Rule)
 _RULINGS = [(rule.verdict == MENTION, rule.label, rule.protected) for rule in Rule]
 
 
@@ -92,7 +93,9 @@ class MentionFinder:
         open_ones = np.flatnonzero(found.term_verdict[which] == UNSETTLED).tolist()
         doubts = [
             Doubt(
-                found.sentence(found.term_sentence[hit]), found.term_span[hit, 0], Rule(found.term_rule[hit])
+                found.sentence(found.term_sentence[hit]),
+                found.term_span[hit, 0],
+                _RULES[found.term_rule[hit]],
             )
             for hit in which[open_ones].tolist()
         ]

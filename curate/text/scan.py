@@ -1,5 +1,7 @@
 """One pass over a batch: its sentences, and every hit of a group's term or an attribute."""
 
+import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,8 +33,9 @@ class Scan:
     """
 
     def __init__(self, batch: Batch, lexicon: Lexicon) -> None:
-        # The batch remembers its scan. Holding the batch itself would make a cycle, and keep both alive.
-        self._texts = Batch(batch.array)
+        # The batch remembers its scan. A copy shares its decoded texts without making a cycle.
+        self._texts = copy.copy(batch)
+        self._texts.memo = {}
         self.index = index_of(lexicon)
         characters = Characters.of_batch(batch)
         page = Page(characters, self.index)

@@ -42,7 +42,7 @@ def test_hits_include_those_ruled_out_with_the_rule():
 
 
 def test_spacy_settles_what_rules_leave_open():
-    text = "The ward took in black tuberculosis patients."
+    text = "The ward hired black night shift workers."
     assert [mention.rule for mention in mentions(text, "black")] == ["spaCy: describes people"]
     assert mentions(text, "black", rules_only=True) == []
 
@@ -52,7 +52,7 @@ def test_spacy_is_not_loaded_for_what_rules_settle():
 
 
 def test_a_doubt_in_an_endless_sentence_is_settled():
-    text = "and so on " * 120_000 + "the ward took in black tuberculosis patients"
+    text = "and so on " * 120_000 + "the ward hired black night shift workers"
     assert [text[m.start : m.end] for m in mentions(text, "black")] == ["black"]
 
 

@@ -19,7 +19,8 @@ def colour_rulings(hit: Context) -> Rulings:
     after_colour = hit.word(-1, "conjunction") & hit.word(-2, "colour")
     yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things") & ~after_colour
     with_colours = _listed_with(hit, "colour") | hit.next_to(-1, "colour") | hit.next_to(1, "colour")
-    yield Rule.COLOUR, with_colours & ~about_race
+    monochrome = hit.gap(1, "-") & hit.word(1, "conjunction") | hit.gap(-1, "-") & hit.word(-1, "conjunction")
+    yield Rule.COLOUR, (with_colours | monochrome | hit.next_to(1, "tinted")) & ~about_race
     yield Rule.AMONG_PEOPLES, _listed_with(hit, "ethnicity") & (about_race | colourless)
     yield from _plural_rulings(hit, about_race)
     yield Rule.OF_PEOPLE, _describes_people(hit, about_race) | _said_of_people(hit, about_race)
@@ -73,6 +74,8 @@ def _social_rulings(hit: Context, colourless: Mask, attributive: Mask) -> Ruling
     contrasted = hit.near(1, "colour term")  # the black-white gap
     paired = _listed_with(hit, "colour term") & ~hit.gap(1, "-") & ~hit.gap(-1, "-")
     social += contrasted | hit.next_to(-1, "mostly") | paired & (hit.near(3, "mostly") | hit.near(4, "human"))
+    alone = hit.next_to(-1, "preposition") & ~attributive & ~paired  # 73 for white and 69 for black
+    social += 2 * (alone & (hit.in_sentence("colour term") > 0) & (hit.in_sentence("human") > 0))
     yield Rule.SOCIAL_TOPIC, plain & (social >= _SOCIAL_WORDS) & (paired | contrasted | ~capital)
 
 

@@ -54,7 +54,7 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     for topic in english().topics:
         if (concerned := hits.term(f"also {topic}")).any():
             apply(partial(topic_rulings, topic=topic), concerned & touches_topic(hits, topic))
-    rules[pronoun & (rules == _OPEN) & _beside_animal(hits, rules)] = Rule.NOT_HUMAN
+    rules[pronoun & (rules == _OPEN) & _beside_nonhuman(hits, rules)] = Rule.NOT_HUMAN
     still_open = rules == _OPEN
     rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)
     return rules
@@ -84,10 +84,11 @@ def _acronym_rulings(hit: Context) -> Rulings:
     yield Rule.ACRONYM, (hit.end - hit.start <= _ACRONYM_LETTERS) & ~hit.shouted & ~stressed
 
 
-def _beside_animal(hits: Context, rules: NDArray[np.int8]) -> Mask:
-    """Whether the sentence uses a noun of the same group for an animal: "The female guards her eggs"."""
+def _beside_nonhuman(hits: Context, rules: NDArray[np.int8]) -> Mask:
+    """Whether the sentence uses another word of the group for a beast or a ship: "A female guards her eggs"."""
     index = hits.page.index
     pairs = hits.sentence * len(index.groups) + index.entry_group[hits.entry]
-    animals = np.zeros(len(hits.page.sentence_doc) * len(index.groups), np.bool_)
-    animals[pairs[(rules == Rule.NOT_HUMAN) & hits.term("adjective") & hits.term("singular")]] = True
-    return animals[pairs]
+    names_creature = hits.term("adjective") & hits.term("singular") | hits.term("pronoun")
+    nonhuman = np.zeros(len(hits.page.sentence_doc) * len(index.groups), np.bool_)
+    nonhuman[pairs[(rules == Rule.NOT_HUMAN) & names_creature]] = True
+    return nonhuman[pairs]

@@ -10,6 +10,7 @@ def pronoun_rulings(hit: Context) -> Rulings:
     yield Rule.TITLED, hit.next_to(1, "honorific") & hit.capital(1)  # Her Majesty
     yield Rule.WORK, cues.in_quoted_title(hit)
     yield Rule.NAME, cues.capital_before(hit) & (cues.name_before(hit) | hit.capital(1))  # Zheng He
+    yield Rule.NAME, hit.gap(1, "-") & (hit.is_number(1) | hit.capital(1))  # He-3
     yield Rule.TITLED, hit.gap(-1, " ") & SMALL[hit.letter(-1, 0)]  # in His name
 
 

@@ -60,6 +60,7 @@ def topic_rulings(hit: Context, topic: str) -> Rulings:
     on_topic = _on_topic(hit.page, topic)[hit.page.sentence_doc[hit.sentence]]
     of_people = hit.next_to(1, "human") & hit.term("adjective", "determiner")
     owned = hit.next_to(-1, "personal_determiner") | hit.word(-1, "possessive_s") & hit.capital(-2)
+    owned &= ~hit.term("kind rank")  # he moved his queen
     personal = of_people | owned | (hit.in_sentence("human_verb") + hit.in_sentence("human_affairs") > 0)
     among_people = (on_topic & (pronoun | (score >= 2))) | (pronoun & (score >= 4))
     # A pronoun that opens its sentence stands for something in an earlier one, which is mostly a person.
