@@ -66,6 +66,7 @@ class Census:
         reasons = [replacements[first].reason for first in edited.first_edit.tolist()]
         touched = np.isin(facts.doc, [edit.doc for edit in rows])
         touched[edited.sentence] = True
+        others = facts.mentions[[name != change.group for name in self.lexicon.groups]].any(axis=0)
         counts = {
             "documents_by_method": {change.method: len(change.before)},
             "documents_by_group": {change.group: len(change.before)} if change.group else {},
@@ -73,6 +74,7 @@ class Census:
             "edits": Counter(edit.reason for edit in edits),
             "edited_documents": len({edit.doc for edit in edits}),
             "edited_sentences": int(touched.sum()),
+            "edited_with_other_groups": int((touched & others).sum()),
             "dropped_sentences": Counter(compress(reasons, edited.dropped.tolist())),
             "rewritten_sentences": Counter(compress(reasons, (~edited.dropped).tolist())),
             "dropped_rows": Counter(edit.reason for edit in whole_rows),

@@ -13,7 +13,6 @@ from curate.report.plotting import (
     by_row,
     hovering,
     padded,
-    row_lines,
     side_dots,
 )
 from curate.report.step_charts import spill_over_chart, thresholds_chart
@@ -167,7 +166,7 @@ def _share(report: Section) -> Figure:
         "tickformat": ".0%",
         "dtick": 0.25,
     }
-    return by_row(_labels(report), _paired(report, points), xaxis, shapes=row_lines(len(report["groups"])))
+    return by_row(_labels(report), _paired(report, points), xaxis)
 
 
 def _tie(categories: Section, measure: str, category: str, row: int, side: str) -> Point | None:
@@ -213,7 +212,7 @@ def _categories(report: Section, name: str, measure: str) -> Figure:
         ("<b>{} ◆</b>" if category in real else "{}").format(chart_text(category)) for category in order
     ]
     xaxis = {"title": {"text": "bits"}, "range": padded(everyone, 2, 0.12), "nticks": 7}
-    return by_row(labels, _paired(report, points), xaxis, row_height=25, shapes=row_lines(len(labels)))
+    return by_row(labels, _paired(report, points), xaxis, row_height=25)
 
 
 def _flag_rates(report: Section) -> Figure:
@@ -237,4 +236,4 @@ def _flag_rates(report: Section) -> Figure:
         "tickformat": ".1~%",
         "rangemode": "tozero",
     }
-    return by_row(_labels(report), _paired(report, points), xaxis, shapes=row_lines(len(report["groups"])))
+    return by_row(_labels(report), _paired(report, points), xaxis)

@@ -6,6 +6,7 @@ from typing import Any
 from curate.census.measures import WEAK_UNDER, share_of
 from curate.report import numbers, wording
 from curate.report.charts import corpus_charts
+from curate.report.findings import most_touched
 from curate.report.groups import REAL
 from curate.report.numbers import count, percent
 from curate.report.page import render_page
@@ -54,13 +55,15 @@ def _tiles(report: Section) -> Iterator[tuple[str, str]]:
         )
     others = [group for group in groups if not group["is_target"]]
     other = "other " * bool(report["targets"])
-    most = max(others, key=lambda group: abs(group["shift"]["sentence_share"] or 0), default=None)
-    if most and (change := most["shift"]["sentence_share"]):
-        sign = "+" if change > 0 else "-"
-        yield (
-            sign + percent(abs(change)),
-            f"sentences that mention {most['label']}, the most of any {other}group",
+    if steps:
+        amount = sum(step["edited_with_other_groups"] for step in steps)
+        yield count(amount), f"of the edited sentences mention {'another' if other else 'a'} group"
+    for group in () if steps else most_touched(report)[:1]:
+        shift = group["shift"]
+        share = (
+            "" if shift["sentence_share"] is None else f", {percent(abs(shift['sentence_share']))} of theirs"
         )
+        yield f"{shift['sentences']:+,}", f"sentences that mention {group['label']}{share}"
     if others:
         real = sum(group["shift"]["verdict"] == REAL for group in others)
         yield f"{real} of {len(others)}", f"{other}groups shifted beyond noise"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from curate.census.measures import share_of
+from curate.census.measures import WEAK_UNDER, share_of
 from curate.report import numbers
 from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, UNCHANGED
 from curate.report.numbers import counted, decimal, listed, percent
@@ -111,10 +111,9 @@ def _rewritten(report: Section) -> Iterator[str]:
 
 def _others(report: Section, others: list[Section]) -> Iterator[str]:
     other = "other " if report["targets"] else ""
-    touched = [group for group in others if group["shift"]["sentences"]]
-    touched.sort(key=lambda group: -abs(group["shift"]["sentence_share"] or 0))
-    if touched:
-        yield f"Among {other or 'the '}groups, {listed([_sentence_change(group) for group in touched[:3]])}."
+    if touched := most_touched(report):
+        changes = listed([_sentence_change(group) for group in touched[:3]])
+        yield f"Among {other or 'the '}groups, {changes}.{_intersections(report)}"
     moved = [group for group in others if group["shift"]["points"]]
     moved.sort(key=lambda group: -abs(group["shift"]["points"]))
     if real := [group for group in moved if group["shift"]["verdict"] == REAL]:
@@ -131,6 +130,29 @@ def _others(report: Section, others: list[Section]) -> Iterator[str]:
         yield f"No {other}group's stereotype share can be seen to have moved."
     elif others:
         yield f"No {other}group's sentence count or stereotype share changed."
+
+
+def most_touched(report: Section) -> list[Section]:
+    """Non-target groups by the share of their sentences lost or gained. Weak counts come last."""
+
+    def size(group: Section) -> tuple[bool, float]:
+        return abs(group["shift"]["sentences"]) >= WEAK_UNDER, abs(group["shift"]["sentence_share"] or 0)
+
+    touched = (
+        group for group in report["groups"].values() if group["shift"]["sentences"] and not group["is_target"]
+    )
+    return sorted(touched, key=size, reverse=True)
+
+
+def _intersections(report: Section) -> str:
+    steps = [step for step in report["steps"] if step["group"]]
+    rows = steps[0]["spill_over"]["intersections"] if len(steps) == 1 else []
+    parts = [
+        f"{row['edited']:,} of the {row['sentences']:,} on {row['label']}"
+        for row in rows[:2]
+        if row["edited"] > 1
+    ]
+    return f" The edited sentences include {listed(parts)}." if parts else ""
 
 
 def _sentence_change(group: Section) -> str:

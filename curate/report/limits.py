@@ -17,6 +17,11 @@ def _detectors(report: Section) -> Iterator[str]:
     for detector in filter(None, map(detector_of, report["steps"])):
         yield _measured_error(detector)
         yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
+    if report["kind"] == "comparison":
+        yield (
+            "Two corpora come with no ledger, so there are no edits to read and no spill-over. If the second "
+            "was cleaned with word lists like these, its ratios fall by construction."
+        )
     if report["circular"]:
         yield (
             "This detector reads the attribute lists that the stereotype ratio counts, so the target's "

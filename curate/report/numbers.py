@@ -43,7 +43,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def points(shift: float | None) -> str:
     """A shift in percentage points, with as many digits as it takes to show which way it went."""
-    return signed(shift, next((digits for digits in (1, 2, 3) if abs(shift or 0) >= 0.95 * 10**-digits), 1))
+    return signed(shift, next((digits for digits in (1, 2, 3) if round(shift or 0, digits)), 1))
 
 
 def counted(amount: int, noun: str) -> str:

@@ -43,19 +43,16 @@ def _rate(counts: Counts) -> dict[str, Any]:
 
 
 def _finding(report: Section, opinion: Section) -> Iterator[str]:
-    rates = [
-        f"{' then '.join(percent(rate['rate']) for rate in sides.values())} for {label_of(report, name)}"
-        for name, sides in opinion["groups"].items()
-        if name in report["targets"] or not report["targets"]
-    ]
     sample = "" if opinion["fraction"] == 1 else f"a {percent(opinion['fraction'])} sample of "
-    scope = f"{sample}the sentences that name a group"
-    name = opinion["detector"]["name"]
-    yield (
-        f"Of {scope}, the detector {name} flags {listed(rates)}."
-        if rates
-        else f"The detector {name} scored {scope}."
-    )
+    yield f"The {opinion['detector']['name']} detector scored {sample}the sentences that name a group."
+    rates = [
+        f"{percent(sides['before']['rate'])} for {label_of(report, name)}"
+        + (f" ({percent(sides['after']['rate'])} after)" if "after" in sides else "")
+        for name, sides in opinion["groups"].items()
+        if sides["before"]["scored"] and (name in report["targets"] or not report["targets"])
+    ]
+    if rates:
+        yield f"It flags {listed(rates)}."
     for row in opinion["agreement"]:
         dropped = counted(row["both"] + row["first_only"], "sentence")
         yield (

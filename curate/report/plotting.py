@@ -30,7 +30,7 @@ def by_row(
         "zeroline": False,
         "ticklabelstandoff": 6,
     }
-    size = {"height": 56 + row_height * len(labels), "showlegend": False}
+    size = {"height": 56 + row_height * len(labels), "showlegend": False, "shapes": _row_lines(len(labels))}
     return {"data": traces, "layout": {**size, "xaxis": xaxis, "yaxis": yaxis, **layout}}
 
 
@@ -69,7 +69,7 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
     return [trace for trace in traces if trace["x"]]
 
 
-def row_lines(rows: int) -> list[Figure]:
+def _row_lines(rows: int) -> list[Figure]:
     """Faint lines between the rows, so that the eye keeps a row's two dots together."""
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
     return [
@@ -130,4 +130,4 @@ def matrix(
         "showgrid": False,
         "zeroline": False,
     }
-    return by_row(rows, [heatmap], xaxis, row_height, **layout)
+    return by_row(rows, [heatmap], xaxis, row_height, **{"shapes": [], **layout})

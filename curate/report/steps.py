@@ -10,7 +10,7 @@ from curate.report.samples import shown_articles, shown_edits
 from curate.text.lexicon import Group, Lexicon
 
 _BY_REASON = ("edits", "dropped_sentences", "rewritten_sentences", "dropped_rows", "left_alone")
-_AMOUNTS = ("sentences", "edited_sentences", "edited_documents", "copied_rows")
+_AMOUNTS = ("sentences", "edited_sentences", "edited_with_other_groups", "edited_documents", "copied_rows")
 
 
 def step_sections(tally: Tally, lexicon: Lexicon, steps: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -16,7 +16,9 @@ WORDS_SHOWN = 25
 
 # Exact tests are dear, so only this many of a group's words get one, chosen by a normal approximation.
 _SHORTLIST = 1500
-_NEAR_MISS_P, _NEAR_MISS_BITS = 0.01, 0.25
+_NEAR_MISS_P = 0.001
+# A common word can move beyond noise by less than anyone would care.
+_LEAST_BITS = 0.15
 
 
 def vocabulary_section(
@@ -61,7 +63,7 @@ def _ties(
         p = rate_p_value(int(whole[0][word]), whole[1], int(part[0][word]), part[1], is_subset)
         # Half a sentence keeps the shift of a word that vanished finite.
         bits = math.log2((part[0][word] + 0.5) / (whole[0][word] * part[1] / whole[1] + 0.5))
-        if p < alpha or (p < _NEAR_MISS_P and abs(bits) >= _NEAR_MISS_BITS):
+        if p < max(alpha, _NEAR_MISS_P) and abs(bits) >= _LEAST_BITS:
             found.append(((False, -abs(bits)) if p < alpha else (True, p), word, p))
     return [
         (word, {**_sides(report, group, counts, word), "p": p, "real": p < alpha})

@@ -52,6 +52,7 @@ def test_a_targeted_drop_is_real_and_spills_over(report_of, planted):
     assert {"groups": ["christian", "muslim"], "edited": 8, "sentences": 8, "share": 1} in step["spill_over"][
         "pairs"
     ]
+    assert step["edited_with_other_groups"] == 8
     assert report["corpus"]["emptied_documents"] == 20
     assert "20 sentences" in report["findings"][0]
     assert "Christians lost 8 sentences (4.0% of theirs)" in report["findings"][2]
