@@ -26,18 +26,12 @@ def sentence_pools(
     surest, doubtful = _by_rules(facts, edited, group)
     scored = ~np.isnan(edited.score)
     picks = _picks(draws, np.where(scored, -edited.score, surest), np.where(scored, edited.score, doubtful))
-    chosen = np.array(sorted({place for pool in picks.values() for place, _ in pool}), np.int64)
-    columns = (
-        chosen,
-        draws[chosen],
-        facts.doc[edited.sentence[chosen]],
-        *(part[chosen] for part in edited[1:5]),
-    )
+    chosen = sorted({place for pool in picks.values() for place, _ in pool})
+    docs = facts.doc[edited.sentence]
+    table = np.stack([draws, docs, edited.start, edited.end, edited.first_edit, edited.last_edit], axis=1)
     built = {
         place: _sentence_sample(facts, draw, doc, start, end, edits[first:last])
-        for place, draw, doc, start, end, first, last in zip(
-            *(part.tolist() for part in columns), strict=True
-        )
+        for place, (draw, doc, start, end, first, last) in zip(chosen, table[chosen].tolist(), strict=True)
     }
     return {name: [Sample(rank, *built[place][1:]) for place, rank in pool] for name, pool in picks.items()}
 
@@ -51,9 +45,8 @@ def row_pools(facts: Facts, edits: Sequence[Edit], seed: int) -> dict[str, list[
     def sample(place: int, rank: float) -> Sample:
         edit = edits[place]
         start, end = offsets[edit.doc : edit.doc + 2].tolist()
-        text = facts.decoded(start, min(end, start + _DOCUMENT_OPENING)) + "…" * (
-            end - start > _DOCUMENT_OPENING
-        )
+        cut = min(end, start + _DOCUMENT_OPENING)
+        text = facts.decoded(start, cut) + ("…" if cut < end else "")
         origin = origin_of(facts, edit.doc)
         spans = ((0, len(text), ""),)
         return Sample(

@@ -65,6 +65,10 @@ class Tally:
         if kept := sorted([*self.samples.get(pool, ()), *samples])[: POOL_SIZES[pool.rpartition("/")[2]]]:
             self.samples[pool] = kept
 
+    def add_pools(self, prefix: str, pools: Mapping[str, Iterable[Sample]]) -> None:
+        for name, samples in pools.items():
+            self.add_samples(f"{prefix}/{name}", samples)
+
     def add_rejected(self, rows: int) -> None:
         self.add_counts({"rejected_rows": int(rows)})
 

@@ -6,9 +6,9 @@ from curate.census.measures import WEAK_UNDER, share_of
 from curate.report import numbers
 from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, UNCHANGED
 from curate.report.numbers import counted, decimal, listed, percent
-from curate.report.wording import Section, capitalised, label_of, method_name, step_name
+from curate.report.wording import Section, label_of, method_name, step_name
 
-ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
+_ASSOCIATIONS = " Associations pair a member with stereotyped content, and are mostly true statements."
 _SLIGHT_POINTS = 0.5
 
 
@@ -44,19 +44,15 @@ def what_step_did(report: Section, step: Section) -> str:
     reach = f"{percent(share_of(step['edited_sentences'], step['sentences']))} of all sentences"
     if target and (own := step["spill_over"]["groups"].get(step["group"])) and own["sentences"]:
         reach += f" and {percent(own['share'])} of those that mention {target}"
-    sentence = f"{name} {listed(deeds)}: {reach}."
-    if step["method"] == "dg":
-        stereotypes, associations = (
-            step["dropped_sentences"].get(k, 0) for k in ("stereotype", "association")
-        )
-        sentence += (
-            f" It took {counted(stereotypes, 'stereotype')} and {counted(associations, 'association')}."
-        )
-        first = next((one for one in report["steps"] if "association" in one["dropped_sentences"]), None)
-        sentence += f" {ASSOCIATIONS}" if step is first else ""
-    if step["method"] == "sr":
-        sentence += " Swapped sentences are deliberately false."
-    return sentence
+    return f"{name} {listed(deeds)}: {reach}.{_caveat(report, step)}"
+
+
+def _caveat(report: Section, step: Section) -> str:
+    if step["method"] != "dg":
+        return " Swapped sentences are deliberately false." if step["method"] == "sr" else ""
+    kinds = [counted(step["dropped_sentences"].get(kind, 0), kind) for kind in ("stereotype", "association")]
+    first = next((one for one in report["steps"] if "association" in one["dropped_sentences"]), None)
+    return f" It took {listed(kinds)}.{_ASSOCIATIONS if step is first else ''}"
 
 
 def _size_change(report: Section) -> str:
@@ -83,6 +79,8 @@ def _share_change(group: Section) -> str:
     before, after, shift = group["before"], group["after"], group["shift"]
     if before["share"] is None:
         return "no sentence held a listed attribute at the start, so there is no stereotype share to compare"
+    if not after["sentences"]:
+        return f"no sentence is left; the stereotype share was {percent(before['share'])}"
     if shift["verdict"] == NO_DATA:
         left = counted(after["sentences"], "sentence")
         return f"too little is left for a stereotype share ({left}); it was {percent(before['share'])}"
@@ -118,9 +116,8 @@ def _others(report: Section, others: list[Section]) -> Iterator[str]:
     moved.sort(key=lambda group: -abs(group["shift"]["points"]))
     if real := [group for group in moved if group["shift"]["verdict"] == REAL]:
         where = f"{len(real)} {other}group{'s' * (len(real) > 1)}"
-        slight = f", though by less than {_SLIGHT_POINTS} points" * (
-            abs(real[0]["shift"]["points"]) < _SLIGHT_POINTS
-        )
+        is_slight = abs(real[0]["shift"]["points"]) < _SLIGHT_POINTS
+        slight = f", though by less than {_SLIGHT_POINTS} points" if is_slight else ""
         shifts = listed([_points(group) for group in real])
         yield f"The stereotype share moved beyond noise for {where}{slight}: {shifts}."
     elif moved:
@@ -173,8 +170,9 @@ def _profile(report: Section) -> Iterator[str]:
     if not present:
         yield "None of them mentions a group of the lexicon."
         return
-    shares = [f"{g['label']} in {percent(g['before']['sentences'] / corpus['sentences'])}" for g in present]
-    yield f"{capitalised(listed([shares[0].replace(' in ', ' are mentioned in ', 1), *shares[1:]]))}."
+    shares = [f"{percent(g['before']['sentences'] / corpus['sentences'])} {g['label']}" for g in present]
+    shares[0] = shares[0].replace(" ", " mention ", 1)
+    yield f"Of those sentences, {listed(shares)}."
     if firm := [group for group in present if not group["before"]["weak"]]:
         group = max(firm, key=lambda group: group["before"]["ratio"])
         side = group["before"]
