@@ -11,7 +11,7 @@ from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus
 from curate.corpus.source import Shard
-from curate.run.workers import Advance, Make, Processes, Spread, Workers, all_cores
+from curate.run.workers import Advance, Make, Processes, Spread, Workers, all_cores, keep_freed_memory
 from curate.store.replay import batch_of
 from curate.text.batch import Batch
 
@@ -37,6 +37,7 @@ class Executor:
         """Each shard's `run_shard` result, in order. With `read_here`, only this process may read and write."""
         if not shards:
             return
+        keep_freed_memory()
         total = sum(shard.size for shard in shards)
         count = self.workers or all_cores()
         with progress(label, total or None, in_bytes=True) as advance:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.files import replacing
-from curate.census.census import Census
+from curate.census.census import Census, provenance
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
@@ -21,8 +21,7 @@ from curate.store.fields import fields_of
 from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.replay import batch_of
-from curate.text.batch import Indices
-from curate.text.change import Change, copies
+from curate.text.change import copies
 from curate.text.lexicon import load_lexicon
 
 # About 128 MB of text: the most work that a kill can cost a worker.
@@ -84,7 +83,7 @@ class EditPass(_Pass):
         changes = self._pipeline.changes(batch)
         tally = self._census.tally(batch, changes)
         tally.add_rejected(len(chunk.rejected))
-        origin, rewritten = _overall(len(batch), changes)
+        origin, is_new = provenance(changes)
         dropped = np.setdiff1d(np.arange(len(batch)), origin)
         tables = {
             EDITS: Chunk.of(ledger_of(changes), LEDGER_LAYOUT),
@@ -95,7 +94,7 @@ class EditPass(_Pass):
         if destination.kind != "none":
             after = changes[-1].after
             new_ids = {doc: after.ids[doc] for doc in copies(origin).tolist()}
-            tables[DATA] = chunk.edited(origin, after.array, rewritten, new_ids)
+            tables[DATA] = chunk.edited(origin, after.array, np.flatnonzero(is_new), new_ids)
         if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
             tables[FIELDS] = fields_of(chunk)
         numbers = [
@@ -126,12 +125,3 @@ class EditPass(_Pass):
                 limit,
             ):
                 return
-
-
-def _overall(documents: int, changes: list[Change]) -> tuple[Indices, Indices]:
-    """`origin` and `rewritten` of all the steps together."""
-    origin, rewritten = np.arange(documents), np.zeros(documents, bool)
-    for change in changes:
-        origin, rewritten = origin[change.origin], rewritten[change.origin]
-        rewritten[change.rewritten] = True
-    return origin, np.flatnonzero(rewritten)

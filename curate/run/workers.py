@@ -1,7 +1,9 @@
 """Processes that each build one worker object, then call its methods on items."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
@@ -30,6 +32,7 @@ ONE_THREAD = {
     "RAYON_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
+_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 
 
 class Workers(Protocol):
@@ -41,6 +44,14 @@ class Workers(Protocol):
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def keep_freed_memory() -> None:
+    """glibc would give a batch's arrays back to the system, and fault them in again for the next batch."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TOP_PAD, 32 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
 
 
 def in_order(
@@ -130,6 +141,7 @@ def _start(make: Make, lifeline: Connection, done: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    keep_freed_memory()
     _keep_pandas_out()
     global _build
     _build = partial(make, advance)
