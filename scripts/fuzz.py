@@ -120,8 +120,8 @@ def check_file(name: str, data: bytes, folder: Path) -> None:
             for chunk in chunks:
                 writer.write(chunk)
         (folder / output).write_bytes(content.getvalue())
-        # Plain text has only a guess for its encoding, and a file that lost rows may be guessed otherwise.
-        if texts and format.format != "text":
+        # A guessed encoding may be guessed otherwise once the rejected rows are gone.
+        if texts and format.style.encoding in ("utf-8", "utf-8-sig"):
             assert texts_in(folder / output) == texts, f"{output} reads back differently"
 
 
