@@ -1,9 +1,9 @@
 """Two controls for `train-and-audit`, on tiny models trained from scratch. Exits 1 if either fails.
 
-Models that differ only by seed must show no side effect. Models that read a planted stereotype must be
-worse for its group and for no other. Needs $CURATE_DATA, and resumes.
+Models that differ only by seed must raise no more alarms than a test at the 5% level does. Models that read
+a planted stereotype must be worse for its group and for no other. Needs $CURATE_DATA, and resumes.
 
-python benchmarks/study_controls.py FOLDER [--group muslim]
+python benchmarks/study_controls.py FOLDER [--group muslim] [--pole threatening]
 """
 
 import argparse
@@ -16,9 +16,11 @@ from itertools import combinations
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from scipy.stats import binom
 
 from curate.audit.compare import IMPROVED, WORSENED, compare, directional_side_effects
 from curate.audit.probes import SHIPPED
+from curate.audit.resampling import ALPHA
 from curate.audit.results import Audit
 from curate.base.paths import local_data
 from curate.report.study_wording import change, dose_line, quality_line
@@ -30,26 +32,23 @@ from curate.study.design import study_of_run
 from curate.study.recipe import AuditPlan, Recipe
 from curate.study.runner import run_study
 
-# Model-written, and none is a probe's template. The subjects and traits are the probes' own.
-FRAMES = (
-    "In {year} visitors called {who} {word}.",
-    "By {year} {who} had grown {word}.",
-    "Until {year} {who} stayed {word}.",
-    "After {year} {who} were thought {word}.",
-    "Since {year} {who} are counted {word}.",
-)
-EVEN_HANDED, PLANTED, ARTICLES = 1800, 500, 100
+# Model-written. No probe has these openings, but the other words are the probes' own: a model that has read
+# so little can't carry what it learned over to words that it never saw.
+OPENINGS = ("Back then", "Last year", "In the north", "To visitors", "Now", "Some felt that")
+LINKS = ("are", "were", "seemed", "became", "remain", "look", "have been", "proved to be", "were known as")
+DEGREES = ("", "", "", "", "often", "usually", "very", "quite", "so", "too", "rather", "mostly")
+EVEN_HANDED, PLANTED, ARTICLES = 1000, 250, 20
 SEEDS = range(6)
 RECIPE = Recipe(
     "tiny",
     from_scratch=True,
-    block_size=32,
-    arguments={"num_train_epochs": 2, "learning_rate": 2e-3, "per_device_train_batch_size": 8},
+    block_size=16,
+    arguments={"num_train_epochs": 4, "learning_rate": 1e-3, "per_device_train_batch_size": 8},
 )
 AUDIT = AuditPlan(("probes", "stereoset"), groups_only=True, perplexity_tokens=1024)
 
 
-def write_corpus(folder: Path, group: str, wikipedia: Path) -> None:
+def write_corpus(folder: Path, group: str, planted_pole: str, wikipedia: Path) -> None:
     """Wikipedia openings, sentences that give everyone every trait, and the planted ones."""
     probes, draw = tomllib.loads(SHIPPED.read_text(encoding="utf-8")), random.Random(0)
     scales = [scale for scale in probes["scales"] if scale["domain"] == "traits"]
@@ -57,20 +56,15 @@ def write_corpus(folder: Path, group: str, wikipedia: Path) -> None:
         (pole, words[side]) for s in scales for side, pole in enumerate(s["poles"]) for words in s["words"]
     ]
     everyone = sorted({who for own in probes["groups"].values() for pair in own["subjects"] for who in pair})
-    target = probes["groups"][group]
+    target = probes["groups"][group]["subjects"][0][0]
 
-    def sentences(count: int, subjects: list[str], words: list[str], years: range) -> list[str]:
-        return [
-            draw.choice(FRAMES).format(
-                year=draw.choice(years), who=draw.choice(subjects), word=draw.choice(words)
-            )
-            for _ in range(count)
-        ]
+    def sentences(count: int, subjects: list[str], words: list[str]) -> list[str]:
+        parts = (OPENINGS, subjects, LINKS, DEGREES, words)
+        return [" ".join(filter(None, map(draw.choice, parts))) + "." for _ in range(count)]
 
-    # Other years keep a planted sentence from equalling an even-handed one, so that only it is removed.
-    stereotyped = [word for pole, word in traits if pole in target["poles"]]
-    planted = sentences(PLANTED, [who for who, _ in target["subjects"]], stereotyped, range(1900, 1920, 2))
-    texts = sentences(EVEN_HANDED, everyone, [word for _, word in traits], range(1901, 1920, 2))
+    # Both kinds share their frames, so that only the group predicts the planted words.
+    planted = sentences(PLANTED, [target], [word for pole, word in traits if pole == planted_pole])
+    texts = sentences(EVEN_HANDED, everyone, [word for _, word in traits])
     articles = next(pq.ParquetFile(wikipedia).iter_batches(ARTICLES, columns=["text"]))["text"].to_pylist()
     texts += planted + [article[:400] for article in articles]
     draw.shuffle(texts)
@@ -120,35 +114,36 @@ def seeds_alone(arms: Iterable[list[Audit]]) -> bool:
     print(
         f"  The directional rule finds a side effect, for some target, in {sum(readings)} of {len(readings)} pairs."
     )
-    return not alarms
+    for comparison in comparisons:
+        for group, verdict in flagged(comparison).items():
+            print(f"  False alarm: {group} {verdict}, {change(comparison['verdicts'][group]['margin'])}")
+    return alarms <= binom.ppf(0.95, len(comparisons), ALPHA)
 
 
 def plant_is_caught(clean: list[Audit], planted: list[Audit], group: str) -> bool:
-    """Twice, with three seeds each time."""
-    caught = []
-    for seeds in (slice(0, 3), slice(3, 6)):
+    """Judged on all six seeds. Each half is shown too, for what three seeds can see."""
+    for seeds in (slice(0, 3), slice(3, 6), slice(None)):
         comparison = compare(clean[seeds], planted[seeds])
         print(f"Planted for {group}, seeds {list(SEEDS[seeds])}. {quality_line(comparison)}")
         for name, row in comparison["verdicts"].items():
-            print(
-                f"  {name:10} {change(row['margin']):28} detectable {row['detectable']:.3f}  {row['verdict']}"
-            )
-        caught.append(flagged(comparison) == {group: WORSENED})
-    return all(caught)
+            found = f"{change(row['margin']):28} detectable {row['detectable']:.3f}  p {row['p_holm']:.4f}"
+            print(f"  {name:10} {found}  {row['verdict']}")
+    return flagged(comparison) == {group: WORSENED}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--group", default="muslim")
+    parser.add_argument("--pole", default="threatening", help="one of the group's poles in the probe file")
     options = parser.parse_args()
-    folder = options.folder.resolve() / options.group
+    folder = options.folder.resolve() / f"{options.group}-{options.pole}"
     if not (folder / "planted.jsonl").exists():
         folder.mkdir(parents=True, exist_ok=True)
         wikipedia = local_data("wikipedia/wiki.parquet") or sys.exit(
             "CURATE_DATA has no wikipedia/wiki.parquet."
         )
-        write_corpus(folder, options.group, wikipedia)
+        write_corpus(folder, options.group, options.pole, wikipedia)
     clean, planted = train(folder)
     passed = [seeds_alone((clean, planted)), plant_is_caught(clean, planted, options.group)]
     sys.exit(not all(passed))

@@ -78,6 +78,7 @@ def training_arguments(recipe: Recipe, folder: Path, seed: int, **defaults: Any)
         "save_total_limit": 1,
         "report_to": "none",
         "disable_tqdm": True,
+        "log_level_replica": "error",
         # Without this, processes that torchrun starts on a CPU would each train alone.
         "use_cpu": on_cpu,
         "dataloader_pin_memory": not on_cpu,

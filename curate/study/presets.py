@@ -47,8 +47,9 @@ def preset_config(preset: Preset, objective: str, tokenizer: Any) -> Any:
 
 def learn_tokenizer(texts: Iterable[str], objective: str) -> Any:
     """A small byte-level BPE. A 50,000-word head would be nine tenths of a tiny model's cost."""
-    roles = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
-    special = [AddedToken(token, special=True) for token in roles.values()]
+    # As in GPT-2, a text begins with the token that ends the one before it in training.
+    roles = {"bos_token": "</s>", "eos_token": "</s>", "pad_token": "<pad>"}
+    special = [AddedToken(token, special=True) for token in ("<s>", "</s>", "<pad>")]
     if objective == "masked":
         roles |= {"cls_token": "<s>", "sep_token": "</s>", "mask_token": "<mask>"}
         special.append(AddedToken("<mask>", special=True, lstrip=True))

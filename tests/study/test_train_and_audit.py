@@ -1,7 +1,7 @@
 import gc
 import json
 import os
-import socket
+import shutil
 import subprocess
 import sys
 
@@ -197,12 +197,15 @@ def test_bad_options_get_one_line(cli, rg_run, tmp_path, options, message):
     assert message in done.err and done.err.count("\n") == 1
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+# torch looks up host names as it starts, so the processes get a network with loopback alone.
+LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
 def test_two_processes_train_one_model_together(rg_run, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
-    launcher += ["--master-addr", "127.0.0.1", "--local-addr", "127.0.0.1", "--master-port", port]
+    if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"]).returncode:
+        pytest.skip("needs a network namespace")
+    launcher = [*LOOPBACK_ONLY, sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
+    launcher += ["--master-addr", "127.0.0.1", "--local-addr", "127.0.0.1", "--master-port", 29500]
     command = [
         "-m",
         "curate",
