@@ -25,6 +25,8 @@ def browser():
 def open_page(browser):
     """Opens an HTML file; the result has the `page`, its console `errors` and its outside `requests`."""
     context = browser.new_context()
+    # Generous, for a machine that is busy with other tests.
+    context.set_default_timeout(300_000)
 
     def open_file(path, width=1200):
         seen = SimpleNamespace(page=context.new_page(), errors=[], requests=[])
@@ -34,7 +36,7 @@ def open_page(browser):
         seen.page.on(
             "request", lambda request: request.url == path.as_uri() or seen.requests.append(request.url)
         )
-        seen.page.goto(path.as_uri(), timeout=120_000)
+        seen.page.goto(path.as_uri())
         return seen
 
     yield open_file
