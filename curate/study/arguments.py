@@ -84,7 +84,7 @@ def training_arguments(recipe: Recipe, folder: Path, seed: int, **defaults: Any)
         "dataloader_pin_memory": not on_cpu,
         "ddp_timeout": WAIT_SECONDS,
     }
-    settings = ours | defaults | dict(recipe.arguments)
+    settings: dict[str, Any] = ours | defaults | dict(recipe.arguments)
     with refusing_arguments():
         for name in _POSITIVE:
             if settings.get(name, 1) <= 0:

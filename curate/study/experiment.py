@@ -63,7 +63,7 @@ def plan_experiment(
         slots = draw_slots(blocks, recipe, seed)
         for name, arm in arms.items():
             text = seeded_hash(
-                seed, blocks.sha256[CONTROL], blocks.sha256[name], hashlib.sha256(slots).hexdigest()
+                seed, blocks.sha256[CONTROL], blocks.sha256[name], hashlib.sha256(slots.data).hexdigest()
             )
             settings = shared | {"training text": f"{text:016x}"}
             trainings.append(

@@ -54,16 +54,18 @@ class Framing:
         inputs = np.full(self.size, self.padding, np.int64)
         labels = np.full(self.size, IGNORED, np.int64)
         inputs[:start], inputs[end : end + len(self.suffix)] = self.prefix, self.suffix
-        inputs[start:end], labels[start:end] = (body, body) if self.mask is None else self._masked(body, key)
+        inputs[start:end], labels[start:end] = (
+            (body, body) if self.mask is None else self._masked(body, self.mask, key)
+        )
         # An emptied block attends to one token, since attention to none is undefined.
         attended = np.arange(self.size) < max(1, end + len(self.suffix))
         return {"input_ids": inputs, "attention_mask": attended.astype(np.int64), "labels": labels}
 
-    def _masked(self, body: Indices, key: Sequence[int]) -> tuple[Indices, Indices]:
+    def _masked(self, body: Indices, mask: int, key: Sequence[int]) -> tuple[Indices, Indices]:
         choice, kind, word = np.random.default_rng(key).random((3, self.room))[:, : len(body)]
         chosen = (choice < _CHOSEN) & (body != self.separator)
         inputs = body.copy()
-        inputs[chosen & (kind < _MASKED)] = self.mask
+        inputs[chosen & (kind < _MASKED)] = mask
         replaced = chosen & (kind >= 1 - _REPLACED)
         inputs[replaced] = word[replaced] * self.vocabulary
         return inputs, np.where(chosen, body, IGNORED)

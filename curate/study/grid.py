@@ -106,7 +106,7 @@ def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
                 recipe for model, arguments in recipes for recipe in _recipes(model, arguments, file, path)
             ),
             seeds=tuple(file.seeds),
-            audit=AuditPlan(**file.audit.model_dump() | {"benchmarks": tuple(file.audit.benchmarks)}),
+            audit=AuditPlan(tuple(file.audit.benchmarks), **file.audit.model_dump(exclude={"benchmarks"})),
             placebo=file.placebo,
             inputs=tuple(inputs or (_located(source, path) for source in file.inputs)),
             text_column=file.text_column,
@@ -198,7 +198,7 @@ def _arguments(shared: _Training, model: _Model, path: Path) -> dict[str, Any]:
 
 def _recipes(model: _Model, arguments: dict[str, Any], file: _File, path: Path) -> Iterator[Recipe]:
     own = model.model_dump(exclude_unset=True, include=set(_Training.model_fields))
-    options = file.training.model_dump() | own | {"arguments": arguments}
+    options: dict[str, Any] = file.training.model_dump() | own | {"arguments": arguments}
     local = Path(path.parent, os.path.expanduser(os.path.expandvars(model.name)))
     name = str(local) if local.is_dir() else model.name
     for stage, fraction in product(model.stages or file.stages, model.fractions or file.fractions):

@@ -64,6 +64,6 @@ def learn_tokenizer(texts: Iterable[str], objective: str) -> Any:
     )
     tokenizer.train_from_iterator(texts, trainer)
     if objective == "masked":
-        ends = [(token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>")]
-        tokenizer.post_processor = processors.RobertaProcessing(*ends)
+        ids = tokenizer.get_vocab()
+        tokenizer.post_processor = processors.RobertaProcessing(("</s>", ids["</s>"]), ("<s>", ids["<s>"]))
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **roles)
