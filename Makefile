@@ -7,7 +7,8 @@ demo: .venv/core
 	$(BIN)/curate dg --group muslim corpora/sample.jsonl -o demo --overwrite
 
 test: .venv/dev
-	$(BIN)/pytest -n 2
+	$(BIN)/python -m compileall -q curate
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 lint: .venv/dev
 	$(BIN)/ruff check .

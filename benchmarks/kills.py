@@ -17,8 +17,7 @@ from curate.base.hashing import file_sha256
 
 def start(corpus: Path, output: Path, workers: int) -> subprocess.Popen[bytes]:
     command = ["rg", "--group", "female", corpus, "-o", output, "--workers", workers]
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen([sys.executable, "-m", "curate", *map(str, command)], stdout=quiet, stderr=quiet)
+    return subprocess.Popen([sys.executable, "-m", "curate", *map(str, command)], stdout=subprocess.DEVNULL)
 
 
 def hashes(folder: Path) -> dict[Path, str]:
@@ -47,8 +46,10 @@ def main() -> None:
                 process.wait()
                 kills += 1
                 continue
-            if code or hashes(broken) != hashes(unbroken):
-                sys.exit(f"After {kills} kills, a resumed run failed or differs from the unbroken one.")
+            if code:
+                sys.exit(f"After {kills} kills, a resumed run failed.")
+            if differing := {path for path, _ in hashes(broken).items() ^ hashes(unbroken).items()}:
+                sys.exit(f"After {kills} kills, these files differ: {', '.join(map(str, differing))}")
             runs += 1
             shutil.rmtree(broken)
     print(f"{kills} kills over {runs} runs: every file equals the unbroken run's, byte for byte.")
