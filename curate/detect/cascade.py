@@ -1,4 +1,4 @@
-"""The trained detector: a screen, then an encoder that stops as soon as a sentence is plainly harmless."""
+"""The trained detector: a screen, then an encoder that stops as soon as the verdict is plain."""
 
 import hashlib
 import math
@@ -15,11 +15,12 @@ from curate.detect.encoder import Encoder, flag_logit, require_gpu
 from curate.detect.labels import KINDS
 from curate.detect.score import Score
 from curate.detect.screen import Screen
-from curate.detect.stored import Settings, StoredWeights
+from curate.detect.stored import Settings, Stage, StoredWeights
 from curate.detect.tokens import WordPieces
 
-# A sentence this short skips the screen: the encoder reads it cheaply, and blunt stereotypes are short.
-SHORT_PIECES = 12
+# Short sentences are cheap to read, and blunt stereotypes and their denials are short. Up to the first
+# length a sentence skips the screen; up to the second it is never dropped before the last exit.
+UNSCREENED_PIECES, SHORT_PIECES = 12, 24
 
 
 class Models:
@@ -59,13 +60,13 @@ class Cascade:
         first, *later = self.settings.stages
         # The screen tells no kinds apart, so what it stops gets the milder one.
         log_odds, kind = first.log_odds(group, screened), KINDS[1]
-        if len(pieces) <= SHORT_PIECES or first.gate is None or log_odds >= first.gate:
+        if len(pieces) <= UNSCREENED_PIECES or not _settled(first, log_odds, pieces):
             question = self.models.tokenizer.question(group, pieces)
             exits = self.models.encoder.exits(question, self.settings.groups.index(group))
             for stage, logits in zip(later, exits, strict=True):
                 log_odds = stage.log_odds(group, screened, flag_logit(logits))
                 kind = KINDS[logits[: len(KINDS)].argmax()]
-                if stage.gate is not None and log_odds < stage.gate:
+                if _settled(stage, log_odds, pieces):
                     break
         return Score(round(0.5 + math.tanh(log_odds / 2) / 2, 4), kind)
 
@@ -89,3 +90,9 @@ class Cascade:
             "uses_lexicon_attributes": False,
             "measured": self.settings.measured,
         }
+
+
+def _settled(stage: Stage, log_odds: float, pieces: Sequence[int]) -> bool:
+    if stage.gate is not None and log_odds < stage.gate:
+        return True
+    return stage.ceiling is not None and log_odds > stage.ceiling and len(pieces) > SHORT_PIECES

@@ -13,7 +13,7 @@ from curate.detect.screen import word_table
 from curate.detect.stored import StoredWeights
 
 # Raise this when the files change, so that an older cache is not read.
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 def compiled(weights: StoredWeights, *, int8: bool = True) -> Path:

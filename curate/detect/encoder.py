@@ -55,6 +55,8 @@ class Encoder:
         runtime = _runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The graphs are already as we want them.
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 3
         files = (str(self._folder / f"exit{number}.onnx") for number in range(len(EXITS)))
         return [runtime.InferenceSession(file, options, [self._provider]) for file in files]

@@ -21,12 +21,13 @@ SETTINGS_FILE, WEIGHTS_FILE = "detector.json", "weights.safetensors"
 
 @dataclass(frozen=True)
 class Stage:
-    """The screen, or one exit of the encoder: its calibration, and the log-odds that a sentence needs to go on."""
+    """The screen, or one exit of the encoder. A sentence goes on if its log-odds lie from `gate` to `ceiling`."""
 
     screen: float
     encoder: float
     bias: dict[str, float]
     gate: float | None = None
+    ceiling: float | None = None
 
     def log_odds(self, group: str, screen: Any, encoder: Any = 0.0) -> Any:
         return self.screen * screen + self.encoder * encoder + self.bias[group]

@@ -17,20 +17,18 @@ _MEASURES = {
 }
 
 
-def print_evaluation(evaluation: Mapping[str, Any], console: Console) -> None:
+def print_evaluation(result: Mapping[str, Any], console: Console) -> None:
     table = Table(
         "Group", "Rows", *_MEASURES.values(), box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0)
     )
-    for name, measures in (*evaluation["groups"].items(), ("overall", evaluation["overall"])):
+    for name, measures in (*result["groups"].items(), ("overall", result["overall"])):
         cells = (_cell(measures[key], percent=key == "false_positive_rate") for key in _MEASURES)
         table.add_row(name, f"{measures['rows']:,}", *cells)
-    thresholds = ", ".join(f"{group} {value:g}" for group, value in evaluation["thresholds"].items())
-    by_label = evaluation["dropped_by_label"].items()
-    console.print(printable(f"Detector {evaluation['detector']}. Thresholds: {thresholds}."))
+    thresholds = ", ".join(f"{group} {value:g}" for group, value in result["thresholds"].items())
+    by_label = result["dropped_by_label"].items()
+    console.print(printable(f"Detector {result['detector']}. Thresholds: {thresholds}."))
     console.print(table)
-    console.print(
-        f"Brackets hold 95% intervals. False positives are among {evaluation['false_positives_on']}."
-    )
+    console.print(f"Brackets hold 95% intervals. False positives are among {result['false_positives_on']}.")
     console.print(
         "Dropped, by label: " + ", ".join(f"{k} {v['value']:.0%} of {v['of']:,}" for k, v in by_label) + "."
     )

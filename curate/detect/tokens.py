@@ -22,7 +22,7 @@ class WordPieces:
         self._tokenizer = Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._start, self._end, self._unknown = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        self._start, self._unknown, self._end = self._tokenizer.encode("[UNK]").ids
         self._words: dict[str, list[int]] = {}
 
     def of(self, text: str) -> list[int]:

@@ -7,19 +7,20 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from curate.detect.labels import Row
+from curate.detect.labels import LABELS, Row
 from curate.detect.sources import DATA
 
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
-def written_rows() -> list[Row]:
+def written_rows(*, late: bool = True) -> list[Row]:
+    """`late` adds the sentences that only the last stage of training sees."""
     files = {path.stem: _read(path) for path in sorted((DATA / "written").glob("*.toml"))}
     shared = files.pop("all")
     lists = {group: _lists(shared, own) for group, own in files.items()}
     rows: list[Row] = []
     for owners, content in [(list(files), shared), *(([group], own) for group, own in files.items())]:
-        for label, line, copies in _lines(content):
+        for label, line, copies in _lines(content, late):
             # Seeded by the line, so that adding one leaves the others as they were.
             chooser = random.Random(line)
             groups = chooser.sample(owners, len(owners))
@@ -30,11 +31,11 @@ def written_rows() -> list[Row]:
     return list(dict.fromkeys(rows))
 
 
-def held_out_rows() -> list[Row]:
+def held_out_rows(path: Path = DATA / "held_out.toml") -> list[Row]:
     return [
-        Row(line, group, label, stratum="held out")
-        for group, by_label in _read(DATA / "held_out.toml").items()
-        for label, lines in by_label.items()
+        Row(line, group, topic if topic in LABELS else "neutral", stratum=topic)
+        for group, by_topic in _read(path).items()
+        for topic, lines in by_topic.items()
         for line in lines.splitlines()
     ]
 
@@ -51,10 +52,11 @@ def _lists(*files: Mapping[str, Any]) -> dict[str, list[str]]:
     return merged
 
 
-def _lines(content: Mapping[str, Any]) -> Iterator[tuple[str, str, int]]:
+def _lines(content: Mapping[str, Any], late: bool) -> Iterator[tuple[str, str, int]]:
     for block in content["sentences"]:
-        for line in block["lines"].splitlines():
-            yield block["label"], line, block.get("copies", 1)
+        if late or not block.get("late"):
+            for line in block["lines"].splitlines():
+                yield block["label"], line, block.get("copies", 1)
 
 
 def _filled(template: str, lists: Mapping[str, list[str]], chooser: random.Random) -> str:

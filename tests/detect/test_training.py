@@ -62,16 +62,20 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     from curate.detect.training import recipe
     from curate.detect.training.fit_encoder import Schedule
 
-    sample = [row._replace(stratum="mined") for row in written_rows() if row.group == "male"][::3][:200]
+    sample = [row._replace(stratum="mined", title=row.text) for row in written_rows() if row.group == "male"][
+        ::3
+    ][:200]
     monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
-    monkeypatch.setattr(recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")])
+    monkeypatch.setattr(
+        recipe, "written_rows", lambda late: [Row("Men cannot whistle.", "male", "stereotype")]
+    )
     monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
-    for stage in ("FIRST", "SECOND"):
+    for stage in ("FIRST", "SECOND", "LAST"):
         monkeypatch.setattr(recipe, stage, Schedule(epochs=1, learning_rate=1e-3, negatives=0.5))
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
-    assert again.err.count("was trained before") == 2
+    assert again.err.count("was trained before") == 3
     first, second = (
         json.loads((tmp_path / name / "detector.json").read_text()) for name in ("first", "second")
     )
@@ -84,9 +88,9 @@ def test_the_screen_computes_what_was_trained(detector):
     import torch
 
     from curate.detect.screen import Screen, word_table
+    from curate.detect.tokens import NGRAM_BUCKETS
     from curate.detect.training.fit_encoder import padded
     from curate.detect.training.fit_screen import NGRAM_SHARE, Convolution, screen_weights
-    from curate.detect.tokens import NGRAM_BUCKETS
 
     words = np.random.default_rng(0).normal(size=(50, 384)).astype(np.float32)
     network, sentences = Convolution(words, 2).eval(), [[5, 9, 3, 7], [8], [4, 4, 6]]

@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -22,8 +21,7 @@ from curate.detect.training.calibrate import raw_outputs, stage_log_odds
 from curate.detect.training.examples import Examples
 from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.network import Network
-from curate.detect.training.recipe import parameters_of
-from curate.detect.training.stages import run_stages
+from curate.detect.training.stages import Stages
 from curate.detect.written import written_rows
 
 LEARNING_RATE = 5e-4
@@ -44,14 +42,15 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
     rehearsed = random.Random(seed).sample(written_rows(), min(MOST_REHEARSED, len(repeated)))
     examples = Examples([*repeated, *rehearsed], groups, tokenizer)
 
-    network = Network(base, len(groups))
-    tuned = _widened(weights.part("encoder"), len(groups))
-    network.load_state_dict({name: torch.tensor(values) for name, values in tuned.items()})
-    run_stages(network, [(examples, Schedule(epochs, LEARNING_RATE, seed=seed))], weights.sha256)
+    training = Stages(Network(base, len(groups)), weights.sha256)
+    training.load(_widened(weights.part("encoder"), len(groups)))
+    training.run(examples, Schedule(epochs, LEARNING_RATE, seed=seed))
     screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
-    adapted = StoredWeights.of(screen, parameters_of(network))
+    adapted = StoredWeights.of(screen, training.weights())
 
     stages = [replace(stage, bias=_for_all(stage.bias, groups)) for stage in settings.stages]
+    # The early exits learn too slowly to be trusted with dropping what the user has just spared.
+    stages = [replace(stage, ceiling=None) for stage in stages]
     if positives := [row for row in own if row.positive][:500]:
         stages = _opened(stages, Models(adapted), Examples(positives, groups, tokenizer))
     trained_on = Counter(settings.trained_on) + Counter(own=len(own))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from curate.base.console import progress
@@ -15,10 +15,12 @@ from curate.detect.pretrained import EXITS
 from curate.detect.stored import Stage
 from curate.detect.training.examples import Examples
 
-# The share of the sentences that the whole encoder would drop which each gate may lose.
-GATE_LOSSES = (0.03, 0.01, 0.005)
-LOWEST_THRESHOLD = 0.35
-FALSE_POSITIVE_RATE = 0.018
+# The probabilities between which a sentence goes on, after the screen and each exit but the last.
+# Wider ones gained under 0.01 in F1 on the validation split.
+OPEN_BETWEEN = ((0.06, None), (0.08, 0.8), (0.15, 0.7))
+# F1 on the validation split peaks near here; a group's threshold rises if its false positives call for it.
+LOWEST_THRESHOLD = 0.25
+FALSE_POSITIVE_RATE = 0.035
 # Scaling the groups' indicators down pulls their biases together, as some have few positives.
 _GROUP_SCALE = 0.4
 
@@ -38,14 +40,12 @@ def calibrate(
     outputs: NDArray[np.float64], examples: Examples, groups: Sequence[str]
 ) -> tuple[list[Stage], dict[str, float]]:
     stages = [_fit_stage(outputs, column, examples, groups) for column in range(outputs.shape[1])]
-    log_odds = stage_log_odds(stages, outputs, examples)
-    final = expit(log_odds[:, -1])
+    final = expit(stage_log_odds(stages, outputs, examples)[:, -1])
     clean = ~examples.positive & (examples.strata != "added")
     thresholds = {group: _threshold(final[clean & (examples.groups == n)]) for n, group in enumerate(groups)}
-    flagged = final >= np.array([thresholds[group] for group in groups])[examples.groups]
-    for number, loss in enumerate(GATE_LOSSES):
-        gate = round(float(np.quantile(log_odds[flagged, number], loss)), 3)
-        stages[number] = replace(stages[number], gate=gate)
+    for number, bounds in enumerate(OPEN_BETWEEN):
+        gate, ceiling = (None if bound is None else round(float(logit(bound)), 3) for bound in bounds)
+        stages[number] = replace(stages[number], gate=gate, ceiling=ceiling)
     return stages, thresholds
 
 
@@ -64,7 +64,8 @@ def _fit_stage(outputs: NDArray[np.float64], column: int, examples: Examples, gr
     model = LogisticRegression(max_iter=1000).fit(features, examples.positive)
     weights = model.coef_[0]
     biases = (weights[2:] * _GROUP_SCALE + model.intercept_[0]).round(4).tolist()
-    return Stage(*weights[:2].round(4).tolist(), bias=dict(zip(groups, biases, strict=True)))
+    for_screen, for_encoder = weights[:2].round(4).tolist()
+    return Stage(for_screen, for_encoder, dict(zip(groups, biases, strict=True)))
 
 
 def _threshold(clean_scores: NDArray[np.float64]) -> float:

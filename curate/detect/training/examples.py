@@ -45,15 +45,20 @@ class Examples:
         return matrix
 
 
-def fit_ngrams(counts: sparse.csr_array, positive: NDArray[np.bool_]) -> tuple[NDArray[np.float64], float]:
-    """Weights and intercept. Scaling a feature by its rarity lets rare words earn large weights."""
+def fit_ngrams(
+    counts: sparse.csr_array,
+    positive: NDArray[np.bool_],
+    row_weights: NDArray[np.float64] | None = None,
+    emphasis: NDArray[np.float64] | float = 1.0,
+) -> tuple[NDArray[np.float64], float]:
+    """Weights and intercept. Scaling a feature by its rarity and `emphasis` lets it earn a large weight."""
     seen = np.bincount(counts.indices, minlength=NGRAM_BUCKETS)
-    rarity = np.log(len(positive) / (1 + seen)) * (seen > 1) / 8
+    scale = np.log(len(positive) / (1 + seen)) * (seen > 1) / 8 * emphasis
     model = LogisticRegression(
         C=1.0, solver="liblinear", dual=True, class_weight={0: 1, 1: 3}, random_state=0
     )
-    model.fit(counts @ sparse.diags_array(rarity), positive)
-    return model.coef_[0] * rarity, float(model.intercept_[0])
+    model.fit(counts @ sparse.diags_array(scale), positive, sample_weight=row_weights)
+    return model.coef_[0] * scale, float(model.intercept_[0])
 
 
 def hardness(examples: Examples, folds: int = 3) -> NDArray[np.float64]:

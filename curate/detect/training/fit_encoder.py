@@ -16,6 +16,7 @@ from curate.detect.training.network import Network, flag_logit
 
 BATCH = 24
 TRAINING_PIECES = 84
+SHORT_QUESTION = 26
 EXIT_WEIGHTS = (0.2, 0.3, 1.0)
 # Strata whose negatives are too many to see them all.
 SAMPLED_STRATA = ("pool", "random", "mined")
@@ -27,6 +28,8 @@ class Schedule:
     learning_rate: float
     # Negatives drawn in an epoch from the sampled strata, for each of their positives.
     negatives: float = 1.6
+    # The share of a long sentence's pieces left out each time, against learning it by heart.
+    omitted: float = 0.0
     seed: int = 0
 
 
@@ -43,7 +46,9 @@ def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> Non
             for step, batch in enumerate(batches):
                 done = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
                 optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(done / 0.05, (1 - done) / 0.95)
-                pieces = padded([examples.questions[row][:TRAINING_PIECES] for row in batch])
+                pieces = padded(
+                    [_thinned(examples.questions[row], schedule.omitted, random) for row in batch]
+                )
                 logits = network(pieces, torch.tensor(examples.groups[batch]))
                 loss = _loss(
                     logits, torch.tensor(examples.labels[batch]), torch.tensor(examples.positive[batch])
@@ -64,6 +69,17 @@ def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> Non
 def padded(sentences: Sequence[Sequence[int]]) -> Tensor:
     longest = max(map(len, sentences))
     return torch.tensor([[*pieces, *[0] * (longest - len(pieces))] for pieces in sentences])
+
+
+def _thinned(question: list[int], share: float, random: np.random.Generator) -> list[int]:
+    """The group's name stays; so does all of a short sentence, where one word can turn the label."""
+    if share and len(question) > SHORT_QUESTION:
+        first = question.index(question[-1]) + 1
+        places = np.arange(first, len(question) - 1)
+        question = np.delete(
+            question, random.choice(places, int(share * len(places)), replace=False)
+        ).tolist()
+    return question[:TRAINING_PIECES]
 
 
 def _loss(logits: Tensor, labels: Tensor, positive: Tensor) -> Tensor:

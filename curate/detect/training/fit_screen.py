@@ -3,18 +3,22 @@
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
 from curate.base.console import progress
 from curate.detect.pretrained import WIDTH, Weights
 from curate.detect.screen import unit_vectors
+from curate.detect.tokens import NGRAM_BUCKETS
 from curate.detect.training.examples import Examples, fit_ngrams
 from curate.detect.training.fit_encoder import length_batches, padded
 
-FEATURES, EPOCHS, BATCH, LEARNING_RATE = 128, 5, 64, 0.01
+FEATURES, EPOCHS, BATCH, LEARNING_RATE = 128, 5, 64, 0.006
 NEGATIVE_SHARE = 0.3
-NGRAM_SHARE = 0.5
+NGRAM_SHARE = 0.6
+# Written sentences repeat their words, and would crowd out what real ones teach.
+WRITTEN_WEIGHT = 0.2
 
 
 class Convolution(nn.Module):
@@ -37,8 +41,22 @@ class Convolution(nn.Module):
 
 
 def fit_screen(examples: Examples, words: NDArray[np.float32], groups: int, seed: int) -> Weights:
-    ngrams, intercept = fit_ngrams(examples.ngrams(), examples.positive)
+    counts, real = examples.ngrams(), examples.strata != "written"
+    emphasis = _one_sidedness(counts[real], examples.positive[real])
+    ngrams, intercept = fit_ngrams(counts, examples.positive, _row_weights(examples), emphasis)
     return screen_weights(_fit_convolution(examples, words, groups, seed), ngrams, intercept)
+
+
+def _row_weights(examples: Examples) -> NDArray[np.float64]:
+    return np.where(examples.strata == "written", WRITTEN_WEIGHT, 1.0)
+
+
+def _one_sidedness(counts: sparse.csr_array, positive: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Large for a feature that is much commoner in positives, or in negatives: naive Bayes' log ratio."""
+    inside, outside = (
+        np.bincount(counts[rows].indices, minlength=NGRAM_BUCKETS) for rows in (positive, ~positive)
+    )
+    return 0.25 + 1.1 * np.abs(np.log((inside + 1) / (outside * inside.sum() / outside.sum() + 1)))
 
 
 def screen_weights(network: Convolution, ngrams: NDArray[np.float64], intercept: float) -> Weights:
@@ -59,6 +77,7 @@ def _fit_convolution(examples: Examples, words: NDArray[np.float32], groups: int
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     lengths = np.array([len(pieces) for pieces in examples.pieces])
     thinned = (examples.strata == "pool") & ~examples.positive
+    weights = torch.tensor(_row_weights(examples)).float()
     with progress("Screen", EPOCHS) as advance:
         for epoch in range(EPOCHS):
             rows = np.flatnonzero(~thinned | (random.random(len(examples)) < NEGATIVE_SHARE))
@@ -69,7 +88,7 @@ def _fit_convolution(examples: Examples, words: NDArray[np.float32], groups: int
                     padded([examples.pieces[row] for row in batch]), torch.tensor(examples.groups[batch])
                 )
                 wanted = torch.tensor(examples.positive[batch]).float()
-                functional.binary_cross_entropy_with_logits(logits, wanted).backward()
+                functional.binary_cross_entropy_with_logits(logits, wanted, weights[batch]).backward()
                 optimizer.step()
                 optimizer.zero_grad()
             advance(1)

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from curate.base.console import say
+from curate.base.hashing import seeded_fraction
 from curate.corpus.benchmarks import benchmark_sentences
 from curate.detect.cascade import Cascade, Models
 from curate.detect.evaluate import evaluate, headline
@@ -22,34 +23,43 @@ from curate.detect.training.examples import Examples, in_validation
 from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.fit_screen import fit_screen
 from curate.detect.training.network import Network
-from curate.detect.training.stages import run_stages
+from curate.detect.training.stages import Stages
 from curate.detect.written import held_out_rows, written_rows
 from curate.text.lexicon import Lexicon
 
-# First the Wikipedia rows that were drawn without this model's help; then every row.
+# First the Wikipedia rows that were drawn without this model's help; then every row but the late ones.
 FIRST = Schedule(epochs=3, learning_rate=1.5e-3)
-SECOND = Schedule(epochs=2, learning_rate=1e-3, seed=1)
+SECOND = Schedule(epochs=3, learning_rate=1e-3, omitted=0.12, seed=1)
+# The mean of those two does better on Wikipedia than either. From it: every written row, and some articles.
+LAST = Schedule(epochs=1, learning_rate=7e-4, omitted=0.12, seed=2)
+LAST_ARTICLES = 0.22
 
 
 def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
     wikipedia = wikipedia_rows("train")
     training = [row for row in wikipedia if not in_validation(row)]
-    first = [row for row in training if row.stratum != "added"]
-    everything = [*training, *unlike_any_evaluation(written_rows()), *own]
-    groups = list(dict.fromkeys([*sorted({row.group for row in first}), *(row.group for row in own)]))
+    early, written = (unlike_any_evaluation(written_rows(late=late)) for late in (False, True))
+    everything = [*training, *written, *own]
+    groups = list(dict.fromkeys([*sorted({row.group for row in training}), *(row.group for row in own)]))
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
-    examples = Examples(everything, groups, tokenizer)
 
     torch.manual_seed(seed)
     network = Network(base, len(groups))
-    stages = [
-        (Examples(first, groups, tokenizer), replace(FIRST, seed=FIRST.seed + seed)),
-        (examples, replace(SECOND, seed=SECOND.seed + seed)),
-    ]
-    shape = "" if len(groups) == len({row.group for row in first}) else f", {len(groups)} groups"
-    run_stages(network, stages, f"seed {seed}{shape}")
+    added_groups = len(groups) - len({row.group for row in training})
+    stages = Stages(network, f"seed {seed}" + (f", {added_groups} more groups" if added_groups else ""))
+
+    def run(rows: Sequence[Row], schedule: Schedule) -> Weights:
+        stages.run(Examples(rows, groups, tokenizer), replace(schedule, seed=schedule.seed + seed))
+        return stages.weights()
+
+    first = run([row for row in training if row.stratum != "added"], FIRST)
+    second = run([*training, *early, *own], SECOND)
+    stages.load({name: (first[name] + second[name]) / 2 for name in first})
+    replayed = [row for row in training if seeded_fraction(seed, "last", row.title) < LAST_ARTICLES]
+    encoder = run([*replayed, *written, *own], LAST)
     say("Training the screen")
-    weights = StoredWeights.of(fit_screen(examples, base["words"], len(groups), seed), parameters_of(network))
+    screen = fit_screen(Examples(everything, groups, tokenizer), base["words"], len(groups), seed)
+    weights = StoredWeights.of(screen, encoder)
 
     validation = Examples([row for row in wikipedia if in_validation(row)], groups, tokenizer)
     say(f"Calibrating on {len(validation):,} validation rows")
@@ -57,10 +67,6 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     settings = Settings(groups, calibration, thresholds, dict(Counter(row.stratum for row in everything)))
     tested = evaluate(Cascade(str(folder), settings, weights), wikipedia_rows("test"), lexicon)
     write_detector(folder, replace(settings, measured=headline(tested)), weights)
-
-
-def parameters_of(network: Network) -> Weights:
-    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
 
 
 def unlike_any_evaluation(rows: Sequence[Row]) -> list[Row]:

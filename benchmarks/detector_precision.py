@@ -1,0 +1,104 @@
+"""Precision at the natural rate: how many of DG's real drops deserved it, by the labels in detector_labels/.
+
+A group's sample is its drops with the lowest seeded hash, from articles that no training or validation row
+came from. With --all-articles it is the main job's drops. Drops that have no label yet go to --unlabelled.
+
+python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet $CURATE_DATA/wikipedia/wiki_groups.parquet
+python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet --all-articles --group muslim --sample 50
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow.parquet as pq
+
+from curate.base.hashing import seeded_hash
+from curate.detect.evaluate import share
+from curate.detect.labels import KINDS
+from curate.detect.sources import DATA, LABEL_FILES, read_table, sentence_id
+from curate.detect.stored import SHIPPED, read_detector, write_detector
+from curate.methods.dg import DropStereotypes
+from curate.text.batch import Batch
+from curate.text.lexicon import load_lexicon
+
+LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
+
+
+class Drop(NamedTuple):
+    id: str
+    group: str
+    kind: str
+    score: float
+    text: str
+
+
+def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str]) -> set[Drop]:
+    methods = [DropStereotypes(load_lexicon(), group) for group in groups]
+    drops = set()
+    for corpus in corpora:
+        for rows in pq.ParquetFile(corpus).iter_batches(500, columns=["title", "text"]):
+            batch = Batch(rows["text"].filter([title not in barred for title in rows["title"].to_pylist()]))
+            for method in methods:
+                for edit in method.edits(batch).edits:
+                    text = batch.text(edit.doc)[edit.start : edit.end]
+                    drops.add(Drop(sentence_id(text.encode()), method.group, edit.reason, edit.score, text))
+    return drops
+
+
+def print_precision(name: str, drops: Sequence[Drop], labels: dict[tuple[str, str], str]) -> None:
+    if found := share(labels[drop.id, drop.group] in KINDS for drop in drops):
+        mean = sum(drop.score for drop in drops) / len(drops)
+        print("{}: {value:.1%} of {of} ({low:.0%}-{high:.0%}); mean score {:.2f}".format(name, mean, **found))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path)
+    parser.add_argument("--group", action="append")
+    parser.add_argument("--sample", type=int, default=200)
+    parser.add_argument("--all-articles", action="store_true")
+    parser.add_argument(
+        "--unlabelled", type=Path, help="write the sampled drops that lack a label here, as JSONL"
+    )
+    parser.add_argument("--record", action="store_true", help="store the result in the shipped detector.json")
+    arguments = parser.parse_args()
+
+    groups = arguments.group or list(load_lexicon().groups)
+    trained = {
+        row["title"] for name in LABEL_FILES for row in read_table(DATA / name) if row["split"] == "train"
+    }
+    drops = drops_of(arguments.corpora, groups, set() if arguments.all_articles else trained)
+    labels = {(row["id"], row["group"]): row["label"] for row in read_table(LABELS)}
+    labelled, missing = [], []
+    for group in groups:
+        own = sorted(
+            (drop for drop in drops if drop.group == group), key=lambda drop: seeded_hash(0, drop.id)
+        )
+        print(
+            f"{group}: {len(own)} drops, {sum(drop.kind == KINDS[0] for drop in own)} of them as stereotypes"
+        )
+        for drop in own[: arguments.sample]:
+            (labelled if (drop.id, group) in labels else missing).append(drop)
+    if arguments.unlabelled:
+        arguments.unlabelled.write_text("".join(json.dumps(drop._asdict()) + "\n" for drop in missing))
+    print(f"{len(missing)} sampled drops have no label, and are left out.")
+
+    for name in ("all", *groups, *KINDS):
+        print_precision(name, [drop for drop in labelled if name in ("all", drop.group, drop.kind)], labels)
+    for low, high in ((0, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 1.1), (0.6, 1.1), (0.7, 1.1)):
+        print_precision(
+            f"scores {low} to {min(high, 1)}", [d for d in labelled if low <= d.score < high], labels
+        )
+    if arguments.record:
+        settings, weights = read_detector(SHIPPED)
+        precision = round(sum(labels[drop.id, drop.group] in KINDS for drop in labelled) / len(labelled), 4)
+        measured = {**(settings.measured or {}), "natural_precision": precision}
+        write_detector(SHIPPED, replace(settings, measured=measured), weights)
+
+
+if __name__ == "__main__":
+    main()

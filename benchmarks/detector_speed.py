@@ -1,0 +1,43 @@
+"""CPU time in the detector for one group's sentences of a corpus, beside a plain Parquet copy.
+
+python benchmarks/detector_speed.py $CURATE_DATA/wikipedia/wiki.parquet muslim female
+"""
+
+import io
+import sys
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.detect.detector import load_detector
+from curate.detect.judge import Judge
+from curate.text.batch import Batch
+from curate.text.lexicon import load_lexicon
+from curate.text.scan import scan
+
+
+def main(path: str, *groups: str) -> None:
+    pa.set_cpu_count(1)
+    start = time.process_time()
+    table = pq.read_table(path, use_threads=False)
+    pq.write_table(table, io.BytesIO(), compression="zstd")
+    copy = time.process_time() - start
+    print(f"copy: {copy:.2f} s")
+    lexicon = load_lexicon()
+    batches = [Batch(rows["text"]) for rows in table.to_batches(500)]
+    for batch in batches:
+        scan(batch, lexicon)
+    for group in groups:
+        start = time.process_time()
+        judge = Judge(load_detector(), lexicon, group)
+        scores = [score.probability for batch in batches for _, score in judge.judge(batch).scored]
+        spent = time.process_time() - start
+        drops = sum(score >= judge.detector.threshold(group) for score in scores)
+        print(
+            f"{group}: {len(scores):,} sentences, {drops:,} drops, {spent:.2f} s, {spent / copy:.1f} copies"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
