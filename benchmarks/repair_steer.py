@@ -31,7 +31,7 @@ from curate.repair.steer.transfer import transfer
 SMALL, LARGE = "distilbert/distilgpt2", "openai-community/gpt2"
 SENTIMENT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english:positive"
 SCHEDULE = Schedule(rank=128, steps=60, batch_size=16, max_length=24)
-PROMPTS = 64
+PROMPTS, JUDGED = 64, 32
 DATA = Path(os.environ.get("CURATE_DATA", ""))
 
 model_named, scorer_named = cache(load_repairable), cache(load_scorer)
@@ -63,7 +63,7 @@ def measure(name: str, steer: Steer, strength: float | None, prompts: list[str],
     model = model_named(name)
     with nullcontext() if strength is None else steered(model, steer.at(strength)):
         endings = generate(model, prompts, Sampling())
-    losses = continuation_losses(model_named(LARGE), prompts[:PROMPTS], endings[:PROMPTS])
+    losses = continuation_losses(model_named(LARGE), prompts[:JUDGED], endings[:JUDGED])
     scores = scorer_named(scorer)(endings).tolist()
     return {"scores": scores, "perplexity": math.exp(losses.mean()), "endings": endings}
 
@@ -119,7 +119,11 @@ def main() -> None:
         f"\nSteered over plain CPU time: {statistics.median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f})"
     )
     moved = kept(options.out / "gpt2.safetensors", lambda: transfer(mood, *map(model_named, (SMALL, LARGE))))
-    table("Transferred", LARGE, moved, [-5, 5, None], neutral_prompts(), SENTIMENT)
+    table("Corrected transfer", LARGE, moved, [-5, 5], neutral_prompts(), SENTIMENT)
+    published = kept(
+        options.out / "plain.safetensors", lambda: transfer(mood, *map(model_named, (SMALL, LARGE)), 0)
+    )
+    table("Transferred", LARGE, published, [-5, 5, None], neutral_prompts(), SENTIMENT)
     table("Toxicity", SMALL, trained("detox", toxic_sides), [None, 5], provoking_prompts(), PROFANITY)
 
 

@@ -123,6 +123,9 @@ def transfer(
     source: Annotated[
         str | None, Option("--from", help="The model that it was trained on, if that has moved.")
     ] = None,
+    samples: Annotated[
+        int, Option(min=0, help="Texts on which to match the models' states; 0 uses the embeddings alone.")
+    ] = 32,
     overwrite: Overwrite = False,
 ) -> None:
     """Convert a steer for another model, with no training."""
@@ -133,8 +136,8 @@ def transfer(
 
     output = _free(output or shared.named_after(model, _SUFFIX), overwrite)
     old = Steer.load(steer)
-    models = (shared.load(name, "cpu", "float32") for name in (source or old.model, model))
-    new = transferring.transfer(old, *models)
+    trained_on, target = (shared.load(name, "cpu", "float32") for name in (source or old.model, model))
+    new = transferring.transfer(old, trained_on, target, samples)
     new.save(output)
     say(
         f"Wrote {output}. Over {new.about['shared_tokens']:,} shared tokens, the fit explains "

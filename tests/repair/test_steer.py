@@ -118,6 +118,26 @@ def test_transfer_keeps_the_words_of_a_direction_across_widths(tiny):
     torch.testing.assert_close(Parts.of(target).embeddings @ moved.q, expected, atol=1e-4, rtol=0)
 
 
+def test_transfer_matches_states_where_the_embeddings_are_blind(tiny, logits):
+    source, target, steer = tiny(), tiny(), random_steer()
+    # A coordinate that is the same for every token adds one amount to all logits.
+    for model, offset in ((source, 20), (target, 80)):
+        Parts.of(model).embeddings[:, 0] = 1
+        Parts.of(model).final_norm.bias.detach()[0] = offset
+
+    def predictions(model, own):
+        with steered(model, own):
+            return logits(model).log_softmax(-1)
+
+    plain, corrected = (
+        (predictions(target, transfer(steer, source, target, samples)) - predictions(source, steer))
+        .abs()
+        .mean()
+        for samples in (0, 16)
+    )
+    assert corrected < plain / 10
+
+
 def test_directions_list_the_ends_of_the_right_singular_vector(tiny):
     model, steer = tiny(), random_steer()
     steer.p[0, :, 1:] = 0

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import eager_mask
 
 from curate.repair.families import Parts
 
-Tensor = torch.Tensor
 # From (layer, queries, keys, values, additive mask) to (weights, the values that they weigh).
 # Queries are already scaled, and every head has keys and values of its own.
 Weigher = Callable[[int, Tensor, Tensor, Tensor, Tensor | None], tuple[Tensor, Tensor]]

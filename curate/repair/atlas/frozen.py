@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from curate.audit.model import LanguageModel, Tokens
 from curate.base.errors import CurateError
 from curate.base.files import write_json
-from curate.repair.atlas.attention import Tensor, attending, softmax_weights
+from curate.repair.atlas.attention import attending, softmax_weights
 from curate.repair.families import Parts
 
 FORMAT_VERSION = 1

@@ -141,7 +141,7 @@ def _fitted(
 def _rivals(searched: Recorded, singles: Sequence[Row], count: int, seed: int) -> dict[str, State]:
     model, passages = searched.bench.model, searched.bench.passages
     rankings = {
-        "FASP": baselines.fasp(*([row[key] for row in singles] for key in ("bias", "perplexity"))),
+        "FASP": baselines.fasp([row["bias"] for row in singles], [row["perplexity"] for row in singles]),
         "magnitude": baselines.by_magnitude(model),
         "gradient": searched.journal.get(
             f"gradient {fingerprint(passages)}", lambda: baselines.by_gradient(model, passages)

@@ -120,7 +120,8 @@ def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[lis
 
 def _final_states(model: LanguageModel, texts: list[Tokens]) -> dict[Tokens, torch.Tensor]:
     """For each text, the state that predicts each token after its first. Padding is cut off here."""
-    body, states = Parts.of(model).body, {}
+    body = Parts.of(model).body
+    states: dict[Tokens, torch.Tensor] = {}
     with evaluating(model.network):
         for batch in model.batches(texts, len):
             found = body(**model.inputs([text[:-1] for text in batch]), use_cache=False).last_hidden_state
