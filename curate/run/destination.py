@@ -64,7 +64,7 @@ class Destination:
 
     def to_output(self) -> Output:
         format = None if self.kind in ("mirror", "none") else self.format.name
-        return Output(self.kind, format, self.corpus and self.relative(self.corpus))
+        return Output(self.kind, format, self.relative(self.corpus) if self.corpus else None)
 
 
 def destination_of(job: Job) -> Destination:

@@ -117,7 +117,7 @@ def _obstacle(destination: Destination, found: Manifest | None, wanted: Manifest
         taken = next(
             (place for place in (destination.run, destination.corpus) if place and _occupied(place)), None
         )
-        return taken and f"{_named(taken)} already holds something else"
+        return f"{_named(taken)} already holds something else" if taken else None
     if differences := found.differences(wanted):
         return f"{shown} holds another run: {'; '.join(differences[:3])}"
     if wanted.output.kind == "stdout" or wanted.inputs == ["-"]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import orjson
 
@@ -105,6 +106,7 @@ class _Files:
         if folder not in self.writers:
             destination, enter = self._destination, self._stack.enter_context
             format = destination.format_for(self._source) if folder == DATA else parse_format("parquet")
+            target: Path | BinaryIO
             if folder != DATA:
                 target = enter(replacing(part_file(destination.run, folder, self._name)))
             elif destination.kind == "stdout":

@@ -34,10 +34,8 @@ class Recorded:
     def edits(self, batch: Batch) -> Outcome:
         candidates = edits_in(self._scores.entries(batch), self._number, batch)
         if self._rethreshold:
-            only = self._step.settings.get("only")
-            edits = [
-                edit for edit in candidates if edit.score >= self._threshold and only in (None, edit.reason)
-            ]
+            threshold, only = self._step.settings["threshold"], self._step.settings.get("only")
+            edits = [edit for edit in candidates if edit.score >= threshold and only in (None, edit.reason)]
         else:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
             edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]

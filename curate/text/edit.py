@@ -43,7 +43,8 @@ class Edit(NamedTuple):
 
 def splice(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     """`text` with each (start, end, new text) put in. They must be in order and not overlap."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, after in replacements:
         if not position <= start <= end <= len(text):
             raise ValueError(f"the edit at {start}:{end} overlaps another or lies outside its text")
