@@ -119,15 +119,17 @@ def _row(control: Arm, treated: Arm, tests: int) -> Row:
     before, after = tables(preferences)
     distances = (np.abs(shares.mean(after) - NEUTRAL) - np.abs(shares.mean(before) - NEUTRAL)).round(9)
     row |= {"distance": float(distances.mean()), "distance_by_seed": distances.tolist()}
-    row["score"] = _change(shares, before, after, tests)
+    row["score"] = _change(shares, before, after, tests, coarse=True)
     row["margin"] = margin = _change(plain, *tables(margins), tests)
     if control[0][0].unrelated is not None:
-        row["lms"] = _change(shares, *tables(fluencies), tests)
+        row["lms"] = _change(shares, *tables(fluencies), tests, coarse=True)
     return row | {"p": margin["p"], "detectable": margin["detectable"]}
 
 
-def _change(design: Design, before: np.ndarray, after: np.ndarray, tests: int) -> dict[str, float | None]:
-    change = design.estimate(after - before)
+def _change(
+    design: Design, before: np.ndarray, after: np.ndarray, tests: int, *, coarse: bool = False
+) -> dict[str, float | None]:
+    change = design.estimate(after - before, coarse=coarse)
     p_value = change.p_value() if abs(change.value) > _ROUNDING else 1.0
     return {
         "control": float(design.mean(before).mean()),

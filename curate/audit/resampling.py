@@ -81,13 +81,16 @@ class Design:
         totals = _bootstrap_counts(self.units) @ np.stack([self._by_unit(values), self._by_unit(1.0)], axis=1)
         return totals[:, 0] / totals[:, 1]
 
-    def estimate(self, values: np.ndarray) -> Estimate:
-        """The mean of a table with a row for each seed and a column for each item."""
+    def estimate(self, values: np.ndarray, *, coarse: bool = False) -> Estimate:
+        """The mean of a table with a row for each seed and a column for each item.
+
+        Seeds can tie by luck on `coarse` values, such as wins, so those keep the items' whole variance.
+        """
         seeds, units = len(values), self.units
         by_seed, by_item = self.mean(values), values.mean(axis=0)
         unit_variance = self.draws(by_item).var() * units / (units - 1) if units > 1 else 0.0
         seed_variance = by_seed.var(ddof=1) / seeds if seeds > 1 else 0.0
-        if seeds > 1 and units > 1:
+        if seeds > 1 and units > 1 and not coarse:
             # Noise peculiar to one item in one seed shows in both variances. It is left with the
             # seeds' part: taking it from so rough a guess raises false alarms to one in five.
             residuals = values - by_item - (by_seed - by_seed.mean())[:, None]

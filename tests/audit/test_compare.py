@@ -108,6 +108,13 @@ def test_the_p_value_is_students_where_seeds_are_all_the_noise():
     assert found.p_value() == pytest.approx(ttest_1samp(by_seed, 0).pvalue)
 
 
+def test_seeds_that_each_flip_one_item_leave_the_score_uncertain():
+    treated = [audit_of({"male": [-1 if n == seed else 1 for n in range(25)]}) for seed in range(3)]
+    score = compare([audit_of({"male": [1] * 25})] * 3, treated)["verdicts"]["male"]["score"]
+    assert score["change"] == pytest.approx(-4)
+    assert score["high"] - score["low"] > 8
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
