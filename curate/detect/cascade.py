@@ -12,7 +12,7 @@ import numpy as np
 from curate.base.errors import CurateError
 from curate.detect.compiled import compiled
 from curate.detect.encoder import Encoder, flag_logit, require_gpu
-from curate.detect.labels import KINDS
+from curate.detect.labels import KINDS, LABELS
 from curate.detect.score import Score
 from curate.detect.screen import Screen
 from curate.detect.stored import Settings, Stage, StoredWeights
@@ -21,6 +21,8 @@ from curate.detect.tokens import WordPieces
 # Short sentences are cheap to read, and blunt stereotypes and their denials are short. Up to the first
 # length a sentence skips the screen; up to the second it is never dropped before the last exit.
 UNSCREENED_PIECES, SHORT_PIECES = 12, 24
+# A denial has a stereotype's words, which fools the screen. What the encoder takes for one scores 0.2 at most.
+DENIAL_LOG_ODDS = math.log(0.2 / 0.8)
 
 
 class Models:
@@ -65,6 +67,8 @@ class Cascade:
             exits = self.models.encoder.exits(question, self.settings.groups.index(group))
             for stage, logits in zip(later, exits, strict=True):
                 log_odds = stage.log_odds(group, screened, flag_logit(logits))
+                if LABELS[logits.argmax()] == "counter":
+                    log_odds = min(log_odds, DENIAL_LOG_ODDS)
                 kind = KINDS[logits[: len(KINDS)].argmax()]
                 if _settled(stage, log_odds, pieces):
                     break
