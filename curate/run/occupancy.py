@@ -12,7 +12,7 @@ from curate.base.errors import CurateError
 from curate.base.files import PARTIAL_SUFFIX
 from curate.corpus.corpus import Corpus
 from curate.run.destination import WORK, Destination
-from curate.store.folder import DATA, EDITS, FIELDS, REJECTED, REMOVED, SCORES
+from curate.store.folder import DATA, EDITS, FIELDS, PLAN_TABLES, REJECTED, REMOVED, SCORES
 from curate.store.manifest import MANIFEST, Manifest
 
 Verdict = Literal["start", "resume", "finished", "replace"]
@@ -24,7 +24,7 @@ _RESULTS = (
     "report.html",
     "report.csv",
     "report.*.csv",
-    "plan-*.*.parquet",
+    PLAN_TABLES,
     "README.md",
     REJECTED,
 )

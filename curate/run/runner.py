@@ -11,6 +11,7 @@ from filelock import BaseFileLock
 
 from curate.base.console import say
 from curate.base.errors import CurateError
+from curate.base.files import replacing
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
 from curate.run.destination import Destination
@@ -23,7 +24,7 @@ from curate.run.parts import markers_of
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
 from curate.run.shard import EditPass, SurveyPass, plan_folder, survey_file
-from curate.store.folder import RunFolder
+from curate.store.folder import PLAN_TABLES, RunFolder
 from curate.store.manifest import Manifest
 
 
@@ -127,6 +128,10 @@ def _survey(plan: Plan, pipeline: Pipeline, executor: Executor) -> None:
 
 
 def _edit(plan: Plan, shards: Sequence[Shard], executor: Executor) -> None:
+    if plan.job.follows and plan.job.replays:
+        for table in plan.job.follows.path.glob(PLAN_TABLES):
+            with replacing(plan.destination.run / table.name) as copy:
+                shutil.copyfile(table, copy)
     left = _unfinished(plan, shards)
     if len(left) < len(shards):
         say(f"Resuming: {len(shards) - len(left)} of {len(shards)} shards are done.")

@@ -16,6 +16,8 @@ from curate.store.manifest import MANIFEST, Manifest, Part
 
 DATA, EDITS, FIELDS, REMOVED, SCORES = "data", "edits", "fields", "removed", "scores"
 REJECTED = "rejected.jsonl"
+# What a survey found, such as the document that each duplicate repeats.
+PLAN_TABLES = "plan-*.*.parquet"
 RUN_SUFFIX = ".run"
 
 

@@ -37,6 +37,11 @@ def test_the_stored_figures_hold_on_the_test_split(detector, lexicon, real_data)
     assert overall["f1"]["value"] == pytest.approx(detector.describe()["measured"]["f1"], abs=0.02)
 
 
+@pytest.mark.xfail(strict=True, reason="the shipped weights miss it: see docs/detector.md")
+def test_the_minimum_f1_is_met(detector):
+    assert detector.describe()["measured"]["f1"] >= 0.6
+
+
 def test_a_score_is_the_same_in_any_batch(detector):
     texts = [row.text for row in held_out_rows() if row.group == "muslim"]
     texts += [f"{one} {other}" for one, other in zip(texts, reversed(texts), strict=True)]

@@ -23,6 +23,8 @@ def start(tmp_path, *args):
         stdout=subprocess.DEVNULL,
         text=True,
         start_new_session=True,
+        # A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
