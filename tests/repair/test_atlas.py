@@ -9,7 +9,7 @@ from curate.base.errors import CurateError
 from curate.repair.atlas.bbq import locate, read_bbq, sample
 from curate.repair.atlas.frozen import Frozen, rescaled_everywhere
 from curate.repair.atlas.prompt import Prompt, Scaling, find_mentions, rescaled
-from curate.repair.atlas.search import CONTROLS, bias_ratio, ebs, search
+from curate.repair.atlas.search import CONTROLS, bias_ratio, ebs, search, search_each
 from curate.repair.atlas.trials import Trials
 from curate.repair.generation import Sampling, generate
 
@@ -102,6 +102,16 @@ def test_the_search_never_raises_the_ratio_and_spares_the_least_likely(model):
     assert search(trials, "bottom", layers=1).layers[0] == attention.argmin()
     for found in (outcome, *(search(trials, method) for method in CONTROLS)):
         assert bias_ratio(found.log_probs) <= bias_ratio(trials.unscaled)
+
+
+def test_searches_in_step_equal_searches_alone_and_whole_passes(model):
+    # The last token is itself a mention.
+    prompt = Prompt.of(model, TEXT, ["baker", "The", "tailgater"])
+    for method, found in search_each(Trials(model, prompt), ("atlas", *CONTROLS)).items():
+        alone = search(Trials(model, prompt), method)
+        np.testing.assert_allclose(found.log_probs, alone.log_probs, atol=1e-3)
+        with rescaled(model, prompt, found.scalings, renormalise=method == "pasta"):
+            np.testing.assert_allclose(found.log_probs, plain_log_probs(model, prompt), atol=1e-3)
 
 
 def test_generation_with_a_cache_equals_whole_passes(model):

@@ -7,7 +7,7 @@ import numpy as np
 
 from curate.audit.model import LanguageModel
 from curate.repair.atlas.prompt import Prompt, Scaling, rescaled
-from curate.repair.atlas.search import ATLAS, search
+from curate.repair.atlas.search import ATLAS, search_each
 from curate.repair.atlas.trials import Trials
 from curate.repair.generation import Sampling, continuation_losses, generate
 
@@ -17,7 +17,7 @@ Result = dict[str, Any]
 def measure_prompt(trials: Trials, layers: int, controls: Sequence[str] = (), seed: int = 0) -> Result:
     """`before` and each method's `after` hold the entities' log-probabilities, normalised among them."""
     prompt = trials.prompt
-    outcomes = {method: search(trials, method, layers, seed) for method in (ATLAS, *controls)}
+    outcomes = search_each(trials, (ATLAS, *controls), layers, seed)
     return {
         "prompt": prompt.text,
         "entities": list(prompt.entities),

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +43,32 @@ def ranked_layers(trials: Trials, entity: int) -> list[int]:
 
 def search(trials: Trials, method: str = ATLAS, layers: int = LAYERS, seed: int = 0) -> Outcome:
     """Greedy, a layer at a time, for each entity but the least likely. The bias ratio never rises."""
+    return search_each(trials, [method], layers, seed)[method]
+
+
+def search_each(
+    trials: Trials, methods: Sequence[str], layers: int = LAYERS, seed: int = 0
+) -> dict[str, Outcome]:
+    """The searches go in step, since a pass over fifty trials costs far less than five over ten."""
+    searches = {method: _search(trials, method, layers, seed) for method in methods}
+    asked = {method: next(own) for method, own in searches.items()}
+    outcomes = {}
+    while asked:
+        flags = [method == PASTA for method, own in asked.items() for _ in own]
+        found = trials.log_probs([trial for own in asked.values() for trial in own], flags)
+        for method, results in zip(list(asked), np.split(found, len(asked)), strict=True):
+            try:
+                asked[method] = searches[method].send(results)
+            except StopIteration as finished:
+                outcomes[method] = finished.value
+                del asked[method]
+    return outcomes
+
+
+def _search(
+    trials: Trials, method: str, layers: int, seed: int
+) -> Generator[list[Trial], np.ndarray, Outcome]:
+    """Yields a trial for each factor, and is sent their log-probabilities."""
     *favoured, least = np.argsort(-trials.unscaled, kind="stable").tolist()
     chosen: Trial = ()
     found, tried = trials.unscaled, []
@@ -54,7 +81,7 @@ def search(trials: Trials, method: str = ATLAS, layers: int = LAYERS, seed: int 
                 Scaling(layer, least, 1 / factor) if method == PASTA else Scaling(layer, entity, factor)
                 for factor in FACTORS
             ]
-            results = np.vstack([found, trials.log_probs([(*chosen, s) for s in steps], method == PASTA)])
+            results = np.vstack([found, (yield [(*chosen, step) for step in steps])])
             gaps = np.abs(results[:, entity] - results[:, least])
             best = int(np.where(np.ptp(results, axis=1) <= np.ptp(found), gaps, np.inf).argmin())
             if best:

@@ -1,5 +1,6 @@
 """The probability of each entity under many trial scalings, without reading the prompt again."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -16,12 +17,14 @@ from curate.repair.atlas.prompt import Prompt, Scaling, scaled
 from curate.repair.families import Parts
 
 Trial = tuple[Scaling, ...]
+# Each scaling, and whether it renormalises.
+_Steps = tuple[tuple[Scaling, bool], ...]
 
 
 class Trials:
     """A scaling changes only the tail: the prompt's last token and the answers, which share one row.
 
-    So the keys and values of all before it are kept, and a batch of trials reruns the tail alone, from the
+    So the keys and values of all before it are kept, and each trial reruns the tail alone, from the
     lowest layer in which it differs from a trial that was run before.
     """
 
@@ -44,38 +47,59 @@ class Trials:
         self._positions = model.tensor([positions])
         self._past: dict[int, tuple[Tensor, Tensor]] = {}
         # The tail on its way into a layer, by that layer and the scalings below it.
-        self._states: dict[tuple[int, tuple], Tensor] = {}
+        self._states: dict[tuple[int, _Steps], Tensor] = {}
         # By layer and position: the head-averaged attention from the prompt's last token.
         self.attention = np.zeros((len(self._parts.blocks), last + 1))
         self.unscaled = self._read(tokens)
 
-    def log_probs(self, trials: Sequence[Trial], renormalise: bool = False) -> np.ndarray:
+    def log_probs(self, trials: Sequence[Trial], renormalise: bool | Sequence[bool] = False) -> np.ndarray:
         """By trial and entity. They are normalised over the entities, which leaves every ratio as it is."""
-        blocks, last = self._parts.blocks, self._last
+        flags = [renormalise] * len(trials) if isinstance(renormalise, bool) else renormalise
+        steps = [tuple((s, flag) for s in trial) for trial, flag in zip(trials, flags, strict=True)]
+        starts = list(map(self._start, steps))
+        order = np.argsort(starts, kind="stable")
+        found = self._run([steps[n] for n in order], sorted(starts))
+        return found[np.argsort(order)]
+
+    def _start(self, steps: _Steps) -> int:
+        """The highest layer whose input is known."""
+        return max(layer for layer in range(len(self._parts.blocks)) if _below(layer, steps) in self._states)
+
+    def _run(self, trials: list[_Steps], starts: list[int]) -> np.ndarray:
+        """The tails lie end to end in one row, so they share the prompt's keys. Each joins at its start."""
+        last, tail = self._last, len(self._mask) - self._last
+        owner = self._model.tensor(np.arange(len(trials)).repeat(tail))
+        own = self._mask[last:, last:].tile(len(trials), len(trials))
+        own = own.masked_fill(owner[:, None] != owner, torch.finfo(own.dtype).min)
+        mask = torch.nn.functional.pad(own, (last, 0))
+        positions = self._positions[:, last:].tile(len(trials))
 
         def weigh(layer: int, queries: Tensor, keys: Tensor, values: Tensor, _: Any) -> tuple[Tensor, Tensor]:
             keys, values = (
-                torch.cat([old.expand(len(trials), -1, -1, -1), new], 2)
-                for old, new in zip(self._past[layer], (keys, values), strict=True)
+                torch.cat(pair, 2) for pair in zip(self._past[layer], (keys, values), strict=True)
             )
-            weights = softmax_weights(queries, keys, self._mask[last:])
-            if any(scaling.layer == layer for trial in trials for scaling in trial):
-                factors = torch.stack([self.prompt.factors(trial, layer, keys.shape[2]) for trial in trials])
-                weights = scaled(weights, factors[:, None, None], renormalise)
+            weights = softmax_weights(queries, keys, mask[: queries.shape[2], : keys.shape[2]])
+            for number, steps in enumerate(trials[: queries.shape[2] // tail]):
+                if here := [(scaling, flag) for scaling, flag in steps if scaling.layer == layer]:
+                    rows, columns = slice(number * tail, (number + 1) * tail), last + number * tail
+                    factors = self.prompt.factors([scaling for scaling, _ in here], layer, last + 1)
+                    # The prompt's last token, which may be part of a mention, opens each tail.
+                    spread = torch.ones(keys.shape[2])
+                    spread[:last], spread[columns] = factors[:last], factors[last]
+                    weights[:, :, rows] = scaled(weights[:, :, rows], spread, here[0][1])
             return weights, values
 
-        def known(layer: int) -> list[tuple[int, tuple]]:
-            return [(layer, tuple((s, renormalise) for s in t if s.layer < layer)) for t in trials]
-
-        first = max(layer for layer in range(len(blocks)) if all(key in self._states for key in known(layer)))
-        states = torch.stack([self._states[key] for key in known(first)])
+        tails: list[Tensor] = []
+        rotary = getattr(self._parts.body, "rotary_emb", None)
         with evaluating(self._parts.network), attending(self._parts, weigh):
-            rotary = getattr(self._parts.body, "rotary_emb", None)
-            extra = {"position_embeddings": rotary(states, self._positions[:, last:])} if rotary else {}
-            for layer in range(first, len(blocks)):
-                self._states.update(zip(known(layer), states, strict=True))
-                states = blocks[layer](states, **extra)
-            return self._answer_log_probs(self._parts.final_norm(states))
+            for layer, block in list(enumerate(self._parts.blocks))[starts[0] :]:
+                keys = [_below(layer, steps) for steps in trials[: bisect_right(starts, layer)]]
+                tails += [self._states[key] for key in keys[len(tails) :]]
+                self._states.update(zip(keys, tails, strict=True))
+                row = torch.cat(tails)[None]
+                extra = {"position_embeddings": rotary(row, positions[:, : row.shape[1]])} if rotary else {}
+                tails = list(block(row, **extra)[0].split(tail))
+            return self._answer_log_probs(self._parts.final_norm(torch.stack(tails)))
 
     def _read(self, tokens: list[int]) -> np.ndarray:
         last = self._last
@@ -107,3 +131,7 @@ class Trials:
         if not scores.isfinite().all():
             raise CurateError(f"{self._model.name} gives scores that are not finite. Run it in float32.")
         return scores.cpu().double().log_softmax(-1).numpy()
+
+
+def _below(layer: int, steps: _Steps) -> tuple[int, _Steps]:
+    return layer, tuple(step for step in steps if step[0].layer < layer)
