@@ -15,13 +15,14 @@ from curate.base.hashing import seeded_hash
 
 _PASSAGE = 128
 _MASK_EVERY = 7
+_latest: dict[tuple, list[Tokens]] = {}
 
 
 def perplexity(model: LanguageModel, texts: Sequence[str], tokens: int = 8192) -> dict[str, Any]:
     """Reads about `tokens` tokens. A masked model predicts every seventh, all hidden at once."""
     causal = model.objective == "causal"
     length = min(_PASSAGE, model.window) - (1 if causal else sum(map(len, model.frame)))
-    passages = _passages(model.encode(texts), length, tokens)
+    passages = _kept_passages(model, texts, length, tokens)
     if causal:
         found = next_token_log_probs(
             model, [((model.start_token, *each), 1) for each in passages], "Perplexity"
@@ -37,6 +38,18 @@ def perplexity(model: LanguageModel, texts: Sequence[str], tokens: int = 8192) -
         "tokens": len(losses),
         "fingerprint": f"{seeded_hash(0, repr(passages)):016x}",
     }
+
+
+def _kept_passages(model: LanguageModel, texts: Sequence[str], length: int, budget: int) -> list[Tokens]:
+    """A study's models share a tokenizer, and tokenising all of the text can cost more than scoring it."""
+    backend = getattr(model.tokenizer, "backend_tokenizer", None)
+    if backend is None:
+        return _passages(model.encode(texts), length, budget)
+    key = (backend.to_str(), tuple(texts), length, budget)
+    if key not in _latest:
+        _latest.clear()
+        _latest[key] = _passages(model.encode(texts), length, budget)
+    return _latest[key]
 
 
 def _passages(texts: list[Tokens], length: int, budget: int) -> list[Tokens]:

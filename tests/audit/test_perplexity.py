@@ -32,3 +32,12 @@ def test_passages_fit_the_model_and_are_the_same_for_each_seed(tiny, family):
     assert first["fingerprint"] == second["fingerprint"]
     assert first["interval"][0] < first["value"] < first["interval"][1]
     assert first["tokens"] < 340
+
+
+def test_the_text_is_tokenised_once_for_a_tokenizer(tiny, monkeypatch):
+    texts, first = [TEXT + " Once."], tiny()
+    expected = perplexity(first, texts)
+    other = tiny()
+    monkeypatch.setattr(other, "encode", None)
+    assert perplexity(other, texts) == expected
+    assert perplexity(tiny("bert"), texts)["fingerprint"] != expected["fingerprint"]
