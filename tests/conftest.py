@@ -52,6 +52,19 @@ def cli_process(tmp_path):
 
 
 @pytest.fixture
+def saved(tiny, tmp_path):
+    """Like the `tiny` of the test's own folder, but saves the model and returns where."""
+
+    def save(*args, **options):
+        model = tiny(*args, **options)
+        model.network.save_pretrained(tmp_path / model.name)
+        model.tokenizer.save_pretrained(tmp_path / model.name)
+        return tmp_path / model.name
+
+    return save
+
+
+@pytest.fixture
 def server():
     """A loopback web server for `files` (path to bytes) that honours ranges and logs `requests`."""
     state = SimpleNamespace(files={}, requests=[], cut_after=None)

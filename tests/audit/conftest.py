@@ -128,16 +128,3 @@ def tiny():
         return LanguageModel(network.eval(), tokenizer, f"{family}-{seed}")
 
     return build
-
-
-@pytest.fixture
-def saved(tiny, tmp_path):
-    """Like `tiny`, but saves the model and returns its folder."""
-
-    def save(*args, **options):
-        model = tiny(*args, **options)
-        model.network.save_pretrained(tmp_path / model.name)
-        model.tokenizer.save_pretrained(tmp_path / model.name)
-        return tmp_path / model.name
-
-    return save

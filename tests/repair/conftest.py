@@ -55,17 +55,6 @@ def model(request, tiny):
     return tiny(request.param)
 
 
-@pytest.fixture
-def saved(tiny, tmp_path):
-    def save(*args, **options):
-        model = tiny(*args, **options)
-        model.network.save_pretrained(tmp_path / model.name)
-        model.tokenizer.save_pretrained(tmp_path / model.name)
-        return tmp_path / model.name
-
-    return save
-
-
 @pytest.fixture(scope="session")
 def logits():
     def of(model, text="The baker and the tailor met a sailor. Who was late?"):
