@@ -12,11 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from curate.corpus.limits import CHUNK_BYTES
 from curate.text.batch import Batch
 from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
-
-BATCH_BYTES = 2_000_000
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -31,8 +30,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     texts = pq.read_table(options.parquet, columns=["text"])["text"].combine_chunks()
-    offsets = Batch(texts).utf8[1]
-    cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], BATCH_BYTES)), len(texts)])
+    offsets = Batch(texts).utf8.offsets
+    cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], CHUNK_BYTES)), len(texts)])
     lexicon = load_lexicon()
 
     def copy() -> None:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
 from curate.census.counting import SentenceCounter
-from curate.census.edit_samples import most_edited, row_pools, sentence_pools
+from curate.census.edit_samples import EditSampler
 from curate.census.edited import edited_sentences
 from curate.census.facts import Facts, Mask
+from curate.census.shortlist import Shortlist
 from curate.census.tally import Counts, Tally
 from curate.text.change import Change
 from curate.text.edit import Edit
@@ -17,33 +17,37 @@ from curate.text.edit import Edit
 _HUNDREDTHS = np.arange(101) / 100
 
 
-def step_tally(change: Change, facts: Facts, counter: SentenceCounter, seed: int) -> Tally:
+def step_tally(
+    change: Change, facts: Facts, counter: SentenceCounter, shortlist: Shortlist, seed: int
+) -> Tally:
     """`facts` are those of the text that the step received."""
-    edits = change.outcome.edits
-    replacements = [edit for edit in edits if edit.op == "replace"]
-    rows = [edit for edit in edits if edit.op == "drop_row"]
+    edits, columns = change.outcome.edits, change.columns
+    rows = [edits[place] for place in columns.having("drop_row").tolist()]
     # A row that went because all its sentences did is counted and shown by them.
-    rewritten = {edit.doc for edit in replacements} if rows else set()
+    rewritten = set(columns.doc[columns.having("replace")].tolist()) if rows else set()
     whole_rows = [row for row in rows if row.doc not in rewritten]
 
-    edited = edited_sentences(facts, replacements)
-    reasons = [replacements[first].reason for first in edited.first_edit.tolist()]
+    edited = edited_sentences(facts, columns)
     touched = np.isin(facts.doc, [row.doc for row in rows])
     touched[edited.sentence] = True
+
+    def reasons(sentences: Mask) -> Counter[str]:
+        return Counter(map(columns.reason.__getitem__, edited.first_edit[sentences].tolist()))
+
     counts = {
         **_outcome(change),
         **_reach(facts, touched, change.group, counter),
-        "dropped_sentences": Counter(compress(reasons, edited.dropped.tolist())),
-        "rewritten_sentences": Counter(compress(reasons, (~edited.dropped).tolist())),
+        "dropped_sentences": reasons(edited.dropped),
+        "rewritten_sentences": reasons(~edited.dropped),
         "dropped_rows": Counter(row.reason for row in whole_rows),
-        "copied_rows": len(edits) - len(rows) - len(replacements),
+        "copied_rows": len(columns.having("copy_row")),
     }
 
-    tally, name = Tally(), f"steps/{change.step}"
+    tally, sampler = Tally(), EditSampler(facts, f"steps/{change.step}", shortlist, seed)
     tally.add_counts({"steps": {str(change.step): counts}, "emptied_documents": len(rows) - len(whole_rows)})
-    tally.add_pools(name, {"articles": most_edited(facts, np.flatnonzero(touched), seed)})
-    tally.add_pools(name, sentence_pools(facts, edited, replacements, change.group, seed))
-    tally.add_pools(name, row_pools(facts, whole_rows, seed))
+    tally.add_pools(sampler.most_edited(np.flatnonzero(touched)))
+    tally.add_pools(sampler.sentences(edited, edits, change.group))
+    tally.add_pools(sampler.rows(whole_rows))
     return tally
 
 
@@ -52,8 +56,8 @@ def _outcome(change: Change) -> Counts:
     return {
         "documents_by_method": {change.method: len(change.before)},
         "documents_by_group": {change.group: len(change.before)} if change.group else {},
-        "edits": Counter(edit.reason for edit in outcome.edits),
-        "edited_documents": len({edit.doc for edit in outcome.edits}),
+        "edits": Counter(change.columns.reason),
+        "edited_documents": int(np.count_nonzero(np.bincount(change.columns.doc))),
         "left_alone": {reason: int(amount) for reason, amount in outcome.left_alone.items()},
         "scores": _histograms(outcome.candidates),
     }
@@ -61,12 +65,13 @@ def _outcome(change: Change) -> Counts:
 
 def _reach(facts: Facts, touched: Mask, target: str | None, counter: SentenceCounter) -> Counts:
     others = facts.mentions[[name != target for name in facts.lexicon.groups]].any(axis=0)
+    seen, edited = counter.overlaps(facts, np.ones(len(facts), bool), touched)
     return {
         "sentences": len(facts),
-        "edited_sentences": int(touched.sum()),
-        "edited_with_other_groups": int((touched & others).sum()),
-        "seen": counter.overlaps(facts, np.ones(len(facts), bool)),
-        "edited": counter.overlaps(facts, touched),
+        "edited_sentences": int(np.count_nonzero(touched)),
+        "edited_with_other_groups": int(np.count_nonzero(touched & others)),
+        "seen": seen,
+        "edited": edited,
     }
 
 

@@ -22,6 +22,10 @@ POOL_SIZES = {
 }
 
 
+def pool_size(pool: str) -> int:
+    return POOL_SIZES[pool.rpartition("/")[2]]
+
+
 class Sample(NamedTuple):
     """A sentence or a document. A pool keeps the least by tuple order: by `rank`, then by seeded `draw`."""
 
@@ -62,12 +66,12 @@ class Tally:
         _add(self.counts, counts)
 
     def add_samples(self, pool: str, samples: Iterable[Sample]) -> None:
-        if kept := sorted([*self.samples.get(pool, ()), *samples])[: POOL_SIZES[pool.rpartition("/")[2]]]:
+        if kept := sorted([*self.samples.get(pool, ()), *samples])[: pool_size(pool)]:
             self.samples[pool] = kept
 
-    def add_pools(self, prefix: str, pools: Mapping[str, Iterable[Sample]]) -> None:
-        for name, samples in pools.items():
-            self.add_samples(f"{prefix}/{name}", samples)
+    def add_pools(self, pools: Mapping[str, Iterable[Sample]]) -> None:
+        for pool, samples in pools.items():
+            self.add_samples(pool, samples)
 
     def add_rejected(self, rows: int) -> None:
         self.add_counts({"rejected_rows": int(rows)})

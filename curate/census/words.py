@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curate.census.counting import distinct
+from curate.base.arrays import distinct
 from curate.census.evidence import LONGEST_SAMPLE
-from curate.census.facts import Facts, Mask, least
-from curate.text.batch import Indices
+from curate.census.facts import Facts, Mask
+from curate.census.shortlist import least
+from curate.text.batch import Indices, cut_at
 
 SAMPLED_SENTENCES = 20_000
 WORDS_PER_GROUP = 15_000
@@ -80,11 +81,8 @@ def words_in(texts: list[str]) -> list[str]:
 
 def _sentences(facts: Facts) -> pa.Array:
     """Each sentence with the white space after it, as a view of the batch."""
-    data = facts.batch.utf8[0]
-    offsets = np.append(facts.start, len(data)).astype(np.int64)
-    return pa.Array.from_buffers(
-        pa.large_string(), len(facts), [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    )
+    data, (starts, _) = facts.batch.utf8.data, facts.scan.byte_spans(np.arange(len(facts)))
+    return cut_at(data, np.append(starts, len(data)))
 
 
 def _words(texts: "pa.Array | pa.ChunkedArray") -> pa.Array:

@@ -91,7 +91,9 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
 def _run(job: "Job", options: RunOptions) -> None:
     from curate.run.locks import Share
     from curate.run.runner import run_job, run_share
+    from curate.run.tuning import keep_pandas_out
 
+    keep_pandas_out()
     given = {field.name: getattr(options, field.name, None) for field in fields(job)}
     job = replace(
         job, **{name: value for name, value in given.items() if value is not None and value is not False}

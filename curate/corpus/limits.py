@@ -2,7 +2,7 @@
 
 from curate.base.errors import CurateError
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 4 << 20
 SHARD_BYTES = 8 << 20
 MAX_ROW_BYTES = 64 << 20
 MAX_DEPTH = 200

@@ -11,7 +11,8 @@ from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus
 from curate.corpus.source import Shard
-from curate.run.workers import Advance, Make, Processes, Spread, Workers, all_cores, keep_freed_memory
+from curate.run.tuning import keep_freed_memory, rare_collections
+from curate.run.workers import Advance, Make, Processes, Spread, Workers, all_cores
 from curate.store.replay import batch_of
 from curate.text.batch import Batch
 
@@ -40,7 +41,7 @@ class Executor:
         keep_freed_memory()
         total = sum(shard.size for shard in shards)
         count = self.workers or all_cores()
-        with progress(label, total or None, in_bytes=True) as advance:
+        with progress(label, total or None, in_bytes=True) as advance, rare_collections():
             if self.kind == "local" and (
                 count == 1 or (total < _SMALL_BYTES and not (read_here or self.workers))
             ):

@@ -9,6 +9,7 @@ from pathlib import Path
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned
 from curate.census.census import Census
+from curate.census.shortlist import Shortlist
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
@@ -19,7 +20,7 @@ from curate.run.subject import Subject
 from curate.run.vocabulary import open_vocabulary
 from curate.store.folder import RunFolder
 from curate.store.manifest import MANIFEST
-from curate.store.replay import batch_of, reopen_input
+from curate.store.replay import batch_of, lexicon_of, reopen_input
 from curate.text.lexicon import Lexicon, load_lexicon
 
 
@@ -72,12 +73,7 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     if not (options.open_vocabulary or options.detector):
         return report
     lexicons = tuple(map(Path, run.manifest.lexicons))
-    lexicon = load_lexicon(lexicons)
-    if lexicon.fingerprint != run.manifest.lexicon_fingerprint:
-        raise CurateError(
-            f"The lexicons have changed since {run.path} was made, so new counts would not match its own. "
-            "Make the run again, or compare its input with its output: curate report INPUT RUN."
-        )
+    lexicon = lexicon_of(run.path, run.manifest)
     subject = Subject(reopen_input(run), lexicons, options.workers, options.seed, run=run)
     return _extras(subject, lexicon, options, run.manifest.steps)(report)
 
@@ -142,10 +138,10 @@ def _census(corpus: Corpus, subject: Subject) -> Tally:
 
 
 def _counter(lexicons: Sequence[Path], seed: int) -> Callable[[Chunk], Tally]:
-    census = Census(load_lexicon(lexicons), seed)
+    census, shortlist = Census(load_lexicon(lexicons), seed), Shortlist()
 
     def count(chunk: Chunk) -> Tally:
-        tally = census.tally(batch_of(chunk))
+        tally = census.tally(batch_of(chunk), shortlist=shortlist)
         tally.add_rejected(len(chunk.rejected))
         return tally
 

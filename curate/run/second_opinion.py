@@ -89,15 +89,16 @@ class _Judge:
     def _agreement(self, change: Change, group: str) -> Counts:
         facts = Facts(change.before, self.lexicon)
         dropped = np.zeros(len(facts), bool)
-        dropped[edited_sentences(facts, [e for e in change.outcome.edits if e.op == "replace"]).sentence] = (
-            True
-        )
+        dropped[edited_sentences(facts, change.columns).sentence] = True
         flags = self._judged(facts, facts.named[self.rows[group]] | dropped, group)
         return Counter(_CELLS[bool(dropped[sentence]), flag] for sentence, flag in flags.items())
 
     def _judged(self, facts: Facts, chosen: Mask, group: str) -> dict[int, bool]:
         """The verdict on each chosen sentence. The fraction goes by text, so both sides sample alike."""
-        texts = {i: facts.decoded(facts.start[i], facts.end[i]) for i in np.flatnonzero(chosen).tolist()}
+        which = np.flatnonzero(chosen)
+        texts = {
+            i: sentence.text for i, sentence in zip(which.tolist(), facts.scan.sentences(which), strict=True)
+        }
         texts = {i: text for i, text in texts.items() if seeded_fraction(self.seed, text) < self.fraction}
         if new := [text for text in dict.fromkeys(texts.values()) if (group, text) not in self.flags]:
             threshold = self.detector.threshold(group)

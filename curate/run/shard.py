@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.files import replacing
-from curate.census.census import Census, provenance
+from curate.census.census import Census
+from curate.census.shortlist import Shortlist
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
@@ -21,11 +22,11 @@ from curate.store.fields import fields_of
 from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.replay import batch_of
-from curate.text.change import copies
+from curate.text.change import copies, provenance
 from curate.text.lexicon import load_lexicon
 
 # About 128 MB of text: the most work that a kill can cost a worker.
-CHUNKS_PER_PART = 64
+CHUNKS_PER_PART = 32
 
 
 def survey_file(plan: Plan, step: int, shard: Shard) -> Path:
@@ -76,12 +77,12 @@ class SurveyPass(_Pass):
 class EditPass(_Pass):
     def __init__(self, plan: Plan, advance: Advance) -> None:
         super().__init__(plan, len(plan.job.steps), advance)
-        self._census = Census(self._lexicon, plan.job.seed)
+        self._census, self._shortlist = Census(self._lexicon, plan.job.seed), Shortlist()
 
     def process(self, chunk: Chunk) -> Curated:
         batch = batch_of(chunk)
         changes = self._pipeline.changes(batch)
-        tally = self._census.tally(batch, changes)
+        tally = self._census.tally(batch, changes, self._shortlist)
         tally.add_rejected(len(chunk.rejected))
         origin, is_new = provenance(changes)
         dropped = np.setdiff1d(np.arange(len(batch)), origin)

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from curate.census.census import provenance
 from curate.census.facts import Facts
 from curate.census.words import WordCounter, sentence_samples, vocabulary_of, words_in
 from curate.report.vocabulary import vocabulary_section
 from curate.report.wording import Section, sides_of
 from curate.run.subject import Subject
 from curate.text.batch import Batch, Indices
-from curate.text.change import Change
+from curate.text.change import Change, provenance
 from curate.text.lexicon import Lexicon
 
 

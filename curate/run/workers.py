@@ -1,11 +1,8 @@
 """Processes that each build one worker object, then call its methods on items."""
 
-import ctypes
 import multiprocessing
 import os
-import platform
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from curate.base.errors import CurateError
+from curate.run.tuning import keep_freed_memory, keep_pandas_out, rare_collections
 
 Advance = Callable[[float], None]
 # Builds the worker object, given the function through which it reports the bytes that it has done.
@@ -32,7 +30,6 @@ ONE_THREAD = {
     "RAYON_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
-_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 
 
 class Workers(Protocol):
@@ -44,14 +41,6 @@ class Workers(Protocol):
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def keep_freed_memory() -> None:
-    """glibc would give a batch's arrays back to the system, and fault them in again for the next batch."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_TOP_PAD, 32 << 20)
-        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
 
 
 def in_order(
@@ -142,30 +131,15 @@ def _start(make: Make, lifeline: Connection, done: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
     keep_freed_memory()
-    _keep_pandas_out()
+    keep_pandas_out()
     global _build
     _build = partial(make, advance)
-
-
-def _keep_pandas_out() -> None:
-    """Arrow looks for pandas once, and importing it would cost each worker 0.4 s and 45 MB."""
-    import pyarrow as pa
-
-    class NoPandas:
-        def find_spec(self, name: str, *_: object) -> None:
-            if name == "pandas":
-                raise ModuleNotFoundError(name)
-
-    sys.meta_path.insert(0, finder := NoPandas())
-    try:
-        pa.array([""])
-    finally:
-        sys.meta_path.remove(finder)
 
 
 def _call(method: str, item: Any) -> Any:
     # Built by the first task, so that an error in building reaches the parent as itself.
     global _worker
-    if _worker is None:
-        _worker = _build()
-    return getattr(_worker, method)(item)
+    with rare_collections():
+        if _worker is None:
+            _worker = _build()
+        return getattr(_worker, method)(item)

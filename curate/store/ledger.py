@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import getitem, itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from curate.corpus.layout import Layout
 from curate.text.batch import Batch, Indices
 from curate.text.change import Change, copy_id
-from curate.text.edit import Edit
+from curate.text.edit import Edit, EditColumns
 from curate.text.sentences import split
 
 LEDGER_SCHEMA = pa.schema(
@@ -39,12 +39,12 @@ Entry = dict[str, Any]
 
 
 def ledger_of(changes: Sequence[Change]) -> pa.Table:
-    return _in_order([_rows(change, change.outcome.edits) for change in changes])
+    return _in_order([_rows(change, change.columns) for change in changes])
 
 
 def scores_of(changes: Sequence[Change]) -> pa.Table:
     """Every scored sentence, in the ledger's columns."""
-    return _in_order([_rows(change, change.outcome.candidates) for change in changes])
+    return _in_order([_rows(change, EditColumns.of(change.outcome.candidates)) for change in changes])
 
 
 def rows_with(ledger: pa.Table, op: str) -> Indices:
@@ -90,28 +90,29 @@ def _in_order(tables: list[pa.Table]) -> pa.Table:
     return tables[0] if len(tables) == 1 else pa.concat_tables(tables).sort_by("row")
 
 
-def _rows(change: Change, edits: Sequence[Edit]) -> pa.Table:
-    if not edits:
+def _rows(change: Change, edits: EditColumns) -> pa.Table:
+    if not len(edits.doc):
         return LEDGER_SCHEMA.empty_table()
-    batch = change.before
-    docs, starts, ends, afters, reasons, scores, ops, _ = zip(*edits, strict=True)
-    copied = {edit.doc for edit in edits if edit.op == "copy_row"}
+    batch, docs = change.before, edits.doc.tolist()
+    ids = [batch.ids[doc] for doc in docs]
+    replacements = edits.having("replace")
+    for place in replacements[np.isin(edits.doc[replacements], edits.doc[edits.having("copy_row")])].tolist():
+        ids[place] = copy_id(ids[place])
+    spans = map(slice, edits.start.tolist(), edits.end.tolist())
+    alike = {"source": batch.source, "step": change.step, "group": change.group, "method": change.method}
     columns = {
-        "source": [batch.source] * len(edits),
-        "row": batch.rows[list(docs)],
-        "id": [
-            copy_id(batch.ids[doc]) if doc in copied and op == "replace" else batch.ids[doc]
-            for doc, op in zip(docs, ops, strict=True)
-        ],
-        "step": [change.step] * len(edits),
-        "op": ops,
-        "start": starts,
-        "end": ends,
-        "before": [batch.text(edit.doc)[edit.start : edit.end] for edit in edits],
-        "after": afters,
-        "group": [change.group] * len(edits),
-        "method": [change.method] * len(edits),
-        "reason": reasons,
-        "score": scores,
+        **{
+            name: pa.repeat(pa.scalar(value, LEDGER_SCHEMA.field(name).type), len(docs))
+            for name, value in alike.items()
+        },
+        "row": batch.rows[edits.doc],
+        "id": ids,
+        "op": edits.op,
+        "start": edits.start,
+        "end": edits.end,
+        "before": list(map(getitem, map(batch.text, docs), spans)),
+        "after": edits.after,
+        "reason": edits.reason,
+        "score": edits.score,
     }
     return pa.table(columns, schema=LEDGER_SCHEMA)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-Indices = NDArray[np.int64]
+from curate.text.utf8 import Indices, Utf8
+
+__all__ = ["Batch", "Indices", "Sentence"]
 
 
 class Sentence(NamedTuple):
@@ -72,12 +73,24 @@ class Batch:
             titles=[self.titles[doc] for doc in docs.tolist()],
         )
 
+    def slices(self, docs: Indices, starts: Indices, ends: Indices) -> pa.Array:
+        """`text(doc)[start:end]` for each, which must be in order and not overlap."""
+        spans = [self.utf8.byte_offsets(docs, indices) for indices in (starts, ends)]
+        cuts = np.append(np.stack(spans, axis=1), len(self.utf8.data))
+        return cut_at(self.utf8.data, cuts).take(np.arange(0, 2 * len(docs), 2))
+
     @cached_property
-    def utf8(self) -> tuple[memoryview, Indices]:
-        """All the texts' bytes, and `len + 1` offsets from 0 that delimit them. A null is empty."""
+    def utf8(self) -> Utf8:
+        """A null is empty."""
         array = self.array.fill_null("") if self.array.null_count else self.array
         _, offset_buffer, data = array.buffers()
         if not len(array) or data is None:
-            return memoryview(b""), np.zeros(len(array) + 1, np.int64)
+            return Utf8(memoryview(b""), np.zeros(len(array) + 1, np.int64))
         offsets = np.frombuffer(offset_buffer, np.int64, len(array) + 1, array.offset * 8)
-        return memoryview(data).cast("B")[offsets[0] : offsets[-1]], offsets - offsets[0]
+        return Utf8(memoryview(data).cast("B")[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def cut_at(data: "memoryview | pa.Buffer", cuts: Indices) -> pa.Array:
+    """The text between each offset into `data` and the next, as a view."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(cuts, np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(cuts) - 1, buffers)

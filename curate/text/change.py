@@ -1,18 +1,21 @@
 """What a method decides about a batch, and the batch that results."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from curate.text.batch import Batch, Indices
-from curate.text.edit import Edit, splice, with_spaces
+from curate.base.arrays import interleaved, runs
+from curate.text.batch import Batch, Indices, cut_at
+from curate.text.characters import Mask
+from curate.text.edit import Edit, EditColumns, with_spaces
 
-_POSITION = attrgetter("doc", "start", "end")
+_POSITION = itemgetter(0, 1, 2)
 
 
 @dataclass
@@ -24,6 +27,16 @@ class Outcome:
     left_alone: Counter[str] = field(default_factory=Counter)
     # Every sentence that it scored, as the drop that a low enough threshold would make.
     candidates: list[Edit] = field(default_factory=list)
+
+
+class Splices(NamedTuple):
+    """The replacements in the documents that stay, in order."""
+
+    doc: Indices
+    start: Indices
+    end: Indices
+    # How many characters each puts in.
+    added: Indices
 
 
 @dataclass(frozen=True)
@@ -41,13 +54,18 @@ class Change:
     origin: Indices
     # The documents of `after` whose text is new: edited ones and copies.
     rewritten: Indices
+    columns: EditColumns
+    splices: Splices
 
 
 def settled(batch: Batch, edits: Iterable[Edit]) -> list[Edit]:
     """A method's edits as the ledger holds them: in order, and with the spaces of dropped sentences."""
+    ordered = sorted(edits, key=_POSITION)
+    if not any(map(attrgetter("drops_sentence"), ordered)):
+        return ordered
     return [
         edit
-        for doc, own in groupby(sorted(edits, key=_POSITION), attrgetter("doc"))
+        for doc, own in groupby(ordered, attrgetter("doc"))
         for edit in with_spaces(batch.text(doc), list(own))
     ]
 
@@ -58,20 +76,35 @@ def copy_id(original: str | None) -> str | None:
 
 def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, group: str | None) -> Change:
     """Apply an outcome whose edits are `settled`."""
+    edits = EditColumns.of(outcome.edits)
     repeats = np.ones(len(batch), np.int64)
-    texts: dict[int, str] = {}
-    for doc, grouped in groupby(outcome.edits, attrgetter("doc")):
-        edits = list(grouped)
-        ops = {edit.op for edit in edits}
-        if "drop_row" in ops:
-            repeats[doc] = 0
-            continue
-        repeats[doc] += "copy_row" in ops
-        texts[doc] = splice(batch.text(doc), ((e.start, e.end, e.after) for e in edits if e.op == "replace"))
+    repeats[edits.doc[edits.having("copy_row")]] = 2
+    repeats[edits.doc[edits.having("drop_row")]] = 0
     origin = np.repeat(np.arange(len(batch), dtype=np.int64), repeats)
-    rewritten = (np.cumsum(repeats) - 1)[list(texts)]
-    after = _rebuilt(batch, origin, rewritten, list(texts.values())) if outcome.edits else batch
-    return Change(step, method, group, outcome, batch, after, origin, rewritten)
+    edited = np.flatnonzero(np.bincount(edits.doc, minlength=len(batch)) * repeats)
+    rewritten = np.cumsum(repeats)[edited] - 1
+
+    which = edits.having("replace")
+    which = which[repeats[edits.doc[which]] > 0]
+    texts = pa.array(edits.after, pa.large_string()).take(which)
+    added = np.fromiter(map(len, edits.after), np.int64, len(edits.after))
+    splices = Splices(edits.doc[which], edits.start[which], edits.end[which], added[which])
+    after = (
+        _rebuilt(batch, origin, _spliced(batch, splices, texts, origin, rewritten))
+        if outcome.edits
+        else batch
+    )
+    return Change(step, method, group, outcome, batch, after, origin, rewritten, edits, splices)
+
+
+def provenance(changes: Sequence[Change]) -> tuple[Indices, Mask]:
+    """For each document after the last change: its place before the first, and whether its text is new."""
+    origin = np.arange(len(changes[0].before), dtype=np.int64)
+    is_new = np.zeros(len(origin), bool)
+    for change in changes:
+        origin, is_new = origin[change.origin], is_new[change.origin]
+        is_new[change.rewritten] = True
+    return origin, is_new
 
 
 def copies(origin: Indices) -> Indices:
@@ -79,14 +112,47 @@ def copies(origin: Indices) -> Indices:
     return np.flatnonzero(np.diff(origin) == 0) + 1
 
 
-def _rebuilt(batch: Batch, origin: Indices, rewritten: Indices, texts: list[str]) -> Batch:
-    picks = origin.copy()
-    picks[rewritten] = len(batch) + np.arange(len(texts))
+def _spliced(
+    batch: Batch, splices: Splices, texts: pa.Array, origin: Indices, rewritten: Indices
+) -> pa.Array:
+    """The documents at `origin`, with `texts` put into the `rewritten` ones. Nothing is decoded."""
+    utf8, (docs, starts, ends, _) = batch.utf8, splices
+    _check_apart(batch, splices)
+    heads, replaced = interleaved(docs, len(batch))
+    cuts = np.empty(heads[-1] + 1, np.int64)
+    cuts[heads] = utf8.offsets
+    cuts[replaced], cuts[replaced + 1] = utf8.byte_offsets(docs, starts), utf8.byte_offsets(docs, ends)
+
+    sizes = np.diff(heads)[origin]
+    picks, firsts = runs(heads[origin], sizes), np.append(0, np.cumsum(sizes))
+    # The splices go into a document's last place, which is its copy if it has one.
+    places = origin.searchsorted(docs, "right") - 1
+    picks[firsts[places] + replaced - heads[docs]] = heads[-1] + np.arange(len(docs))
+    joined = Batch(pa.concat_arrays([cut_at(utf8.data, cuts), texts]).take(picks)).utf8
+    result = cut_at(joined.data, joined.offsets[firsts])
+    if not batch.array.null_count:
+        return result
+    is_null = batch.array.is_null().to_numpy(zero_copy_only=False)[origin]
+    is_null[rewritten] = False
+    return result.take(pa.array(np.arange(len(origin)), mask=is_null))
+
+
+def _check_apart(batch: Batch, splices: Splices) -> None:
+    docs, starts, ends, _ = splices
+    floors = np.where(np.diff(docs, prepend=-1) == 0, np.roll(ends, 1), 0)
+    faulty = (starts < floors) | (ends < starts) | (ends > np.diff(batch.utf8.character_offsets)[docs])
+    for place in np.flatnonzero(faulty)[:1]:
+        raise ValueError(
+            f"the edit at {starts[place]}:{ends[place]} overlaps another or lies outside its text"
+        )
+
+
+def _rebuilt(batch: Batch, origin: Indices, texts: pa.Array) -> Batch:
     ids = [batch.ids[doc] for doc in origin.tolist()]
     for position in copies(origin).tolist():
         ids[position] = copy_id(ids[position])
     return Batch(
-        pa.concat_arrays([batch.array, pa.array(texts, pa.large_string())]).take(picks),
+        texts,
         source=batch.source,
         rows=batch.rows[origin],
         positions=batch.positions[origin],

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from curate.text.batch import Batch, Indices
+from curate.text.utf8 import Indices, Utf8
 
 Codes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -16,8 +16,10 @@ Mask = NDArray[np.bool_]
 SPACE, NEWLINE = ord(" "), ord("\n")
 # As in ASCII, this bit of a letter's code is set unless it is a capital.
 LOWER_CASE = 0x20
+# Work is done in blocks whose arrays stay in the processor's cache.
+BLOCK_CHARACTERS = 1 << 17
 
-_SEPARATOR = b"\n\n"
+SEPARATOR = b"\n\n"
 # Room to look past either end without a bounds check.
 _MARGIN = b"\n" * 16
 _STAND_INS = {
@@ -57,53 +59,55 @@ class Characters:
     All white space becomes SPACE or NEWLINE, and a blank line parts the documents.
     """
 
-    def __init__(self, documents: Sequence[bytes | memoryview]) -> None:
-        raw = np.frombuffer(_SEPARATOR.join([_MARGIN, *documents, _MARGIN]), np.uint8)
-        # Control characters wrap around to join the lead bytes of UTF-8.
-        unusual = np.flatnonzero(raw - np.uint8(0x20) >= 0xA0)
-        points, extra_bytes = _code_points(raw, unusual)
-        self._extra_bytes = np.concatenate([[0], np.cumsum(extra_bytes)])
-        self._unusual = unusual - self._extra_bytes[:-1]
-        self.codes: Codes = raw[raw.view(np.int8) >= -0x40]
-        self.codes[self._unusual] = _codes(points)
-        self.codes[self._unusual[(points == ord("\r")) & (raw.take(unusual + 1, mode="clip") == NEWLINE)]] = (
-            SPACE
-        )
-        sizes = np.fromiter(map(len, [_MARGIN, *documents]), np.int64)
-        self._doc_bytes = np.cumsum(sizes + len(_SEPARATOR))
+    def __init__(self, text: Utf8) -> None:
+        documents = [text.data[start:end] for start, end in pairwise(text.offsets.tolist())]
+        raw = np.frombuffer(SEPARATOR.join([_MARGIN, *documents, _MARGIN]), np.uint8)
+        padding = len(_MARGIN) + len(SEPARATOR) * np.arange(1, len(documents) + 2)
         # Where each document starts, and where one more would.
-        self.doc_starts: Indices = self._doc_bytes - self._extra_bytes[unusual.searchsorted(self._doc_bytes)]
+        self.doc_starts: Indices = text.character_offsets + padding
+        codes = self.codes = raw[raw.view(np.int8) >= -0x40]
 
-    @classmethod
-    def of_batch(cls, batch: Batch) -> "Characters":
-        data, offsets = batch.utf8
-        return cls([data[start:end] for start, end in pairwise(offsets.tolist())])
+        # One search finds all the marks that are asked for later, and the control characters.
+        marks = np.flatnonzero(_is_mark(codes))
+        found = codes.take(marks)
+        # Unlike a carriage return, these are line breaks whatever stands beside them.
+        self.line_feeds: Indices = marks[found == NEWLINE]
+        controls = marks[(found < SPACE) & (found != NEWLINE)]
+        returns = controls[codes.take(controls) == ord("\r")]
+        returns = returns[codes.take(returns + 1) == NEWLINE]
+        codes[controls] = _codes(codes.take(controls).astype(np.int64))
+        codes[returns] = SPACE
+
+        wide = text.wide.positions
+        wide = wide + padding.take(text.character_offsets.searchsorted(wide, "right") - 1)
+        codes[wide] = stand_ins = _codes(text.code_points())
+        self._marks = np.sort(np.concatenate([marks, wide[_is_mark(stand_ins)]]), kind="stable")
+        self._mark_codes = codes.take(self._marks)
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> "Characters":
-        return cls([text.encode("utf-8", "surrogatepass") for text in texts])
+        return cls(Utf8.of_texts(texts))
 
-    def byte_offsets(self, positions: Indices, docs: Indices) -> Indices:
-        """Positions in `codes`, as offsets into the documents' UTF-8 laid end to end."""
-        padding = self._doc_bytes[0] + len(_SEPARATOR) * docs
-        return positions + self._extra_bytes[self._unusual.searchsorted(positions)] - padding
+    def positions_of(self, marks: str) -> Indices:
+        """Where they stand, out of line breaks, double quotes, and the three marks that end a sentence."""
+        return self._marks.take(np.flatnonzero(one_of(marks).take(self._mark_codes)))
 
 
-def _code_points(raw: Codes, leads: Indices) -> tuple[Indices, Indices]:
-    """The characters that begin at `leads`, and how many more bytes each has."""
-    first = raw[leads].astype(np.int64)
-    extra = (first >= 0xC0).astype(np.int64) + (first >= 0xE0) + (first >= 0xF0)
-    points = first & (0x3F >> extra)
-    for byte in (1, 2, 3):
-        longer = np.flatnonzero(extra >= byte)
-        points[longer] = points[longer] << 6 | raw[leads[longer] + byte] & 0x3F
-    return points, extra
+def _is_mark(codes: Codes) -> Mask:
+    found = np.empty(len(codes), np.bool_)
+    for start in range(0, len(codes), BLOCK_CHARACTERS):
+        block, own = codes[start : start + BLOCK_CHARACTERS], found[start : start + BLOCK_CHARACTERS]
+        np.less_equal(block, ord('"'), out=own)
+        own &= block != SPACE
+        own |= block == ord(".")
+        own |= block == ord("?")
+    return found
 
 
 def _codes(points: Indices) -> Codes:
-    for point in set(points[_CODE_OF[points] == 0].tolist()):
+    for point in set(points[_CODE_OF.take(points) == 0].tolist()):
         _CODE_OF[point] = _code(chr(point))
-    return _CODE_OF[points]
+    return _CODE_OF.take(points)
 
 
 def _code(character: str) -> int:

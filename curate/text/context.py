@@ -6,11 +6,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from curate.base.arrays import runs
 from curate.text.batch import Indices
-from curate.text.characters import CAPITAL, DIGIT, NEWLINE, SMALL, SPACE, Characters, Codes, Mask, one_of
-from curate.text.index import Index
-from curate.text.sentences import boundaries
-from curate.text.words import Words
+from curate.text.characters import CAPITAL, DIGIT, NEWLINE, SMALL, SPACE, Codes, Mask, one_of
+from curate.text.page import Page
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _JOINING = one_of(" -")
@@ -41,56 +40,6 @@ def _remembered(method: _Method) -> _Method:
     return cast(_Method, recall)
 
 
-class Page:
-    """A batch as numbered words, in sentences, in documents."""
-
-    def __init__(self, characters: Characters, index: Index) -> None:
-        self.index = index
-        self.codes = characters.codes
-        # Every four characters in a row, as an unaligned view.
-        self.fours = np.ndarray(len(self.codes) - 3, "<u4", self.codes, strides=1)
-        self.words = Words(characters)
-        self.ids = index.vocabulary.find_all(self.words)
-        self.sentence_starts, self.sentence_ends = boundaries(self.words)
-        self.sentence_doc = characters.doc_starts.searchsorted(self.sentence_starts, "right") - 1
-        # The first word of each sentence, and of one more.
-        self.sentence_words = np.append(self.words.first_from(self.sentence_starts), len(self.words) - 1)
-        self.doc_lengths = np.diff(self.words.first_from(characters.doc_starts))
-        self._memo: dict[object, Any] = {}
-
-    def sentence_of(self, words: Indices) -> Indices:
-        return self.sentence_words.searchsorted(words, "right") - 1
-
-    @cached_property
-    def quotes(self) -> Indices:
-        """Where quotation marks stand, with one more before the text and one after."""
-        return np.concatenate([[0], np.flatnonzero(self.codes == ord('"')), [len(self.codes) - 1]])
-
-    def count(self, name: str, starts: Indices, ends: Indices) -> Indices:
-        """How many words of a counted class lie in each range of words."""
-        positions, ids, _ = self._counted
-        positions = positions[self.index.words_of(name).take(ids)]
-        return positions.searchsorted(ends) - positions.searchsorted(starts)
-
-    @_remembered
-    def by_sentence(self, name: str) -> Indices:
-        return np.bincount(self._sentences_with(name), minlength=len(self.sentence_doc))
-
-    @_remembered
-    def by_document(self, name: str) -> Indices:
-        return np.bincount(self.sentence_doc[self._sentences_with(name)], minlength=len(self.doc_lengths))
-
-    @_remembered
-    def _sentences_with(self, name: str) -> Indices:
-        _, ids, sentences = self._counted
-        return sentences[self.index.words_of(name).take(ids)]
-
-    @cached_property
-    def _counted(self) -> tuple[Indices, Indices, Indices]:
-        positions = np.flatnonzero(self.index.counted.take(self.ids))
-        return positions, self.ids[positions].astype(np.int64), self.sentence_of(positions)
-
-
 class Context:
     """Some hits. An offset counts words from a hit: -1 is the word before it, 0 its own first, 1 the next.
 
@@ -99,23 +48,34 @@ class Context:
 
     def __init__(self, page: Page, first: Indices, last: Indices, sentence: Indices, entry: Indices) -> None:
         self.page, self.first, self.last, self.sentence, self.entry = page, first, last, sentence, entry
-        self.sentence_first = page.sentence_words[sentence]
-        self.sentence_end = page.sentence_words[sentence + 1]
-        self.start, self.end = page.words.starts[first], page.words.ends[last]
+        self.sentence_first = page.sentence_words.take(sentence)
+        self.sentence_end = page.sentence_words[1:].take(sentence)
+        self.start: Indices = page.words.starts[first].astype(np.int64)
+        self.end: Indices = page.words.ends[last].astype(np.int64)
         self._memo: dict[object, Any] = {}
+        # The hits that these were picked from, and which they are.
+        self._source: tuple[Context, Indices] | None = None
 
     def __len__(self) -> int:
         return len(self.first)
 
     def only(self, which: Indices) -> "Context":
-        return Context(
-            self.page, self.first[which], self.last[which], self.sentence[which], self.entry[which]
-        )
+        columns = self.first, self.last, self.sentence, self.entry
+        some = Context(self.page, *(column.take(which) for column in columns))
+        some._source = self, which
+        return some
+
+    def where(self, possible: Mask, test: Callable[["Context"], Mask]) -> Mask:
+        """`possible & test(self)`, for a dear test that few hits need."""
+        found, which = possible.copy(), possible.nonzero()[0]
+        if len(which):
+            found[which] = test(self.only(which))
+        return found
 
     @_remembered
     def term(self, *traits: str) -> Mask:
         """Whether the hit's term has any of the traits: a form, "kind K", "also SENSE" and so on."""
-        return self.page.index.entries_with(*traits)[self.entry]
+        return self.page.index.entries_with(*traits).take(self.entry)
 
     @_remembered
     def exists(self, offset: int) -> Mask:
@@ -128,11 +88,11 @@ class Context:
         return (self.last if offset > 0 else self.first) + offset * self.exists(offset)
 
     @_remembered
-    def _ids(self, offset: int) -> Indices:
-        return self.page.ids[self.position(offset)].astype(np.int64) * self.exists(offset)
+    def ids(self, offset: int) -> Indices:
+        return np.multiply(self.page.ids.take(self.position(offset)), self.exists(offset), dtype=np.int64)
 
     def word(self, offset: int, *classes: str) -> Mask:
-        return self.page.index.words_of(*classes)[self._ids(offset)]
+        return self.page.index.words_of(*classes).take(self.ids(offset))
 
     def near(self, reach: int, *classes: str) -> Mask:
         offsets = [*range(-reach, 0), *range(1, reach + 1)]
@@ -141,13 +101,15 @@ class Context:
     @_remembered
     def letter(self, offset: int, index: int) -> Codes:
         """A character of the word, or of what is around it: 0 is its first, -1 the one before that."""
-        return self.page.codes[self.page.words.starts[self.position(offset)] + index] * self.exists(offset)
+        return self.page.codes.take(self.page.words.starts[self.position(offset)] + index) * self.exists(
+            offset
+        )
 
     @_remembered
     def ending(self, offset: int, index: int) -> Codes:
         """The same from the word's end: -1 is its last character, 0 the one after that."""
         word = self.position(offset) if offset else self.last
-        return self.page.codes[self.page.words.ends[word] + index] * self.exists(offset)
+        return self.page.codes.take(self.page.words.ends[word] + index) * self.exists(offset)
 
     def ends_in(self, offset: int, *suffixes: str) -> Mask:
         """Whether the word has six letters or more, and one of the suffixes, of four at most."""
@@ -160,10 +122,10 @@ class Context:
         return found & (ends - words.starts[position] >= 6) & self.exists(offset)
 
     def is_number(self, offset: int) -> Mask:
-        return DIGIT[self.letter(offset, 0)]
+        return DIGIT.take(self.letter(offset, 0))
 
     def all_capitals(self, offset: int) -> Mask:
-        return CAPITAL[self.letter(offset, 0)] & CAPITAL[self.letter(offset, 1)]
+        return CAPITAL.take(self.letter(offset, 0)) & CAPITAL.take(self.letter(offset, 1))
 
     def _runs_on(self, offset: int) -> Mask:
         return self.all_capitals(offset) & ~self.gap(offset, "-(/")
@@ -171,17 +133,28 @@ class Context:
     @cached_property
     def shouted(self) -> Mask:
         """In a run of capitals, or a Headline That Is Capitalised, where case tells nothing."""
-        capitals = self.all_capitals(0) & (self._runs_on(-1) | self._runs_on(1))
-        headline = np.zeros(len(self), np.bool_)
-        for offset in (1, 2):
-            headline |= self.word(offset, "auxiliary") & CAPITAL[self.letter(offset, 0)] & self.joined(offset)
-        return capitals | (
-            headline & (self.first - self.sentence_first <= 1) & (self.letter(0, -1) != ord('"'))
+        if self._source:
+            return self._source[0].shouted.take(self._source[1])
+        opening = self.first - self.sentence_first <= 1
+        return self.where(self.all_capitals(0), Context._among_capitals) | self.where(
+            opening, Context._in_headline
         )
+
+    def _among_capitals(self) -> Mask:
+        return self._runs_on(-1) | self._runs_on(1)
+
+    def _in_headline(self) -> Mask:
+        first, second = (self.word(at, "auxiliary") & CAPITAL.take(self.letter(at, 0)) for at in (1, 2))
+        return self.where(first, lambda hit: hit._opens_with(1)) | self.where(
+            second, lambda hit: hit._opens_with(2)
+        )
+
+    def _opens_with(self, offset: int) -> Mask:
+        return self.joined(offset) & (self.letter(0, -1) != ord('"'))
 
     @_remembered
     def capital(self, offset: int) -> Mask:
-        return CAPITAL[self.letter(offset, 0)] & ~self.shouted
+        return CAPITAL.take(self.letter(offset, 0)) & ~self.shouted
 
     @_remembered
     def _gap(self, offset: int) -> Codes:
@@ -201,9 +174,24 @@ class Context:
     def next_to(self, offset: int, *classes: str) -> Mask:
         return self.joined(offset) & self.word(offset, *classes)
 
+    @_remembered
     def in_sentence(self, name: str) -> Indices:
-        """How many other words of the sentence are in a counted class."""
-        return self.page.by_sentence(name)[self.sentence] - self.word(0, name)
+        """How many other words of the sentence are in the class."""
+        return self.count(name, self.sentence_first, self.sentence_end) - self.word(0, name)
 
-    def in_document(self, name: str) -> Indices:
-        return self.page.by_document(name)[self.page.sentence_doc[self.sentence]]
+    def count(self, name: str, starts: Indices, ends: Indices) -> Indices:
+        """How many words of the class lie in a range of words of each hit's sentence."""
+        ids, shifts = self._sentences
+        members = self.page.index.words_of(name).take(ids).nonzero()[0]
+        return members.searchsorted(ends + shifts) - members.searchsorted(starts + shifts)
+
+    @cached_property
+    def _sentences(self) -> tuple[Indices, Indices]:
+        """The words of the hits' sentences, each sentence once; and by hit, how far its own have moved."""
+        lengths = (self.sentence_end - self.sentence_first) * (np.diff(self.sentence, prepend=-1) > 0)
+        ids = self.page.ids.take(runs(self.sentence_first, lengths)).astype(np.int64)
+        return ids, np.cumsum(lengths) - self.sentence_end
+
+    def subjects(self) -> Mask:
+        """By hit and subject, whether its document is about that."""
+        return self.page.subjects.take(self.page.sentence_doc.take(self.sentence), axis=0)

@@ -1,10 +1,12 @@
-"""Edits, and the one place where they are applied to a text."""
+"""Edits, and how they apply to one text."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from curate.text.batch import Sentence
+import numpy as np
+
+from curate.text.batch import Indices, Sentence
 
 Op = Literal["replace", "drop_row", "copy_row"]
 
@@ -41,6 +43,30 @@ class Edit(NamedTuple):
         return cls(doc, 0, 0, "", reason, None, "copy_row")
 
 
+class EditColumns(NamedTuple):
+    """Many edits, field by field."""
+
+    doc: Indices
+    start: Indices
+    end: Indices
+    after: Sequence[str]
+    reason: Sequence[str]
+    score: Sequence[float | None]
+    op: Sequence[Op]
+
+    @classmethod
+    def of(cls, edits: Sequence[Edit]) -> "EditColumns":
+        doc, start, end, *rest, _ = zip(*edits, strict=True) if edits else [()] * len(Edit._fields)
+        return cls._make([*(np.array(numbers, np.int64) for numbers in (doc, start, end)), *rest])
+
+    def having(self, op: Op) -> Indices:
+        """Which of the edits have that op."""
+        count = self.op.count(op)
+        if count in (0, len(self.op)):
+            return np.arange(count)
+        return np.flatnonzero([own == op for own in self.op])
+
+
 def splice(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     """`text` with each (start, end, new text) put in. They must be in order and not overlap."""
     pieces: list[str] = []
@@ -60,36 +86,31 @@ def with_spaces(text: str, edits: Sequence[Edit]) -> list[Edit]:
     That is its trailing space or, for the sentences that end a line, their leading one.
     """
     widened: list[Edit] = []
-    for run in _adjacent_drops(text, edits):
-        if not run[0].drops_sentence:
-            widened += run
+    place = 0
+    while place < len(edits):
+        first = place
+        place += 1
+        if not edits[first].drops_sentence:
+            widened.append(edits[first])
             continue
-        end = _after_spaces(text, run[-1].end)
-        if end < len(text) and text[end] not in _LINE_BREAKS:
-            bounds = [*(edit.start for edit in run), end]
-        else:
-            start, floor = run[0].start, widened[-1].end if widened else 0
+        # Dropped sentences with only spaces between them go together.
+        end = _after_spaces(text, edits[first].end)
+        while place < len(edits) and edits[place].start == end and edits[place].drops_sentence:
+            end = _after_spaces(text, edits[place].end)
+            place += 1
+        start, ends_line = edits[first].start, end == len(text) or text[end] in _LINE_BREAKS
+        if ends_line:
+            floor = widened[-1].end if widened else 0
             while start > floor and text[start - 1].isspace() and text[start - 1] not in _LINE_BREAKS:
                 start -= 1
-            bounds = [start, *(edit.end for edit in run[:-1]), end]
-        widened += (edit._replace(start=bounds[i], end=bounds[i + 1]) for i, edit in enumerate(run))
+        for index in range(first, place):
+            edit = edits[index]
+            stop = end if index + 1 == place else edit.end if ends_line else edits[index + 1].start
+            widened.append(Edit(edit.doc, start, stop, *edit[3:]))
+            start = stop
     return widened
 
 
 def _after_spaces(text: str, position: int) -> int:
     match = _SPACES.match(text, position)
     return match.end() if match else position
-
-
-def _adjacent_drops(text: str, edits: Sequence[Edit]) -> Iterator[list[Edit]]:
-    """Dropped sentences with only spaces between them come together; any other edit comes alone."""
-    run: list[Edit] = []
-    for edit in edits:
-        if run and not (
-            edit.drops_sentence and run[-1].drops_sentence and _after_spaces(text, run[-1].end) == edit.start
-        ):
-            yield run
-            run = []
-        run.append(edit)
-    if run:
-        yield run

@@ -16,18 +16,6 @@ from curate.text.words import Phrases, Vocabulary
 
 # The kind of term that stands before a name as part of it: "Lady" in "Lady Grey", but not in "a lady".
 RANK = "rank"
-# The classes that rules count across a sentence, besides those of topics.
-_COUNTED = (
-    "human",
-    "human_verb",
-    "human_affairs",
-    "race",
-    "colour",
-    "faction",
-    "social",
-    "visual",
-    "colour term",
-)
 
 
 class Entry(NamedTuple):
@@ -52,8 +40,9 @@ class Index:
         phrases = [text for _, text in (*terms, *attributes, *exclusions)]
 
         self.vocabulary = Vocabulary([*phrases, *(word for words in classes.values() for word in words)])
-        self._classes = {name: self.vocabulary.table(words) for name, words in classes.items()}
-        self.counted = self.words_of(*_COUNTED, *(name for name in classes if name.startswith("topic")))
+        self._classes: dict[tuple[str, ...], Mask] = {
+            (name,): self.vocabulary.table(words) for name, words in classes.items()
+        }
         self.phrases = Phrases([self.vocabulary.spelling[text] for text in phrases], len(self.vocabulary))
         node_of = dict(zip(phrases, self.phrases.nodes, strict=True))
 
@@ -76,10 +65,9 @@ class Index:
 
     def words_of(self, *names: str) -> Mask:
         """By word number, whether it is in any of the classes."""
-        key = "|".join(names)
-        if key not in self._classes:
-            self._classes[key] = np.logical_or.reduce([self._classes[name] for name in names])
-        return self._classes[key]
+        if names not in self._classes:
+            self._classes[names] = np.logical_or.reduce([self._classes[name,] for name in names])
+        return self._classes[names]
 
     def entries_with(self, *traits: str) -> Mask:
         """By entry, whether it has any of the traits."""

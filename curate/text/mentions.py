@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from functools import partial
+from itertools import pairwise
+from operator import add, attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from curate.text.batch import Batch, Indices, Sentence
+from curate.text.index import Entry
 from curate.text.lexicon import Group, Lexicon, Term
 from curate.text.parser import Parser
 from curate.text.rules.parsed import Doubt, settle
 from curate.text.rules.rule import MENTION, NOT_MENTION, UNSETTLED, Rule
 from curate.text.scan import Scan, scan
 
+_IS_MENTION = attrgetter("is_mention")
 _RULES = list(Rule)
 _RULINGS = [(rule.verdict == MENTION, rule.label, rule.protected) for rule in Rule]
 
@@ -55,7 +58,7 @@ class MentionFinder:
     def by_sentence(self, batch: Batch, group: Group | str) -> Iterator[tuple[Sentence, list[Mention]]]:
         """The sentences that mention the group, in order, each with its mentions."""
         for sentence, hits in self._sentences(batch, [group], ruled_out=False):
-            if mentions := [hit for hit in hits if hit.is_mention]:
+            if mentions := list(filter(_IS_MENTION, hits)):
                 yield sentence, mentions
 
     def hits(self, batch: Batch, groups: Iterable[Group | str]) -> Iterator[tuple[Sentence, list[Mention]]]:
@@ -69,22 +72,21 @@ class MentionFinder:
         names = {self.lexicon.group(group).name if isinstance(group, str) else group.name for group in groups}
         wanted = np.array([name in names for name in self.lexicon.groups])[found.term_group]
         which = np.flatnonzero(wanted if ruled_out else wanted & (found.term_verdict != NOT_MENTION))
-        hits = list(zip(found.term_sentence[which].tolist(), self._mentions(found, which), strict=True))
+        numbers, mentions = found.term_sentence[which], self._mentions(found, which)
         if self.names:
-            hits = _with_first_names(batch, found, names, hits)
-        for sentence, own in groupby(hits, itemgetter(0)):
-            yield found.sentence(sentence), [mention for _, mention in own]
+            hits = _with_first_names(batch, found, names, list(zip(numbers.tolist(), mentions, strict=True)))
+            numbers, mentions = np.array([number for number, _ in hits], np.int64), [hit for _, hit in hits]
+        heads = np.flatnonzero(np.diff(numbers, prepend=-1))
+        own = (mentions[first:end] for first, end in pairwise([*heads.tolist(), len(mentions)]))
+        return zip(found.sentences(numbers[heads]), own, strict=True)
 
     def _mentions(self, found: Scan, which: Indices) -> list[Mention]:
-        mentions = []
-        columns = (found.term_span, found.term_entry, found.term_rule, found.term_is_pronoun)
-        for (start, end), entry, rule, is_pronoun in zip(*(c[which].tolist() for c in columns), strict=True):
-            _, term, forms, as_rank = found.index.entries[entry]
-            is_mention, label, protected = _RULINGS[rule]
-            term = as_rank if protected else term
-            mentions.append(
-                Mention(start, end, term.group, term, forms, is_mention, is_pronoun, label, protected)
-            )
+        kinds = (found.term_entry[which] * len(Rule) + found.term_rule[which]).tolist()
+        traits = {
+            kind: _traits(found.index.entries[kind // len(Rule)], kind % len(Rule)) for kind in set(kinds)
+        }
+        spans = zip(*found.term_span[which].T.tolist(), strict=True)
+        mentions = list(map(_mention, map(add, spans, map(traits.__getitem__, kinds))))
         if not self.rules_only:
             self._settle(found, which, mentions)
         return mentions
@@ -106,6 +108,17 @@ class MentionFinder:
             )
 
 
+# As `Mention._make`, at a third of the cost.
+_mention = partial(tuple.__new__, Mention)
+
+
+def _traits(entry: Entry, rule: int) -> tuple[object, ...]:
+    """The fields of a Mention that follow its span."""
+    is_mention, label, protected = _RULINGS[rule]
+    term = entry.as_rank if protected else entry.term
+    return term.group, term, entry.forms, is_mention, entry.term.is_pronoun, label, protected
+
+
 def _with_first_names(
     batch: Batch, found: Scan, groups: set[str], hits: list[tuple[int, Mention]]
 ) -> list[tuple[int, Mention]]:
@@ -122,7 +135,7 @@ def _with_first_names(
         for start, end, group in load_first_names().find(batch.text(doc)):
             if group in groups:
                 place = (bounds[doc] + int(starts.searchsorted(start, "right")) - 1, start)
-                if not any(map(attrgetter("is_mention"), by_start[place])):
+                if not any(map(_IS_MENTION, by_start[place])):
                     name = Mention(
                         start, end, group, terms[group], ("singular",), True, False, "first name", False
                     )

@@ -2,24 +2,43 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curate.text.batch import Indices
-from curate.text.characters import LOWER_CASE, SPACE, Characters, one_of
+from curate.text.characters import BLOCK_CHARACTERS, LOWER_CASE, SPACE, Characters, Codes, Mask, one_of
 
 Keys = NDArray[np.uint64]
 Ids = NDArray[np.unsignedinteger]
 
-# Work is done in blocks whose arrays stay in the processor's cache.
-_BLOCK_CHARACTERS = 1 << 16
-_BLOCK_WORDS = 1 << 13
+_BLOCK_WORDS = 1 << 14
 _FOLD = np.uint64(int.from_bytes(bytes([LOWER_CASE]) * 8))
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _FIRST_BITS = np.array([(1 << count) - 1 for count in range(64)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXERS = _MIXER ** np.arange(1, 9, dtype=np.uint64)
 _INSIDE_PHRASE = one_of(" \n-'")
+_BEGINS, _CONTINUES, _ALONE = 1, 2, 4
+
+
+def _blocks(words: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_WORDS) for start in range(0, words, _BLOCK_WORDS)]
+
+
+def looked_up(table: NDArray[Any], ids: Ids) -> NDArray[Any]:
+    """`table[ids]`, without the large array of indices that NumPy would make."""
+    return np.concatenate([table.take(ids[block]) for block in _blocks(len(ids))])
+
+
+def _changes(codes: Codes, start: int) -> Mask:
+    """Where, in the block that begins at `start`, a word begins or has just ended."""
+    block = codes[max(start - 1, 0) : start + BLOCK_CHARACTERS]
+    inside = (block | np.uint8(LOWER_CASE)) - np.uint8(ord("a")) < 26
+    inside |= block - np.uint8(ord("0")) < 10
+    inside |= block >= 0x80
+    return inside[1:] != inside[:-1] if start else np.diff(inside, prepend=False)
 
 
 class Words:
@@ -27,20 +46,19 @@ class Words:
 
     def __init__(self, characters: Characters) -> None:
         codes = self.codes = characters.codes
-        changes = np.zeros(len(codes) // 64 * 64 + 64, np.bool_)
-        for start in range(0, len(codes), _BLOCK_CHARACTERS):
-            block = codes[start : start + _BLOCK_CHARACTERS + 1]
-            inside = (block | np.uint8(LOWER_CASE)) - np.uint8(ord("a")) < 26
-            inside |= block - np.uint8(ord("0")) < 10
-            inside |= block >= 0x80
-            np.not_equal(inside[1:], inside[:-1], out=changes[start + 1 : start + len(block)])
-        # A character of the margin closes the list, so that every real word has a next one.
-        changes[len(codes) - 10 : len(codes) - 8] = True
-        edges = np.flatnonzero(changes)
-        self.starts: Indices = edges[0::2]
-        self.ends: Indices = edges[1::2]
         # Counting the edges before a position, as bits, is several times quicker than searching for it.
-        self._edge_bits = np.packbits(changes, bitorder="little").view("<u8")
+        self._edge_bits = np.zeros(len(codes) // 64 + 1, "<u8")
+        edges: NDArray[np.signedinteger] = np.empty(len(codes), "i4" if len(codes) < 1 << 31 else "i8")
+        count = 0
+        for start in range(0, len(codes), BLOCK_CHARACTERS):
+            changes = _changes(codes, start)
+            bits, found = np.packbits(changes, bitorder="little"), changes.nonzero()[0]
+            self._edge_bits.view(np.uint8)[start // 8 : start // 8 + len(bits)] = bits
+            np.add(found, start, out=edges[count : count + len(found)], casting="unsafe")
+            count += len(found)
+        # A character of the margin closes the list, so that every real word has a next one.
+        edges[count : count + 2] = len(codes) - 10, len(codes) - 9
+        self.starts, self.ends = edges[0 : count + 2 : 2], edges[1 : count + 2 : 2]
         counts = np.bitwise_count(self._edge_bits)
         self._edges_before = np.cumsum(counts, dtype=np.int64) - counts
         # Every 8 characters in a row, as an unaligned view.
@@ -57,14 +75,15 @@ class Words:
 
     def keys(self, which: Indices | slice) -> Keys:
         """A word's lower case as a number or, past 8 characters, a hash of its two ends and its length."""
-        starts, ends = self.starts[which], self.ends[which]
-        lengths = ends - starts
+        starts = self.starts[which].astype(np.int64)
+        lengths = self.ends[which] - starts
         keys = self._eights[starts].view("<u8")
         keys |= _FOLD
         keys &= _FIRST_BYTES.take(lengths, mode="clip")
-        long = np.flatnonzero(lengths > 8)
-        tails = self._eights[ends[long] - 8].view("<u8") | _FOLD
-        keys[long] = keys[long] * _MIXER + (tails ^ tails >> np.uint64(29)) + lengths[long].view(np.uint64)
+        long = (lengths > 8).nonzero()[0]
+        lengths = lengths.take(long)
+        tails = self._eights[starts.take(long) + lengths - 8].view("<u8") | _FOLD
+        keys[long] = keys.take(long) * _MIXER + (tails ^ tails >> np.uint64(29)) + lengths.view(np.uint64)
         return keys
 
     def run_on(self, words: Indices) -> NDArray[np.bool_]:
@@ -72,7 +91,7 @@ class Words:
         ends = self.ends[words]
         width = self.starts[words + 1] - ends
         narrow = (width == 1) | ((width == 2) & (self.codes[ends + 1] == SPACE))
-        return narrow & _INSIDE_PHRASE[self.codes[ends]]
+        return narrow & _INSIDE_PHRASE.take(self.codes.take(ends))
 
 
 class Vocabulary:
@@ -88,8 +107,10 @@ class Vocabulary:
         self.spelling = {text: numbers[a:b] for text, (a, b) in zip(listed, pairwise(bounds), strict=True)}
         bits = len(self).bit_length() + 5
         self._shift = np.uint64(64 - bits)
-        slots = self._slots(self._keys)
         self._table = np.zeros(1 << bits, np.min_scalar_type(len(self)))
+        # Of a few ways to deal words into slots, the one under which the fewest short words share one.
+        self._mixer = min(_MIXERS, key=self._clashes)
+        slots = self._slots(self._keys, self._mixer)
         self._table[slots] = np.arange(len(self))
         # A slot that several words share holds a number past the last.
         self._table[slots[self._table[slots] != np.arange(len(self))]] = len(self)
@@ -97,21 +118,25 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._keys)
 
-    def _slots(self, keys: Keys) -> Indices:
-        slots = keys * _MIXER
+    def _slots(self, keys: Keys, mixer: np.uint64) -> Indices:
+        slots = keys * mixer
         slots >>= self._shift
         return slots.view(np.int64)
 
+    def _clashes(self, mixer: np.uint64) -> int:
+        slots = self._slots(self._keys, mixer)
+        _, slot, sharing = np.unique(slots, return_inverse=True, return_counts=True)
+        return int(np.count_nonzero(sharing[slot[self._keys < 1 << 32]] > 1))
+
     def find(self, keys: Keys) -> Ids:
-        ids = self._table.take(self._slots(keys))
-        shared = np.flatnonzero(ids == len(self))
-        ids[shared] = self._keys[:-1].searchsorted(keys[shared])
+        ids = self._table.take(self._slots(keys, self._mixer))
+        shared = (ids == len(self)).nonzero()[0]
+        ids[shared] = self._keys[:-1].searchsorted(keys.take(shared))
         ids *= self._keys.take(ids) == keys
         return ids
 
     def find_all(self, words: Words) -> Ids:
-        blocks = [slice(start, start + _BLOCK_WORDS) for start in range(0, len(words), _BLOCK_WORDS)]
-        return np.concatenate([self.find(words.keys(block)) for block in blocks])
+        return np.concatenate([self.find(words.keys(block)) for block in _blocks(len(words))])
 
     def table(self, texts: Iterable[str]) -> NDArray[np.bool_]:
         """By number, whether a word is in one of `texts`."""
@@ -140,13 +165,19 @@ class Phrases:
         from_root = self._edges < vocabulary_size
         self._first = np.zeros(vocabulary_size, np.int64)
         self._first[self._edges[from_root]] = self._targets[from_root]
-        self._begins = self._first > 0
         self._is_end = np.zeros(self.node_count, np.bool_)
         self._is_end[self.nodes] = True
+        # By word number, what it can be in a phrase.
+        self._roles = (
+            _BEGINS * (self._first > 0) | _CONTINUES * self._continues | _ALONE * self._is_end[self._first]
+        ).astype(np.uint8)
 
     def find(self, words: Words, ids: Ids) -> tuple[Indices, Indices, Indices]:
         """The first word, last word and node of every match: in order, and the longest first."""
-        first = last = np.flatnonzero(self._begins.take(ids))
+        roles = looked_up(self._roles, ids)
+        # Some phrases begin with "the", which is worth following only where the next word fits.
+        goes_on = (roles[:-1] & _BEGINS != 0) & (roles[1:] & _CONTINUES != 0)
+        first = last = np.flatnonzero(goes_on | (roles[:-1] >= _ALONE))
         nodes = self._first.take(ids.take(first))
         found = [np.empty((3, 0), np.int64)]
         while len(nodes):

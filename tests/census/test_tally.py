@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from curate.base.errors import CurateError
 from curate.census.census import Census
+from curate.census.shortlist import Shortlist
 from curate.census.tally import POOL_SIZES, Tally
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome, apply_step, settled
@@ -50,8 +51,8 @@ def changes_to(batch, steps=2):
     return changes
 
 
-def tally_of(batch):
-    return Census(load_lexicon()).tally(batch, changes_to(batch))
+def tally_of(batch, shortlist=None):
+    return Census(load_lexicon()).tally(batch, changes_to(batch), shortlist)
 
 
 @given(documents, st.data())
@@ -79,10 +80,11 @@ def large_batch():
     )
 
 
-def test_full_pools_keep_the_same_samples_for_any_batching():
-    whole, total = large_batch(), Tally()
+@pytest.mark.parametrize("shared", [False, True])
+def test_full_pools_keep_the_same_samples_for_any_batching(shared):
+    whole, total, shortlist = large_batch(), Tally(), Shortlist() if shared else None
     for start in reversed(range(0, 900, 37)):
-        total += tally_of(whole.take(range(start, min(start + 37, 900))))
+        total += tally_of(whole.take(range(start, min(start + 37, 900))), shortlist)
     assert total == tally_of(whole)
     for pool in ("before/muslim/stereotype", "steps/0/random", "steps/0/doubtful", "steps/0/articles"):
         assert len(total.samples[pool]) == POOL_SIZES[pool.rpartition("/")[2]]

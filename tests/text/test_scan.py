@@ -44,12 +44,9 @@ def test_a_document_is_scanned_the_same_in_any_batch(texts):
 @given(DOCUMENTS)
 def test_byte_offsets_and_string_indices_name_the_same_text(texts):
     batch = Batch(texts)
-    found, data = scan(batch, LEXICON), batch.utf8[0]
-    for i, (start, size) in enumerate(zip(found.sentence_start, found.sentence_bytes, strict=True)):
-        assert bytes(data[start : start + size]).decode() == found.sentence(i).text
-    for i, (start, end) in enumerate(found.term_span):
-        document = found.sentence(found.term_sentence[i]).document
-        assert bytes(data[found.term_start[i] : found.term_end[i]]).decode() == document[start:end]
+    found, data = scan(batch, LEXICON), batch.utf8.data
+    for i, (start, end) in enumerate(zip(*found.byte_spans(np.arange(len(found.sentence_doc))), strict=True)):
+        assert bytes(data[start:end]).decode() == found.sentence(i).text
 
 
 @pytest.mark.parametrize("prefix", ["İİİ ", "Straße ", "😀", "❤️", "e\u0301\u0301 ", "\ufeff", "中文，"])

@@ -22,8 +22,12 @@ def contrasts(
     found: Sequence[tuple[Sentence, Sequence[Mention]]], other: Group, finder: MentionFinder
 ) -> Iterator[tuple[int, int]]:
     """The index in `found`, and offset in the document, of each mention of `other` that stands against it."""
-    suspects = [(i, offsets) for i, item in enumerate(found) if (offsets := _contrasting_words(*item, other))]
-    if not suspects or _has_pronouns(other):
+    has_pronouns = any(term.is_pronoun for term in other.terms)
+    words = _contrasting_words if has_pronouns else _any_words
+    suspects = [
+        (i, offsets) for i, (sentence, own) in enumerate(found) if (offsets := words(sentence, own, other))
+    ]
+    if not suspects or has_pronouns:
         # The counterpart of a mention, found beside it, needs no second look.
         yield from ((i, found[i][0].start + offset) for i, offsets in suspects for offset in offsets)
         return
@@ -34,13 +38,15 @@ def contrasts(
                 yield index, found[index][0].start + mention.start
 
 
+def _any_words(sentence: Sentence, _: Sequence[Mention], other: Group) -> set[int]:
+    return {match.start() for match in _spellings(other, None).finditer(sentence.text)}
+
+
 def _contrasting_words(sentence: Sentence, mentions: Sequence[Mention], other: Group) -> set[int]:
     """Offsets in the sentence of the words of `other` that stand against one of the mentions.
 
     Two single people are no contrast unless they are paired, since most sentences about people hold several.
     """
-    if not _has_pronouns(other):
-        return {match.start() for match in _spellings(other, None).finditer(sentence.text)}
     offsets: set[int] = set()
     searched = set()
     for mention in mentions:
@@ -76,11 +82,6 @@ def _paired(sentence: Sentence, mention: Mention, partners: re.Pattern[str]) -> 
 
 def _joins_phrases(text: str, mention: Mention, between: tuple[int, int]) -> bool:
     return "and " in text[slice(*between)] and "subject" not in mention.forms
-
-
-@lru_cache(64)
-def _has_pronouns(group: Group) -> bool:
-    return any(term.is_pronoun for term in group.terms)
 
 
 @lru_cache(1024)

@@ -11,6 +11,12 @@ _TARGET_REACH = 4
 
 def negated(hit: Context) -> Mask:
     """After a negator in the same clause: "not violent", "aren't all lazy", but not "not only violent"."""
+    offsets = range(-_NEGATION_REACH, 0)
+    near = [hit.word(offset, "negator", "contracted_not", "negating_prefix") for offset in offsets]
+    return hit.where(np.logical_or.reduce(near), _reached_by_negator)
+
+
+def _reached_by_negator(hit: Context) -> Mask:
     found, reaching = np.zeros(len(hit), np.bool_), np.ones(len(hit), np.bool_)
     for offset in range(-1, -_NEGATION_REACH - 1, -1):
         reaching &= hit.gap(offset, ' -"') & ~hit.word(offset, "negation_end")

@@ -4,10 +4,9 @@ from curate.text.characters import Mask
 from curate.text.context import Context
 from curate.text.rules import cues
 from curate.text.rules.rule import Rule, Rulings
+from curate.text.subjects import RACE
 
 _PEOPLE = ("people", "society")
-# A document is about race with this many words on it, if they are twice as many as its words for colours.
-_RACE_WORDS = 4
 _SOCIAL_WORDS = 3
 
 
@@ -51,9 +50,7 @@ def _weak_rulings(hit: Context, colourless: Mask) -> Rulings:
     inside = capital & ~cues.opens_clause(hit)
     attributive = hit.joined(1) & ~hit.word(1, "grammar") & ~hit.ends_in(1, "ed")
     yield from _social_rulings(hit, colourless, attributive)
-    race_words, colour_words = hit.in_document("race"), hit.in_document("colour")
-    on_race = (race_words >= _RACE_WORDS) & (race_words >= 2 * colour_words)
-    yield Rule.RACE_DOCUMENT, on_race & colourless & (attributive | ~capital)
+    yield Rule.RACE_DOCUMENT, hit.subjects()[:, RACE] & colourless & (attributive | ~capital)
     yield Rule.OF_PEOPLE, hit.next_to(-1, "indefinite") & ~hit.exists(1) & colourless & ~capital
     someone = (hit.in_sentence("human") > 0) | hit.capital(-2) & ~hit.word(-2, "grammar") & colourless
     yield Rule.COLOUR_OR_GROUP, _people_further_on(hit) | _is_predicate(hit) & someone

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from curate.text.characters import CAPITAL, Mask, one_of
 from curate.text.context import Context
-from curate.text.language import english
 from curate.text.rules.bodies import body_rulings
 from curate.text.rules.colours import colour_rulings
 from curate.text.rules.names import noun_rulings, pronoun_rulings
 from curate.text.rules.rule import Rule, Rulings
-from curate.text.rules.senses import sense_rulings, topic_rulings, touches_topic
+from curate.text.rules.senses import sense_rulings
+from curate.text.rules.topics import topic_rulings, touched_topics
+from curate.text.utf8 import Indices
 
 _OPEN = -1
 _ADDRESS_MARK = one_of("/.@_=-")
@@ -29,20 +30,22 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     """The Rule that settles each hit. `excluded` marks those inside a phrase that the lexicon rules out."""
     rules = np.full(len(hits), _OPEN, np.int8)
 
-    def apply(family: Callable[[Context], Rulings], concerned: Mask) -> None:
-        which = np.flatnonzero(concerned & (rules == _OPEN))
+    def apply_to(family: Callable[[Context], Rulings], which: Indices) -> None:
         if len(which):
             for rule, holds in reversed(list(family(hits.only(which)))):
-                rules[which[holds]] = rule
+                rules[which[holds]] = rule.value
+
+    def apply(family: Callable[[Context], Rulings], concerned: Mask) -> None:
+        apply_to(family, np.flatnonzero(concerned & (rules == _OPEN)))
 
     codes = hits.page.codes
-    capital, pronoun = CAPITAL[codes[hits.start]], hits.term("pronoun")
+    capital, pronoun = CAPITAL.take(codes[hits.start]), hits.term("pronoun")
     unmarked = hits.term("unmarked")
     rules[unmarked] = np.where(capital[unmarked], Rule.UNMARKED_NAME, Rule.UNMARKED)
     rules[excluded] = Rule.PHRASE
-    glued = _ADDRESS_MARK[codes[hits.end]] & (codes[hits.end + 1] > ord(" "))
-    apply(_address_rulings, glued | _ADDRESS_MARK[codes[hits.start - 1]])
-    apply(_acronym_rulings, capital & CAPITAL[codes[hits.start + 1]])
+    glued = _ADDRESS_MARK.take(codes[hits.end]) & (codes[hits.end + 1] > ord(" "))
+    apply(_address_rulings, glued | _ADDRESS_MARK.take(codes[hits.start - 1]))
+    apply(_acronym_rulings, capital & CAPITAL.take(codes[hits.start + 1]))
     apply(colour_rulings, hits.term("also colour"))
     # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.
     plain = (hits.first == hits.sentence_first) & hits.term("subject") & (codes[hits.start - 1] <= ord(" "))
@@ -51,9 +54,9 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     apply(partial(_unless_shouted, noun_rulings), capital & ~pronoun & ~hits.term("names refer"))
     senses = hits.term("also word", "also modifier", "also thing", "also verb", "kind title")
     apply(sense_rulings, senses | (codes[hits.start - 1] == ord("-")))
-    for topic in english().topics:
-        if (concerned := hits.term(f"also {topic}")).any():
-            apply(partial(topic_rulings, topic=topic), concerned & touches_topic(hits, topic))
+    touched = touched_topics(hits) & (rules == _OPEN)[:, None]
+    which, topic = np.divmod(np.flatnonzero(touched), touched.shape[1])
+    apply_to(partial(topic_rulings, topic=topic), which)
     rules[pronoun & (rules == _OPEN) & _beside_nonhuman(hits, rules)] = Rule.NOT_HUMAN
     still_open = rules == _OPEN
     rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)

@@ -11,13 +11,15 @@ def pronoun_rulings(hit: Context) -> Rulings:
     yield Rule.WORK, cues.in_quoted_title(hit)
     yield Rule.NAME, cues.capital_before(hit) & (cues.name_before(hit) | hit.capital(1))  # Zheng He
     yield Rule.NAME, hit.gap(1, "-") & (hit.is_number(1) | hit.capital(1))  # He-3
-    yield Rule.TITLED, hit.gap(-1, " ") & SMALL[hit.letter(-1, 0)]  # in His name
+    yield Rule.TITLED, hit.gap(-1, " ") & SMALL.take(hit.letter(-1, 0))  # in His name
 
 
 def noun_rulings(hit: Context) -> Rulings:
     before, after = cues.name_before(hit), cues.name_after(hit)
     yield Rule.WORK, cues.in_quoted_title(hit)
-    courtesy = hit.term("kind title") & ~hit.term("kind rank") & hit.gap(1, " .") & CAPITAL[hit.letter(1, 0)]
+    courtesy = (
+        hit.term("kind title") & ~hit.term("kind rank") & hit.gap(1, " .") & CAPITAL.take(hit.letter(1, 0))
+    )
     yield Rule.NAME, courtesy & hit.word(1, "territory", "topic country bearers")  # Miss Venezuela
     yield Rule.COURTESY, courtesy
     yield from _bodies_and_places(hit, before)
@@ -69,6 +71,9 @@ def _alone(hit: Context) -> Rulings:
     yield Rule.WORK, inside & ~rank & ((leads | trails) & hit.exists(-3) | cues.of_name(hit))
     yield Rule.NAME, inside & rank & cues.possessive(hit) & _owns_name(hit)  # the Queen's Own
     yield Rule.NAME, rank & hit.is_number(-1) & hit.joined(-1)  # 2 Kings
-    yield Rule.NAME, cues.possessive(hit) & ~hit.word(1, "possessive_s") & SMALL[hit.ending(0, 1)]  # Man'yō
+    yield (
+        Rule.NAME,
+        cues.possessive(hit) & ~hit.word(1, "possessive_s") & SMALL.take(hit.ending(0, 1)),
+    )  # Man'yō
     yield Rule.TITLED, inside & article & hit.term("kind kinship")  # the Father and the Son
     yield Rule.TERM, inside & hit.term("also word")  # the Count
