@@ -9,6 +9,8 @@ from curate.text.change import Outcome
 from curate.text.edit import Edit
 from curate.text.lexicon import Lexicon
 
+KEPT_BY_ONLY = "kept by --only"
+
 
 class DropStereotypes:
     def __init__(
@@ -34,19 +36,26 @@ class DropStereotypes:
 
     def edits(self, batch: Batch) -> Outcome:
         judged = self._judge.judge(batch)
-        outcome = Outcome()
+        candidates = [
+            Edit.drop(sentence, kind, probability) for sentence, (probability, kind) in judged.scored
+        ]
+        outcome = at_threshold(candidates, self.threshold, self.only)
         if judged.pronoun_only:
             outcome.left_alone["sentences whose only reference is a pronoun"] = judged.pronoun_only
-        for sentence, (probability, kind) in judged.scored:
-            drop = Edit.drop(sentence, reason=kind, score=probability)
-            outcome.candidates.append(drop)
-            if probability < self.threshold:
-                continue
-            if self.only in (None, kind):
-                outcome.edits.append(drop)
-            else:
-                outcome.left_alone[f"{kind}s kept by --only {self.only}"] += 1
         return outcome
 
     def describe(self) -> dict[str, object]:
         return {"threshold": self.threshold, "only": self.only, "detector": self.detector.describe()}
+
+
+def at_threshold(candidates: list[Edit], threshold: float, only: str | None) -> Outcome:
+    """Which of the scored sentences go."""
+    outcome = Outcome(candidates=candidates)
+    for drop in candidates:
+        if drop.score is None or drop.score < threshold:
+            continue
+        if only in (None, drop.reason):
+            outcome.edits.append(drop)
+        else:
+            outcome.left_alone[f"{drop.reason}s {KEPT_BY_ONLY} {only}"] += 1
+    return outcome

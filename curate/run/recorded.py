@@ -1,8 +1,7 @@
 """A method that makes an earlier run's decisions again, without its models."""
 
-from collections import Counter
-
 from curate.base.errors import CurateError
+from curate.methods.dg import KEPT_BY_ONLY, at_threshold
 from curate.run.job import Step
 from curate.store.folder import SCORES, RunFolder
 from curate.store.ledger import bare_span, edits_in
@@ -24,9 +23,13 @@ class Recorded:
     def __init__(self, run: RunFolder, number: int, step: Step) -> None:
         self._number, self._step, self._original = number, step, run.manifest.steps[number]
         self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
-        self._left_alone = Counter(run.report()["steps"][number]["left_alone"])
         self._threshold = step.settings.get("threshold")
         self._rethreshold = self._threshold != self._original["settings"].get("threshold")
+        self._left_alone = {
+            reason: count
+            for reason, count in run.report()["steps"][number]["left_alone"].items()
+            if not (self._rethreshold and KEPT_BY_ONLY in reason)
+        }
 
     def describe(self) -> dict[str, object]:
         return self._original["details"] | ({"threshold": self._threshold} if self._rethreshold else {})
@@ -34,14 +37,17 @@ class Recorded:
     def edits(self, batch: Batch) -> Outcome:
         candidates = edits_in(self._scores.entries(batch), self._number, batch)
         if self._rethreshold:
-            threshold, only = self._step.settings["threshold"], self._step.settings.get("only")
-            edits = [edit for edit in candidates if edit.score >= threshold and only in (None, edit.reason)]
+            outcome = at_threshold(
+                candidates, self._step.settings["threshold"], self._step.settings.get("only")
+            )
         else:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
             edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]
+            outcome = Outcome(edits, candidates=candidates)
         # These counts are known only for the whole corpus, so its first batch carries them.
-        is_first = len(batch) and batch.positions[0] == 0
-        return Outcome(edits, self._left_alone.copy() if is_first else Counter(), candidates)
+        if len(batch) and batch.positions[0] == 0:
+            outcome.left_alone.update(self._left_alone)
+        return outcome
 
 
 def _as_made(edit: Edit, batch: Batch) -> Edit:

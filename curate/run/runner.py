@@ -94,7 +94,17 @@ def _claimed(plan: Plan, manifest: Manifest, share: Share) -> Iterator[Verdict]:
                 manifest.save(destination.run)
         lock = claim(locks, share, destination.shown)
     with _writing(destination, lock):
+        if verdict != "finished":
+            _carry_plan_tables(plan)
         yield verdict
+
+
+def _carry_plan_tables(plan: Plan) -> None:
+    """A replay makes no survey, so it keeps the record of the run that it follows."""
+    if plan.job.follows and plan.job.replays:
+        for table in plan.job.follows.path.glob(PLAN_TABLES):
+            with replacing(plan.destination.run / table.name) as copy:
+                shutil.copyfile(table, copy)
 
 
 @contextmanager
@@ -128,10 +138,6 @@ def _survey(plan: Plan, pipeline: Pipeline, executor: Executor) -> None:
 
 
 def _edit(plan: Plan, shards: Sequence[Shard], executor: Executor) -> None:
-    if plan.job.follows and plan.job.replays:
-        for table in plan.job.follows.path.glob(PLAN_TABLES):
-            with replacing(plan.destination.run / table.name) as copy:
-                shutil.copyfile(table, copy)
     left = _unfinished(plan, shards)
     if len(left) < len(shards):
         say(f"Resuming: {len(shards) - len(left)} of {len(shards)} shards are done.")

@@ -43,6 +43,19 @@ def test_apply_at_another_threshold_equals_a_run_at_it_and_loads_no_detector(
     assert corpora.table("applied/edits") == corpora.table("direct/edits") != corpora.table("dry/edits")
 
 
+@pytest.mark.parametrize(("first", "second"), [(0.0, 1.0), (1.0, 0.0)])
+def test_apply_at_another_threshold_counts_anew_what_only_kept(ok, corpora, first, second):
+    corpora.parquet("in.parquet", [*TEXTS, "She met a Muslim terrorist."])
+    command = (*DG, "--detector", "lexical", "--only", "stereotype")
+    ok(*command, "-o", "dry", "--dry-run", "--threshold", first)
+    ok(*command, "-o", "direct", "--threshold", second)
+    ok("apply", "dry", "-o", "applied", "--threshold", second)
+    dry, direct, applied = (
+        corpora.json(f"{run}/report.json")["steps"][0]["left_alone"] for run in ("dry", "direct", "applied")
+    )
+    assert applied == direct != dry
+
+
 def test_marks_spare_sentences_in_a_run_and_in_apply(ok, corpora, tmp_path):
     corpora.parquet("in.parquet", TEXTS)
     save_marks(tmp_path, **{BLUNT[0]: False, BLUNT[1]: True})
