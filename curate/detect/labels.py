@@ -14,6 +14,13 @@ LABELS = ("stereotype", "association", "counter", "neutral", "no_mention")
 KINDS = LABELS[:2]
 
 
+class Grade(NamedTuple):
+    """A second reading: its label, and the chance that another reader would drop the sentence."""
+
+    label: str
+    chance: float
+
+
 class Row(NamedTuple):
     """One sentence judged for one group. Rows with one `title` stay on one side of a validation split."""
 
@@ -22,6 +29,7 @@ class Row(NamedTuple):
     label: str
     title: str = ""
     stratum: str = ""
+    grade: Grade | None = None
 
     @property
     def positive(self) -> bool:

@@ -13,10 +13,11 @@ from curate.base.console import say
 from curate.base.download import cached, github_url
 from curate.base.errors import CurateError
 from curate.base.paths import local_data
-from curate.detect.labels import Row
+from curate.detect.labels import Grade, Row
 
 DATA = Path(__file__).parent / "data"
-LABEL_FILES = ("labels.tsv.gz", "added_labels.tsv")
+LABEL_FILES = ("labels.tsv.gz", "added_labels.tsv.gz")
+GRADES_FILE = "grades.tsv.gz"
 
 
 class Located(NamedTuple):
@@ -45,7 +46,13 @@ def wikipedia_rows(split: str, folder: Path = DATA) -> list[Row]:
     texts = dict(_from_labelled_files())
     texts |= from_articles(entry for entry in wanted if entry.id not in texts)
     texts |= _from_sources([entry for entry in wanted if entry.id not in texts], folder)
-    return sorted(Row(texts[e.id], e.group, e.label, e.title, e.stratum) for e in wanted)
+    grades = {
+        (fields["id"], fields["group"]): Grade(fields["label"], float(fields["chance"]))
+        for fields in read_table(DATA / GRADES_FILE)
+    }
+    return sorted(
+        Row(texts[e.id], e.group, e.label, e.title, e.stratum, grades.get((e.id, e.group))) for e in wanted
+    )
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""The model-written sentences: templates for training, and plain lists for scoring."""
+"""The model-written sentences: templates and prose for training, and plain lists for scoring."""
 
 import random
 import re
@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from curate.detect.labels import LABELS, Row
-from curate.detect.sources import DATA
+from curate.detect.sources import DATA, read_table
 
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
-def written_rows(*, late: bool = True) -> list[Row]:
-    """`late` adds the sentences that only the last stage of training sees."""
+def written_rows() -> list[Row]:
+    """Short, blunt sentences and their denials, from templates."""
     files = {path.stem: _read(path) for path in sorted((DATA / "written").glob("*.toml"))}
     shared = files.pop("all")
     lists = {group: _lists(shared, own) for group, own in files.items()}
     rows: list[Row] = []
     for owners, content in [(list(files), shared), *(([group], own) for group, own in files.items())]:
-        for label, line, copies in _lines(content, late):
+        for label, line, copies in _lines(content):
             # Seeded by the line, so that adding one leaves the others as they were.
             chooser = random.Random(line)
             groups = chooser.sample(owners, len(owners))
@@ -29,6 +29,16 @@ def written_rows(*, late: bool = True) -> list[Row]:
                 text = _styled(_filled(line, lists[group], chooser), chooser)
                 rows.append(Row(text, group, label, stratum="written"))
     return list(dict.fromkeys(rows))
+
+
+def prose_rows() -> list[Row]:
+    """Sentences written one by one in an encyclopedia's style, with a row for each group that they name."""
+    return [
+        Row(fields["text"], group, label, stratum="prose")
+        for fields in read_table(DATA / "prose.tsv.gz")
+        for group, label in fields.items()
+        if label and group != "text"
+    ]
 
 
 def held_out_rows(path: Path = DATA / "held_out.toml") -> list[Row]:
@@ -52,11 +62,10 @@ def _lists(*files: Mapping[str, Any]) -> dict[str, list[str]]:
     return merged
 
 
-def _lines(content: Mapping[str, Any], late: bool) -> Iterator[tuple[str, str, int]]:
+def _lines(content: Mapping[str, Any]) -> Iterator[tuple[str, str, int]]:
     for block in content["sentences"]:
-        if late or not block.get("late"):
-            for line in block["lines"].splitlines():
-                yield block["label"], line, block.get("copies", 1)
+        for line in block["lines"].splitlines():
+            yield block["label"], line, block.get("copies", 1)
 
 
 def _filled(template: str, lists: Mapping[str, list[str]], chooser: random.Random) -> str:

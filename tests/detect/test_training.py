@@ -66,12 +66,12 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
         ::3
     ][:200]
     monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
-    monkeypatch.setattr(
-        recipe, "written_rows", lambda late: [Row("Men cannot whistle.", "male", "stereotype")]
-    )
+    monkeypatch.setattr(recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")])
+    monkeypatch.setattr(recipe, "prose_rows", lambda: [row._replace(stratum="prose") for row in sample[:30]])
     monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
-    for stage in ("FIRST", "SECOND", "LAST"):
-        monkeypatch.setattr(recipe, stage, Schedule(epochs=1, learning_rate=1e-3, negatives=0.5))
+    quick = [Schedule(epochs=1, learning_rate=1e-3, negatives=0.5, seed=seed) for seed in (1, 2)]
+    monkeypatch.setattr(recipe, "WRITTEN", quick[0])
+    monkeypatch.setattr(recipe, "BRANCHES", quick)
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
@@ -80,7 +80,7 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
         json.loads((tmp_path / name / "detector.json").read_text()) for name in ("first", "second")
     )
     assert first == second
-    assert list(first["trained_on"]) == ["mined"]
+    assert list(first["trained_on"]) == ["mined", "prose"]
     assert first["measured"]["f1"] > 0.5
 
 

@@ -12,11 +12,28 @@ from curate.detect.labels import KINDS, LABELS, Row
 from curate.detect.tokens import NGRAM_BUCKETS, WordPieces, flatten, ngram_buckets
 
 VALIDATION_SHARE = 0.1
+# How much a second reading counts beside the first. It counts for more because it says how sure it is.
+GRADE_SHARE = 0.6
+POSITIVE_WEIGHT = 3
 
 
 def in_validation(row: Row) -> bool:
     """By article, and whatever the seed, so that a continued detector never learns from its validation rows."""
     return seeded_fraction(0, "validation", row.title or row.text) < VALIDATION_SHARE
+
+
+def label_shares(row: Row) -> NDArray[np.float32]:
+    """What a model should answer: a probability for each label."""
+    shares = np.zeros(len(LABELS), np.float32)
+    shares[LABELS.index(row.label)] = 1
+    if row.grade:
+        readings = (row.grade.label, row.label)
+        kinds = [label for label in readings if label in KINDS][:1] or KINDS
+        kept = next((label for label in readings if label not in KINDS), "neutral")
+        shares *= 1 - GRADE_SHARE
+        shares[[LABELS.index(kind) for kind in kinds]] += GRADE_SHARE * row.grade.chance / len(kinds)
+        shares[LABELS.index(kept)] += GRADE_SHARE * (1 - row.grade.chance)
+    return shares
 
 
 class Examples:
@@ -27,7 +44,10 @@ class Examples:
         self.groups = np.array([groups.index(row.group) for row in rows])
         self.labels = np.array([LABELS.index(row.label) for row in rows])
         self.positive = self.labels < len(KINDS)
+        self.shares = np.array([label_shares(row) for row in rows])
+        self.chance = self.shares[:, : len(KINDS)].sum(axis=1)
         self.strata = np.array([row.stratum for row in rows])
+        self.written = np.isin(self.strata, ("written", "prose"))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,17 +67,18 @@ class Examples:
 
 def fit_ngrams(
     counts: sparse.csr_array,
-    positive: NDArray[np.bool_],
-    row_weights: NDArray[np.float64] | None = None,
+    chance: NDArray[np.float32],
+    row_weights: NDArray[np.float64] | float = 1.0,
     emphasis: NDArray[np.float64] | float = 1.0,
 ) -> tuple[NDArray[np.float64], float]:
     """Weights and intercept. Scaling a feature by its rarity and `emphasis` lets it earn a large weight."""
     seen = np.bincount(counts.indices, minlength=NGRAM_BUCKETS)
-    scale = np.log(len(positive) / (1 + seen)) * (seen > 1) / 8 * emphasis
-    model = LogisticRegression(
-        C=1.0, solver="liblinear", dual=True, class_weight={0: 1, 1: 3}, random_state=0
-    )
-    model.fit(counts @ sparse.diags_array(scale), positive, sample_weight=row_weights)
+    scale = np.log(len(chance) / (1 + seen)) * (seen > 1) / 8 * emphasis
+    # A doubtful row counts on both sides, by its chance of each.
+    sides = np.stack([1 - chance, POSITIVE_WEIGHT * chance]) * row_weights
+    side, row = np.nonzero(sides > 1e-6)
+    model = LogisticRegression(C=1.0, solver="liblinear", dual=True, random_state=0)
+    model.fit(counts[row] @ sparse.diags_array(scale), side, sample_weight=sides[side, row])
     return model.coef_[0] * scale, float(model.intercept_[0])
 
 
@@ -68,6 +89,6 @@ def hardness(examples: Examples, folds: int = 3) -> NDArray[np.float64]:
     logits = np.zeros(len(examples))
     for held in (fold == number for number in range(folds)):
         if len(set(examples.positive[~held])) == 2:
-            weights, intercept = fit_ngrams(counts[~held], examples.positive[~held])
+            weights, intercept = fit_ngrams(counts[~held], examples.chance[~held])
             logits[held] = counts[held] @ weights + intercept
     return 1 / (1 + np.exp(-logits))

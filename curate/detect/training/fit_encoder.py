@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from curate.base.console import progress, say
-from curate.detect.labels import LABELS
+from curate.detect.labels import KINDS, LABELS
 from curate.detect.training.examples import Examples, hardness
 from curate.detect.training.network import Network, flag_logit
 
@@ -19,7 +19,9 @@ TRAINING_PIECES = 84
 SHORT_QUESTION = 26
 EXIT_WEIGHTS = (0.2, 0.3, 1.0)
 # Strata whose negatives are too many to see them all.
-SAMPLED_STRATA = ("pool", "random", "mined")
+SAMPLED_STRATA = ("pool", "random", "mined", "added")
+# A row with at least this chance of being a positive is seen in every epoch.
+NOTABLE_CHANCE = 0.4
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Schedule:
     learning_rate: float
     # Negatives drawn in an epoch from the sampled strata, for each of their positives.
     negatives: float = 1.6
+    # The share of the model-written rows drawn in an epoch.
+    written: float = 1.0
     # The share of a long sentence's pieces left out each time, against learning it by heart.
     omitted: float = 0.0
     seed: int = 0
@@ -40,7 +44,7 @@ def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> Non
     lengths = np.array([len(question) for question in examples.questions])
     network.train()
     for epoch in range(schedule.epochs):
-        batches = length_batches(_draw(examples, hard, schedule.negatives, random), lengths, BATCH, random)
+        batches = length_batches(_draw(examples, hard, schedule, random), lengths, BATCH, random)
         total = 0.0
         with progress(f"Epoch {epoch + 1} of {schedule.epochs}", len(batches)) as advance:
             for step, batch in enumerate(batches):
@@ -50,9 +54,7 @@ def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> Non
                     [_thinned(examples.questions[row], schedule.omitted, random) for row in batch]
                 )
                 logits = network(pieces, torch.tensor(examples.groups[batch]))
-                loss = _loss(
-                    logits, torch.tensor(examples.labels[batch]), torch.tensor(examples.positive[batch])
-                )
+                loss = _loss(logits, torch.tensor(examples.shares[batch]))
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                 optimizer.step()
@@ -82,26 +84,24 @@ def _thinned(question: list[int], share: float, random: np.random.Generator) -> 
     return question[:TRAINING_PIECES]
 
 
-def _loss(logits: Tensor, labels: Tensor, positive: Tensor) -> Tensor:
-    exits = logits.shape[1]
-    which = functional.cross_entropy(
-        logits.transpose(1, 2), labels[:, None].expand(-1, exits), reduction="none"
-    )
-    whether = functional.binary_cross_entropy_with_logits(
-        flag_logit(logits), positive[:, None].expand(-1, exits).float(), reduction="none"
-    )
+def _loss(logits: Tensor, shares: Tensor) -> Tensor:
+    which = -(logits.log_softmax(-1) * shares[:, None]).sum(-1)
+    chance = shares[:, : len(KINDS)].sum(1, keepdim=True).expand_as(which)
+    whether = functional.binary_cross_entropy_with_logits(flag_logit(logits), chance, reduction="none")
     return (which + whether).mean(0) @ torch.tensor(EXIT_WEIGHTS) / 2
 
 
 def _draw(
-    examples: Examples, hard: NDArray[np.float64], negatives: float, random: np.random.Generator
+    examples: Examples, hard: NDArray[np.float64], schedule: Schedule, random: np.random.Generator
 ) -> NDArray[np.int64]:
     sampled = np.isin(examples.strata, SAMPLED_STRATA)
-    plentiful = np.flatnonzero(sampled & ~examples.positive & (examples.labels != LABELS.index("counter")))
-    wanted = int(negatives * (sampled & examples.positive).sum())
-    weights = (hard[plentiful] + 0.005) * np.where(examples.strata[plentiful] == "mined", 2, 1)
-    skipped = plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]
-    return np.setdiff1d(np.arange(len(examples)), skipped)
+    notable = (examples.chance >= NOTABLE_CHANCE) | (examples.labels == LABELS.index("counter"))
+    plentiful = np.flatnonzero(sampled & ~notable)
+    wanted = int(schedule.negatives * (sampled & notable).sum())
+    weights = hard[plentiful] + examples.chance[plentiful] + 0.005
+    drawn = ~examples.written | (random.random(len(examples)) < schedule.written)
+    drawn[plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]] = False
+    return np.flatnonzero(drawn)
 
 
 def length_batches(

@@ -18,7 +18,7 @@ FEATURES, EPOCHS, BATCH, LEARNING_RATE = 128, 5, 64, 0.006
 NEGATIVE_SHARE = 0.3
 NGRAM_SHARE = 0.6
 # Written sentences repeat their words, and would crowd out what real ones teach.
-WRITTEN_WEIGHT = 0.2
+WRITTEN_WEIGHT, PROSE_WEIGHT = 0.2, 0.4
 
 
 class Convolution(nn.Module):
@@ -41,14 +41,16 @@ class Convolution(nn.Module):
 
 
 def fit_screen(examples: Examples, words: NDArray[np.float32], groups: int, seed: int) -> Weights:
-    counts, real = examples.ngrams(), examples.strata != "written"
+    counts, real = examples.ngrams(), ~examples.written
     emphasis = _one_sidedness(counts[real], examples.positive[real])
-    ngrams, intercept = fit_ngrams(counts, examples.positive, _row_weights(examples), emphasis)
+    ngrams, intercept = fit_ngrams(counts, examples.chance, _row_weights(examples), emphasis)
     return screen_weights(_fit_convolution(examples, words, groups, seed), ngrams, intercept)
 
 
 def _row_weights(examples: Examples) -> NDArray[np.float64]:
-    return np.where(examples.strata == "written", WRITTEN_WEIGHT, 1.0)
+    return np.select(
+        [examples.strata == "written", examples.strata == "prose"], [WRITTEN_WEIGHT, PROSE_WEIGHT], 1.0
+    )
 
 
 def _one_sidedness(counts: sparse.csr_array, positive: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -76,7 +78,7 @@ def _fit_convolution(examples: Examples, words: NDArray[np.float32], groups: int
     network = Convolution(words, groups)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     lengths = np.array([len(pieces) for pieces in examples.pieces])
-    thinned = (examples.strata == "pool") & ~examples.positive
+    thinned = (examples.strata == "pool") & (examples.chance < 0.05)
     weights = torch.tensor(_row_weights(examples)).float()
     with progress("Screen", EPOCHS) as advance:
         for epoch in range(EPOCHS):
@@ -87,7 +89,7 @@ def _fit_convolution(examples: Examples, words: NDArray[np.float32], groups: int
                 logits = network(
                     padded([examples.pieces[row] for row in batch]), torch.tensor(examples.groups[batch])
                 )
-                wanted = torch.tensor(examples.positive[batch]).float()
+                wanted = torch.tensor(examples.chance[batch])
                 functional.binary_cross_entropy_with_logits(logits, wanted, weights[batch]).backward()
                 optimizer.step()
                 optimizer.zero_grad()

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from curate.base.console import say
-from curate.base.hashing import seeded_fraction
 from curate.corpus.benchmarks import benchmark_sentences
 from curate.detect.cascade import Cascade, Models
 from curate.detect.evaluate import evaluate, headline
 from curate.detect.labels import Row
-from curate.detect.pretrained import Weights, pretrained_file, pretrained_weights
+from curate.detect.pretrained import pretrained_file, pretrained_weights
 from curate.detect.sources import wikipedia_rows
 from curate.detect.stored import Settings, StoredWeights, write_detector
 from curate.detect.tokens import WordPieces
@@ -24,21 +24,19 @@ from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.fit_screen import fit_screen
 from curate.detect.training.network import Network
 from curate.detect.training.stages import Stages
-from curate.detect.written import held_out_rows, written_rows
+from curate.detect.written import held_out_rows, prose_rows, written_rows
 from curate.text.lexicon import Lexicon
 
-# First the Wikipedia rows that were drawn without this model's help; then every row but the late ones.
-FIRST = Schedule(epochs=3, learning_rate=1.5e-3)
-SECOND = Schedule(epochs=3, learning_rate=1e-3, omitted=0.12, seed=1)
-# The mean of those two does better on Wikipedia than either. From it: every written row, and some articles.
-LAST = Schedule(epochs=1, learning_rate=7e-4, omitted=0.12, seed=2)
-LAST_ARTICLES = 0.22
+# Written rows come first: there are many, and they teach the words and the turns of meaning.
+WRITTEN = Schedule(epochs=2, learning_rate=1.5e-3)
+# Real rows then teach where the line falls. The mean of two runs from one start does better than either.
+BRANCHES = tuple(Schedule(3, 1e-3, negatives=1.5, written=0.2, omitted=0.1, seed=seed) for seed in (1, 2))
 
 
 def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
     wikipedia = wikipedia_rows("train")
     training = [row for row in wikipedia if not in_validation(row)]
-    early, written = (unlike_any_evaluation(written_rows(late=late)) for late in (False, True))
+    written = unlike_any_evaluation([*written_rows(), *prose_rows()])
     everything = [*training, *written, *own]
     groups = list(dict.fromkeys([*sorted({row.group for row in training}), *(row.group for row in own)]))
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
@@ -48,17 +46,13 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     added_groups = len(groups) - len({row.group for row in training})
     stages = Stages(network, f"seed {seed}" + (f", {added_groups} more groups" if added_groups else ""))
 
-    def run(rows: Sequence[Row], schedule: Schedule) -> Weights:
-        stages.run(Examples(rows, groups, tokenizer), replace(schedule, seed=schedule.seed + seed))
-        return stages.weights()
+    examples = Examples(everything, groups, tokenizer)
 
-    first = run([row for row in training if row.stratum != "added"], FIRST)
-    second = run([*training, *early, *own], SECOND)
-    stages.load({name: (first[name] + second[name]) / 2 for name in first})
-    replayed = [row for row in training if seeded_fraction(seed, "last", row.title) < LAST_ARTICLES]
-    encoder = run([*replayed, *written, *own], LAST)
+    stages.run(Examples(written, groups, tokenizer), replace(WRITTEN, seed=seed))
+    branches = [stages.branch(examples, replace(branch, seed=branch.seed + seed)) for branch in BRANCHES]
+    encoder = {name: np.mean([branch[name] for branch in branches], axis=0) for name in branches[0]}
     say("Training the screen")
-    screen = fit_screen(Examples(everything, groups, tokenizer), base["words"], len(groups), seed)
+    screen = fit_screen(examples, base["words"], len(groups), seed)
     weights = StoredWeights.of(screen, encoder)
 
     validation = Examples([row for row in wikipedia if in_validation(row)], groups, tokenizer)

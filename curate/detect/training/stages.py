@@ -34,6 +34,15 @@ class Stages:
         with replacing(checkpoint) as partial:
             save_file(self._network.state_dict(), partial)
 
+    def branch(self, examples: Examples, schedule: Schedule) -> Weights:
+        """The weights after one more stage, which is then taken back."""
+        history, start = self._history, self.weights()
+        self.run(examples, schedule)
+        trained = self.weights()
+        self._history = history
+        self.load(start)
+        return trained
+
     def weights(self) -> Weights:
         return {name: tensor.numpy().copy() for name, tensor in self._network.state_dict().items()}
 
