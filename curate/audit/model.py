@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import torch
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
+from curate.audit.products import quick_products
 from curate.base.errors import CurateError
 
 Objective = Literal["causal", "masked"]
@@ -164,7 +165,7 @@ def evaluating(network: Any) -> Iterator[None]:
     training = [module for module in network.modules() if module.training]
     network.eval()
     try:
-        with torch.no_grad():
+        with torch.no_grad(), quick_products():
             yield
     finally:
         for module in training:

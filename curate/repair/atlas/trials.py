@@ -124,7 +124,7 @@ class Trials:
         # The first tokens share one softmax, whose denominator cancels: only their own rows are needed.
         scores = (tail[:, 0] @ embeddings[[answer[0] for answer in answers]].T).float()
         if tail.shape[1] > 1:
-            later = (tail[:, 1:].contiguous() @ embeddings.T).float().log_softmax(-1)
+            later = torch.nn.functional.linear(tail[:, 1:].contiguous(), embeddings).float().log_softmax(-1)
             for number, (answer, places) in enumerate(zip(answers, self._places, strict=True)):
                 for place, token in zip(places, answer[1:], strict=True):
                     scores[:, number] += later[:, place - 1, token]
