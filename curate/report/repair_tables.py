@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from statistics import fmean
 from typing import NamedTuple
 
 from curate.report.numbers import MISSING, count, decimal, percent, signed
@@ -84,10 +85,12 @@ def methods_table(results: Section) -> Table:
             decimal(own["search"]["bias"], 3),
             decimal(own["held_out"]["bias"], 3) + _relative(own["held_out"], unpruned, "bias"),
             decimal(own["held_out"]["perplexity"], 1) + _relative(own["held_out"], unpruned, "perplexity"),
+            decimal(fmean(own["held_out"]["subgroups"].values()), 3),
         ]
         for name, own in results["methods"].items()
     ]
-    return Table(["Method", "Heads", "Bias in the search", "Held-out bias", "Held-out perplexity"], rows)
+    # The mean shows a method that evens the subgroups out by treating them all worse.
+    return Table(["Method", "Heads", "Search bias", "Held-out bias", "Perplexity", "Mean harm"], rows)
 
 
 def pruning_finding(results: Section) -> str:

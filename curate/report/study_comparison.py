@@ -11,6 +11,11 @@ KEY = (
 )
 
 
+def has_repairs(experiment: Section) -> bool:
+    """Without them, the table would only repeat the matrix."""
+    return any("repair" in treatment for treatment in experiment["treatments"])
+
+
 def comparison_table(experiment: Section) -> Table:
     headings = ["Method", "Gain for the target", "Least gain for another group", "Perplexity", "Cost"]
     return Table(headings, list(map(_row, experiment["treatments"])))

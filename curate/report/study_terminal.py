@@ -10,7 +10,7 @@ from curate.base.console import printable
 from curate.report import study_wording as wording
 from curate.report.numbers import decimal
 from curate.report.repair_terminal import print_table
-from curate.report.study_comparison import KEY, comparison_table
+from curate.report.study_comparison import KEY, comparison_table, has_repairs
 from curate.report.terminal import new_table, print_line
 from curate.report.wording import Section
 
@@ -23,7 +23,7 @@ def print_study(results: Section, output: Path, console: Console) -> None:
         for treatment in experiment["treatments"]:
             _print_treatment(results, treatment, console)
         console.print()
-        if len(experiment["treatments"]) > 1:
+        if has_repairs(experiment):
             print_table(comparison_table(experiment), console)
             print_line(KEY, console, "dim")
     print_line(wording.survival_line(results), console, "bold")

@@ -5,6 +5,7 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.base.paths import shipped
+from curate.report.study_comparison import has_repairs
 from curate.study.grid import read_study
 
 METHODS = """
@@ -50,6 +51,7 @@ def test_repairs_join_a_finished_study_and_are_made_once(cli, saved, small_data,
     for own in treatments[1:]:
         assert abs(own["comparison"]["benchmarks"]["probes"]["overall"]["margin"]["change"]) > 1e-4
     assert "Gain is how much" in done.out
+    assert not has_repairs({"treatments": treatments[:1] * 2})
     assert "not ATLAS as published" in (tmp_path / "six.study/report.html").read_text()
     stronger = study(METHODS.replace("strength = 2", "strength = 3")).err
     assert "Making " not in stronger and stronger.count("Auditing ") == 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from curate.audit.loading import quiet
 from curate.audit.model import LanguageModel, Tokens, evaluating
 from curate.repair.families import Parts
 from curate.repair.prune.heads import gated
@@ -32,7 +33,7 @@ def by_gradient(model: LanguageModel, passages: Sequence[Tokens]) -> list[int]:
     parts = Parts.of(model)
     gates = torch.ones(parts.shape, requires_grad=True)
     sizes = torch.zeros(parts.shape)
-    with evaluating(model.network), torch.enable_grad(), gated(parts, gates):
+    with evaluating(model.network), torch.enable_grad(), gated(parts, gates), quiet():
         for passage in passages:
             tokens = model.tensor([passage])
             loss = model.network(input_ids=tokens, labels=tokens, use_cache=False).loss
