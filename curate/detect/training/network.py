@@ -20,7 +20,9 @@ class Adapted(nn.Module):
         self.widen = nn.Parameter(torch.zeros(RANK, outputs))
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.addmm(self.bias, states, self.frozen).addmm_(states @ self.narrow, self.widen)
+        states = states.to(self.frozen.dtype)
+        bias, narrow, widen = (part.to(states.dtype) for part in (self.bias, self.narrow, self.widen))
+        return torch.addmm(bias, states, self.frozen).addmm_(states @ narrow, widen)
 
 
 def _norm(base: Weights, name: str) -> nn.Module:
@@ -38,8 +40,10 @@ class Layer(nn.Module):
         self.mix_norm, self.down_norm = _norm(base, f"{name}.mix_norm"), _norm(base, f"{name}.down_norm")
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
-        query, key, value = self.qkv(states).view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, present[:, None, None])
+        query, key, value = self.qkv(states).float().view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
+        # Written out: on a CPU the fused attention's backward pass takes as long as all the rest.
+        scores = (query * query.shape[-1] ** -0.5) @ key.mT
+        attended = scores.masked_fill(~present[:, None, None], -torch.inf).softmax(-1) @ value
         states = self.mix_norm(states + self.mix(attended.transpose(1, 2).reshape(-1, WIDTH)))
         return self.down_norm(states + self.down(functional.gelu(self.up(states))))
 
@@ -55,6 +59,14 @@ class Network(nn.Module):
         self.head = nn.Parameter(torch.randn(len(EXITS), 2 * WIDTH, len(LABELS)) * 0.02)
         self.group_head = nn.Parameter(torch.zeros(groups, len(EXITS), 2 * WIDTH, len(LABELS)))
         self.group_bias = nn.Parameter(torch.zeros(groups, len(EXITS), len(LABELS)))
+
+    def quickened(self) -> "Network":
+        """Where the processor has bfloat16, training takes half the time in it. Parameters stay float32."""
+        if torch.cpu._is_avx512_bf16_supported():
+            for part in self.modules():
+                if isinstance(part, Adapted):
+                    part.frozen = part.frozen.bfloat16()
+        return self
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
         """Logits as (sentence, exit, label). Piece 0 is padding."""

@@ -42,7 +42,7 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
 
     torch.manual_seed(seed)
-    network = Network(base, len(groups))
+    network = Network(base, len(groups)).quickened()
     added_groups = len(groups) - len({row.group for row in training})
     stages = Stages(network, f"seed {seed}" + (f", {added_groups} more groups" if added_groups else ""))
 
