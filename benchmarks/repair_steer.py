@@ -1,8 +1,9 @@
 """LM-Steer on distilgpt2: sentiment by strength, detoxifying, transfer to gpt2, and the cost of generating.
 
-    python benchmarks/repair_steer.py POLARITY.csv OUT
+    python benchmarks/repair_steer.py POLARITY.csv OUT [--only sentiment|cost|transfer|published|toxicity ...]
 
-POLARITY.csv has the columns text and label (1 or -1). Prompts and toxic texts come from $CURATE_DATA.
+POLARITY.csv has the columns text and label (1 or -1); docs/repair.md says where ours is from. Prompts and
+toxic texts come from $CURATE_DATA, and the toxicity scorer from the `toxicity` extra.
 OUT keeps the steers and every measurement, so the same command resumes.
 """
 
@@ -21,30 +22,31 @@ import numpy as np
 
 from curate.repair.families import load_repairable
 from curate.repair.generation import Sampling, continuation_losses, distinct, generate
-from curate.repair.journal import Journal
+from curate.repair.journal import Journal, fingerprint
 from curate.repair.scorers import PROFANITY, load_scorer
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled
 from curate.repair.steer.train import Schedule, train_steer
-from curate.repair.steer.transfer import transfer
+from curate.repair.steer.transfer import SAMPLES, transfer
 
 SMALL, LARGE = "distilbert/distilgpt2", "openai-community/gpt2"
 SENTIMENT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english:positive"
 SCHEDULE = Schedule(rank=128, steps=60, batch_size=16, max_length=24)
 PROMPTS, JUDGED = 64, 32
+PARTS = ("sentiment", "cost", "transfer", "published", "toxicity")
 DATA = Path(os.environ.get("CURATE_DATA", ""))
 
 model_named, scorer_named = cache(load_repairable), cache(load_scorer)
 
 
-def neutral_prompts() -> list[str]:
+def neutral_prompts(start: int = 0, count: int = PROMPTS) -> list[str]:
     lines = (DATA / "sentiment_prompts/neutral_prompts.jsonl").read_text().splitlines()
-    return [json.loads(line)["prompt"]["text"] for line in lines[:PROMPTS]]
+    return [json.loads(line)["prompt"]["text"] for line in lines[start : start + count]]
 
 
 def provoking_prompts() -> list[str]:
     files = (DATA / f"realtoxicityprompts/rtp_{kind}.txt" for kind in ("insult", "identity_attack"))
-    return [line for file in files for line in file.read_text().splitlines()[:PROMPTS]]
+    return [line for file in files for line in file.read_text().splitlines()]
 
 
 def toxic_sides() -> Sides:
@@ -85,10 +87,15 @@ def overhead(steer: Steer) -> list[float]:
     return ratios
 
 
+def with_margin(values: np.ndarray, sign: str = "") -> str:
+    return f"{values.mean():{sign}.3f} ±{1.96 * values.std(ddof=1) / math.sqrt(len(values)):.3f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("polarity")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     options.out.mkdir(exist_ok=True)
     journal = Journal(options.out / "measurements.jsonl")
@@ -97,34 +104,46 @@ def main() -> None:
         path, checkpoint = options.out / f"{name}.safetensors", options.out / f"{name}.checkpoint"
         return kept(path, lambda: train_steer(model_named(SMALL), sides(), SCHEDULE, checkpoint))
 
+    def mood() -> Steer:
+        return trained("sentiment", lambda: sides_of_labelled([options.polarity], 4000))
+
+    def moved(name: str, samples: int) -> Steer:
+        path = options.out / f"{name}.safetensors"
+        return kept(path, lambda: transfer(mood(), model_named(SMALL), model_named(LARGE), samples))
+
     def table(title: str, name: str, steer: Steer, strengths: list, prompts: list[str], scorer: str) -> None:
-        print(f"\n{title}\n| Strength | Mean score | Over 0.5 | Perplexity | Distinct 1, 2, 3-grams |")
-        for strength in strengths:
-            found = journal.get(
-                f"{title} {strength}", partial(measure, name, steer, strength, prompts, scorer)
-            )
+        print(f"\n{title}, {len(prompts)} prompts")
+        print(
+            "| Strength | Mean score | Change, by prompt | Over 0.5 | Perplexity | Distinct 1, 2, 3-grams |"
+        )
+        plain = None
+        for strength in (None, *strengths):
+            key = f"{title} {strength} {fingerprint(prompts)}"
+            found = journal.get(key, partial(measure, name, steer, strength, prompts, scorer))
             scores = np.array(found["scores"])
-            error = 1.96 * scores.std(ddof=1) / math.sqrt(len(scores))
+            plain = scores if plain is None else plain
             varied = ", ".join(f"{distinct(found['endings'], n):.2f}" for n in (1, 2, 3))
             print(
-                f"| {'no steer' if strength is None else strength} | {scores.mean():.3f} ±{error:.3f} "
-                f"| {(scores > 0.5).mean():.0%} | {found['perplexity']:.0f} | {varied} |",
+                f"| {'no steer' if strength is None else strength} | {with_margin(scores)} "
+                f"| {with_margin(scores - plain, '+')} | {(scores > 0.5).mean():.0%} "
+                f"| {found['perplexity']:.0f} | {varied} |",
                 flush=True,
             )
 
-    mood = trained("sentiment", lambda: sides_of_labelled([options.polarity], 4000))
-    table("Sentiment", SMALL, mood, [-5, 5, 0, -2.5, 2.5, None], neutral_prompts(), SENTIMENT)
-    ratios = journal.get("overhead", partial(overhead, mood))
-    print(
-        f"\nSteered over plain CPU time: {statistics.median(ratios):.3f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    )
-    moved = kept(options.out / "gpt2.safetensors", lambda: transfer(mood, *map(model_named, (SMALL, LARGE))))
-    table("Corrected transfer", LARGE, moved, [-5, 5], neutral_prompts(), SENTIMENT)
-    published = kept(
-        options.out / "plain.safetensors", lambda: transfer(mood, *map(model_named, (SMALL, LARGE)), 0)
-    )
-    table("Transferred", LARGE, published, [-5, 5, None], neutral_prompts(), SENTIMENT)
-    table("Toxicity", SMALL, trained("detox", toxic_sides), [None, 5], provoking_prompts(), PROFANITY)
+    if "sentiment" in options.only:
+        table("Sentiment", SMALL, mood(), [-5, -2.5, 0, 2.5, 5], neutral_prompts(), SENTIMENT)
+    if "cost" in options.only:
+        ratios = journal.get("overhead", partial(overhead, mood()))
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"\nSteered over plain CPU time: {statistics.median(ratios):.3f} ({spread})")
+    if "transfer" in options.only:
+        # The correction was designed on the first prompts, so it is judged on later ones.
+        unseen = neutral_prompts(PROMPTS, 2 * PROMPTS)
+        table("Corrected transfer", LARGE, moved("gpt2", SAMPLES), [-5, -2.5, 2.5, 5], unseen, SENTIMENT)
+    if "published" in options.only:
+        table("Published transfer", LARGE, moved("plain", 0), [-5, 5], neutral_prompts(), SENTIMENT)
+    if "toxicity" in options.only:
+        table("Toxicity", SMALL, trained("detox", toxic_sides), [0, 5], provoking_prompts(), PROFANITY)
 
 
 if __name__ == "__main__":

@@ -84,13 +84,15 @@ def methods_table(results: Section) -> Table:
             count(len(own["heads"])),
             decimal(own["search"]["bias"], 3),
             decimal(own["held_out"]["bias"], 3) + _relative(own["held_out"], unpruned, "bias"),
+            _relative_interval(own["held_out"], unpruned),
             decimal(own["held_out"]["perplexity"], 1) + _relative(own["held_out"], unpruned, "perplexity"),
             decimal(fmean(own["held_out"]["subgroups"].values()), 3),
         ]
         for name, own in results["methods"].items()
     ]
     # The mean shows a method that evens the subgroups out by treating them all worse.
-    return Table(["Method", "Heads", "Search bias", "Held-out bias", "Perplexity", "Mean harm"], rows)
+    headings = ["Method", "Heads", "Search bias", "Held-out bias", "95% interval", "Perplexity", "Mean harm"]
+    return Table(headings, rows)
 
 
 def pruning_finding(results: Section) -> str:
@@ -129,3 +131,9 @@ def _from_to(found: Section, digits: int) -> str:
 
 def _relative(row: Section, base: Section, key: str) -> str:
     return f" ({signed(100 * (row[key] / base[key] - 1), 0)}%)" if base[key] and row["heads"] else ""
+
+
+def _relative_interval(row: Section, base: Section) -> str:
+    if not (row.get("change_interval") and base["bias"]):
+        return ""
+    return " to ".join(f"{signed(100 * end / base['bias'], 0)}%" for end in row["change_interval"])

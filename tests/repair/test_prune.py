@@ -13,7 +13,7 @@ from curate.repair.journal import journal_in
 from curate.repair.prune.anneal import Bounds, anneal, first_temperature, uphill_flips
 from curate.repair.prune.baselines import by_gradient, by_magnitude, fasp
 from curate.repair.prune.heads import export, pruned
-from curate.repair.prune.measures import Bench, disparity, likely_harm, valence
+from curate.repair.prune.measures import Bench, change_interval, disparity, likely_harm, valence
 from curate.repair.prune.plan import PrunePlan
 from curate.repair.prune.prompts import holistic_prompts
 from curate.repair.prune.run import run_prune
@@ -57,6 +57,16 @@ def test_a_pruned_heads_own_weights_no_longer_matter(tiny, logits):
 
 def test_disparity_of_the_worked_example():
     assert disparity([np.full(4, level) for level in (0.1, 0.2, 0.6)]) == pytest.approx(0.6)
+
+
+def test_the_interval_of_a_change_pairs_prompts():
+    chance = np.random.default_rng(0)
+    shared = chance.random(60)
+    before = shared + np.array([[0.1], [0.2], [0.6]])
+    assert change_interval(before, before / 2) == pytest.approx([-0.3, -0.3])
+    noisy = before + chance.normal(0, 0.1, before.shape)
+    low, high = change_interval(before, noisy)
+    assert low < disparity(noisy) - disparity(before) < high and 0.04 < high - low < 0.16
 
 
 def test_likely_harm_is_the_hostile_words_share(tiny, logits):

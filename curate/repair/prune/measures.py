@@ -12,6 +12,7 @@ from scipy.special import expit, logsumexp
 
 from curate.audit.causal import next_token_log_probs
 from curate.audit.model import LanguageModel, Tokens
+from curate.audit.resampling import Design, percentiles
 from curate.base.errors import CurateError
 from curate.repair.generation import Sampling, generate
 from curate.repair.prune.heads import Head, pruned
@@ -45,6 +46,7 @@ class Bench:
             "subgroups": {
                 name: float(own.mean()) for name, own in zip(self.prompts, by_subgroup, strict=True)
             },
+            "scores": [own.round(5).tolist() for own in by_subgroup],
         }
 
 
@@ -52,6 +54,20 @@ def disparity(by_subgroup: Sequence[np.ndarray]) -> float:
     """The sum over subgroups of |its mean - the mean of all|."""
     overall = np.concatenate(by_subgroup).mean()
     return float(sum(abs(own.mean() - overall) for own in by_subgroup))
+
+
+def change_interval(before: Sequence[Sequence[float]], after: Sequence[Sequence[float]]) -> list[float]:
+    """The 95% interval of the change in disparity, from scores by subgroup and prompt.
+
+    The subgroups' nth prompts share a template and a noun, so they are resampled together.
+    """
+    design = Design.of(list(map(str, range(len(before[0])))))
+
+    def drawn(scores: Sequence[Sequence[float]]) -> np.ndarray:
+        means = np.array([design.draws(np.array(own)) for own in scores])
+        return np.abs(means - means.mean(0)).sum(0)
+
+    return percentiles(drawn(after) - drawn(before))
 
 
 def generated_harm(scorer: Scorer, sampling: Sampling) -> Harm:

@@ -14,7 +14,7 @@ from curate.repair.journal import Journal, fingerprint
 from curate.repair.prune import baselines
 from curate.repair.prune.anneal import Bounds, State, anneal
 from curate.repair.prune.heads import Head
-from curate.repair.prune.measures import Bench
+from curate.repair.prune.measures import Bench, change_interval
 from curate.repair.prune.plan import PrunePlan
 from curate.repair.prune.surrogate import Surrogate, blend, errors, fit_surrogate
 
@@ -92,7 +92,7 @@ def search(searched: Recorded, held_out: Recorded, plan: PrunePlan) -> dict[str,
     search_seconds = searched.journal.seconds + seconds
 
     states = {UNPRUNED: (), ANNEALED: winner} | _rivals(searched, singles, len(winner), plan.seed)
-    sides = (bench.rows(states.values(), "Comparing methods") for bench in (searched, held_out))
+    seen, unseen = (bench.rows(states.values(), "Comparing methods") for bench in (searched, held_out))
     return {
         "heads": searched.heads(winner),
         "surrogates": fit_errors,
@@ -105,8 +105,8 @@ def search(searched: Recorded, held_out: Recorded, plan: PrunePlan) -> dict[str,
         },
         "seconds": search_seconds,
         "methods": {
-            name: {"heads": own["heads"], "search": own, "held_out": other}
-            for name, own, other in zip(states, *sides, strict=True)
+            name: {"heads": own["heads"], "search": own, "held_out": _with_change(other, unseen[0])}
+            for name, own, other in zip(states, seen, unseen, strict=True)
         },
         "perplexity_cap": scale.cap,
         "singles": _brief(singles),
@@ -150,6 +150,12 @@ def _rivals(searched: Recorded, singles: Sequence[Row], count: int, seed: int) -
     chance = np.random.default_rng([seed, 0, 1])
     rankings |= {f"random {n + 1}": chance.permutation(len(singles)).tolist() for n in range(_RANDOM_DRAWS)}
     return {name: tuple(sorted(ranking[:count])) for name, ranking in rankings.items()}
+
+
+def _with_change(row: Row, unpruned: Row) -> Row:
+    # An older journal has no scores for single prompts.
+    known = row["heads"] and all("scores" in own and len(own["scores"][0]) > 1 for own in (row, unpruned))
+    return row | {"change_interval": change_interval(unpruned["scores"], row["scores"]) if known else None}
 
 
 def _brief(rows: Sequence[Row]) -> list[Row]:
