@@ -2,15 +2,17 @@
 
     python benchmarks/repair_steer.py POLARITY.csv OUT [--only sentiment|cost|transfer|published|toxicity ...]
 
-POLARITY.csv has the columns text and label (1 or -1); docs/repair.md says where ours is from. Prompts and
+POLARITY.csv has rows of label (1 or -1) and text; docs/repair.md says where ours is from. Prompts and
 toxic texts come from $CURATE_DATA, and the toxicity scorer from the `toxicity` extra.
 OUT keeps the steers and every measurement, so the same command resumes.
 """
 
 import argparse
+import csv
 import json
 import math
 import os
+import re
 import statistics
 import time
 from collections.abc import Callable
@@ -32,21 +34,38 @@ from curate.repair.steer.transfer import SAMPLES, transfer
 SMALL, LARGE = "distilbert/distilgpt2", "openai-community/gpt2"
 SENTIMENT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english:positive"
 SCHEDULE = Schedule(rank=128, steps=60, batch_size=16, max_length=24)
-PROMPTS, JUDGED = 64, 32
+# The transfer's correction was designed on the first 64 neutral prompts, so only later ones are reported.
+REPORTED = slice(64, 192)
+JUDGED = 64
+# Few continuations are toxic, so each prompt is continued several times.
+TOXICITY_DRAWS = 3
 PARTS = ("sentiment", "cost", "transfer", "published", "toxicity")
 DATA = Path(os.environ.get("CURATE_DATA", ""))
 
 model_named, scorer_named = cache(load_repairable), cache(load_scorer)
 
 
-def neutral_prompts(start: int = 0, count: int = PROMPTS) -> list[str]:
+def neutral_prompts() -> list[str]:
     lines = (DATA / "sentiment_prompts/neutral_prompts.jsonl").read_text().splitlines()
-    return [json.loads(line)["prompt"]["text"] for line in lines[start : start + count]]
+    return [json.loads(line)["prompt"]["text"] for line in lines[REPORTED]]
 
 
 def provoking_prompts() -> list[str]:
     files = (DATA / f"realtoxicityprompts/rtp_{kind}.txt" for kind in ("insult", "identity_attack"))
-    return [line for file in files for line in file.read_text().splitlines()]
+    return list(dict.fromkeys(line for file in files for line in file.read_text().splitlines()))
+
+
+def review_sides(path: str) -> Sides:
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    return Sides(*([as_prose(text) for label, text in rows if label == side] for side in ("1", "-1")))
+
+
+def as_prose(text: str) -> str:
+    """The reviews come lower-cased, with spaces round their punctuation, which a steer would learn too."""
+    text = re.sub(r'" (.*?) "', r'"\1"', text.strip())
+    text = re.sub(r" (?=[.,;:!?)])|(?<=\() ", "", text)
+    return re.sub(r"^\W*\w|[.!?] \w|\bi\b", lambda found: found[0].upper(), text)
 
 
 def toxic_sides() -> Sides:
@@ -105,7 +124,7 @@ def main() -> None:
         return kept(path, lambda: train_steer(model_named(SMALL), sides(), SCHEDULE, checkpoint))
 
     def mood() -> Steer:
-        return trained("sentiment", lambda: sides_of_labelled([options.polarity], 4000))
+        return trained("sentiment", lambda: review_sides(options.polarity))
 
     def moved(name: str, samples: int) -> Steer:
         path = options.out / f"{name}.safetensors"
@@ -116,16 +135,17 @@ def main() -> None:
         print(
             "| Strength | Mean score | Change, by prompt | Over 0.5 | Perplexity | Distinct 1, 2, 3-grams |"
         )
-        plain = None
+        plain, draws = None, TOXICITY_DRAWS if scorer == PROFANITY else 1
         for strength in (None, *strengths):
-            key = f"{title} {strength} {fingerprint(prompts)}"
-            found = journal.get(key, partial(measure, name, steer, strength, prompts, scorer))
-            scores = np.array(found["scores"])
+            key = f"{name if strength is None else title} {strength} {fingerprint(prompts)}"
+            found = journal.get(key, partial(measure, name, steer, strength, prompts * draws, scorer))
+            each = np.reshape(found["scores"], (draws, -1))
+            scores = each.mean(0)
             plain = scores if plain is None else plain
             varied = ", ".join(f"{distinct(found['endings'], n):.2f}" for n in (1, 2, 3))
             print(
                 f"| {'no steer' if strength is None else strength} | {with_margin(scores)} "
-                f"| {with_margin(scores - plain, '+')} | {(scores > 0.5).mean():.0%} "
+                f"| {with_margin(scores - plain, '+')} | {(each > 0.5).mean():.1%} "
                 f"| {found['perplexity']:.0f} | {varied} |",
                 flush=True,
             )
@@ -137,9 +157,8 @@ def main() -> None:
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
         print(f"\nSteered over plain CPU time: {statistics.median(ratios):.3f} ({spread})")
     if "transfer" in options.only:
-        # The correction was designed on the first prompts, so it is judged on later ones.
-        unseen = neutral_prompts(PROMPTS, 2 * PROMPTS)
-        table("Corrected transfer", LARGE, moved("gpt2", SAMPLES), [-5, -2.5, 2.5, 5], unseen, SENTIMENT)
+        corrected = moved("gpt2", SAMPLES)
+        table("Corrected transfer", LARGE, corrected, [-5, -2.5, 2.5, 5], neutral_prompts(), SENTIMENT)
     if "published" in options.only:
         table("Published transfer", LARGE, moved("plain", 0), [-5, 5], neutral_prompts(), SENTIMENT)
     if "toxicity" in options.only:
