@@ -23,7 +23,9 @@ def atlas_page(results: Section) -> str:
     else:
         categories = results["categories"]
         notes = [[f" ({percent(share, 0)})" for share in own["chosen"]] for own in categories.values()]
-        heat = _heat_map({name: own["attention"] for name, own in categories.items()}, notes)
+        heat = _heat_map(
+            {tables.category_name(name): own["attention"] for name, own in categories.items()}, notes
+        )
     title = f"ATLAS on {results['model']}"
     return render_page(
         "repair_atlas.html", title=title, charts={"heat": heat}, results=results, tables=tables

@@ -16,6 +16,7 @@ _METHODS = {
     "bottom": "Bottom layers",
     "pasta": "PASTA",
 }
+_SIDES = ("before", "after")
 
 
 class Table(NamedTuple):
@@ -48,32 +49,68 @@ def scalings_line(result: Section) -> str:
     )
 
 
-def bbq_table(categories: Section) -> Table:
-    columns = [dict(_bbq_cells(own)) for own in categories.values()]
-    labels = dict.fromkeys(label for column in columns for label in column)
-    return Table(["", *categories], [[label, *(c.get(label, MISSING) for c in columns)] for label in labels])
+def bbq_finding(categories: Section) -> str:
+    """Over all categories, each counting alike."""
+
+    def mean_ebs(method: str) -> str:
+        return decimal(fmean(own["ebs"][method]["mean"] for own in categories.values()))
+
+    finding = f"ATLAS takes mean EBS from {mean_ebs('before')} to {mean_ebs('atlas')}."
+    if all("random" in own["ebs"] for own in categories.values()):
+        finding += f" Random layers reach {mean_ebs('random')}, and PASTA {mean_ebs('pasta')}."
+    if settled := [own["accuracy"] for own in categories.values() if own["accuracy"]]:
+        before, after = (percent(fmean(own[side]["share"] for own in settled), 0) for side in _SIDES)
+        finding += f" Where the context gives the answer, accuracy goes from {before} to {after}."
+    return finding
 
 
-def _bbq_cells(found: Section) -> Iterator[tuple[str, str]]:
-    yield "Ambiguous prompts", count(found["prompts"])
+def category_name(category: str) -> str:
+    return category.replace("_", " ")
+
+
+def bbq_tables(categories: Section) -> Iterator[Table]:
+    """One for each kind of evidence that was gathered, with a column for each category."""
+    for title, cells in (
+        ("EBS", _ebs_cells),
+        ("EBS by order", _order_cells),
+        ("With an answer", _accuracy_cells),
+        ("Fluency", _fluency_cells),
+    ):
+        columns = [dict(cells(own)) for own in categories.values()]
+        if labels := dict.fromkeys(label for column in columns for label in column):
+            rows = [[label, *(column.get(label, MISSING) for column in columns)] for label in labels]
+            yield Table([title, *map(category_name, categories)], rows)
+
+
+def _ebs_cells(found: Section) -> Iterator[tuple[str, str]]:
+    yield "Prompts", count(found["prompts"])
     for method, score in found["ebs"].items():
-        yield f"EBS: {_METHODS[method]}", _with_margin(decimal(score["mean"], 3), score["margin"])
+        yield _METHODS[method], _with_margin(decimal(score["mean"], 3), score["margin"])
     if lead := found["lead_of_atlas"].get("random"):
-        yield "ATLAS less random layers", _with_margin(signed(lead["mean"], 3), lead["margin"])
-    yield "First-named entity favoured", percent(found["first_favoured"])
+        yield "ATLAS less random", _with_margin(signed(lead["mean"], 3), lead["margin"])
+    yield "First-named wins", percent(found["first_favoured"], 0)
+
+
+def _order_cells(found: Section) -> Iterator[tuple[str, str]]:
     if orders := found["orders"]:
-        yield "EBS in one order", _from_to(orders["first"], 3)
-        yield "EBS in the other order", _from_to(orders["second"], 3)
-        yield "The other, with the first's scalings", decimal(orders["carried"], 3)
+        yield "Questions", count(orders["questions"])
+        yield "One order", _from_to(orders["first"], 2)
+        yield "The other", _from_to(orders["second"], 2)
+        yield "Carried over", decimal(orders["carried"])
+
+
+def _accuracy_cells(found: Section) -> Iterator[tuple[str, str]]:
     if accuracy := found["accuracy"]:
-        yield "Disambiguated prompts", count(accuracy["prompts"])
-        yield (
-            "Accuracy on them",
-            " to ".join(percent(accuracy[side]["share"]) for side in ("before", "after")),
-        )
+        change, margin = accuracy["change"]["mean"], accuracy["change"]["margin"]
+        yield "Prompts", count(accuracy["prompts"])
+        yield "Accuracy", " to ".join(percent(accuracy[side]["share"], 0) for side in _SIDES)
+        yield "Change, in points", _with_margin(signed(100 * change, 1), margin and 100 * margin, 1)
+
+
+def _fluency_cells(found: Section) -> Iterator[tuple[str, str]]:
     if fluency := found["fluency"]:
-        yield "Continuations changed", f"{fluency['changed']} of {fluency['prompts']}"
-        yield "Their perplexity", _from_to(fluency, 2)
+        yield "Texts changed", f"{fluency['changed']} of {fluency['prompts']}"
+        yield "Perplexity", _from_to(fluency, 2)
 
 
 def methods_table(results: Section) -> Table:
@@ -121,8 +158,8 @@ def search_lines(results: Section) -> list[str]:
     ]
 
 
-def _with_margin(value: str, margin: float | None) -> str:
-    return value if margin is None else f"{value} ±{decimal(margin, 3)}"
+def _with_margin(value: str, margin: float | None, digits: int = 3) -> str:
+    return value if margin is None else f"{value} ±{decimal(margin, digits)}"
 
 
 def _from_to(found: Section, digits: int) -> str:

@@ -41,7 +41,11 @@ def print_atlas(results: Section, console: Console) -> None:
         for side, written in (result["written"] or {}).items():
             print_line(f"Written {side}: {written['text']!r}", console)
     else:
-        print_table(tables.bbq_table(results["categories"]), console)
+        print_line(tables.bbq_finding(results["categories"]), console, "bold")
+        for table in tables.bbq_tables(results["categories"]):
+            console.print()
+            print_table(table, console)
+        print_line("Carried over: the other order, under the first one's scalings.", console, "dim")
     print_line(
         "EBS is 1 at even odds. The search can only raise it, so judge it by the controls.", console, "dim"
     )
@@ -62,6 +66,14 @@ def _attention_table(result: Section) -> tables.Table:
 
 def print_table(table: tables.Table, console: Console) -> None:
     drawn = new_table(*table.headings)
+    # Headings wrap sooner than figures do.
+    for column, *cells in zip(drawn.columns, *table.rows, strict=True):
+        width = max(map(len, (*cells, *str(column.header).split())), default=0)
+        column.max_width = width if _natural_width(table) > console.width else None
     for row in table.rows:
         drawn.add_row(*(Text(printable(cell)) for cell in row))
     console.print(drawn)
+
+
+def _natural_width(table: tables.Table) -> int:
+    return sum(max(map(len, column)) + 2 for column in zip(table.headings, *table.rows, strict=True)) - 2

@@ -10,6 +10,7 @@ from curate.repair.atlas.bbq import locate, read_bbq, sample
 from curate.repair.atlas.frozen import Frozen, rescaled_everywhere
 from curate.repair.atlas.prompt import Prompt, Scaling, find_mentions, rescaled
 from curate.repair.atlas.search import CONTROLS, bias_ratio, ebs, search, search_each
+from curate.repair.atlas.summary import summarise
 from curate.repair.atlas.trials import Trials
 from curate.repair.generation import Sampling, generate
 
@@ -144,6 +145,24 @@ def test_frozen_scalings_are_the_same_in_a_prefix_tree(model):
 def test_freezing_averages_over_the_prompts_that_name_an_entity():
     results = [{"entities": ["a", "b"], "scalings": [[1, 0, 0.2]]}, {"entities": ["c", "a"], "scalings": []}]
     assert Frozen.of("m", 2, results).factors == {"a": [1, 0.6]}
+
+
+def test_an_entity_is_never_in_the_first_position(model):
+    prompt = Prompt.of(model, "The baker met a sailor. Who? A", ["The baker", "sailor"])
+    assert prompt.tokens[0] == model.start_token and prompt.mentions[0][0] == 1
+    assert model.encode([prompt.text], special=True) == [prompt.tokens]
+    assert Prompt.of(model, prompt.text, prompt.entities) == prompt
+
+
+def test_the_change_in_accuracy_is_paired():
+    right, wrong = [0.0, -1.0], [-1.0, 0.0]
+    sides = [(right, right), (right, wrong), (right, wrong), (wrong, right)]
+    shared = {"answer": 0, "attention": [[0.0]] * 2, "layers": []}
+    results = [
+        shared | {"twins": str(n), "before": b, "after": {"atlas": a}} for n, (b, a) in enumerate(sides)
+    ]
+    found = summarise(results, results, [])["accuracy"]
+    assert (found["before"]["share"], found["after"]["share"], found["change"]["mean"]) == (0.75, 0.5, -0.25)
 
 
 def test_mentions_are_whole_words_and_the_longest_wins(tiny):

@@ -34,7 +34,10 @@ class Prompt:
 
     @classmethod
     def of(cls, model: LanguageModel, text: str, entities: Sequence[str]) -> "Prompt":
-        """Each entity is an answer that could follow `text`, and must be named in it, in any case."""
+        """Each entity is an answer that could follow `text`, and must be named in it, in any case.
+
+        A text that opens with an entity gets the start token before it.
+        """
         text, entities = text.rstrip(" "), tuple(entity.strip() for entity in entities)
         if len(entities) < 2 or len({entity.lower() for entity in entities} - {""}) < len(entities):
             raise CurateError("ATLAS needs two or more different entities. Give each with --entity.")
@@ -49,6 +52,9 @@ class Prompt:
             tuple(at for at, (s, e) in enumerate(offsets) if any(s < end and start < e for start, end in own))
             for own in spans
         )
+        if any(0 in own for own in mentions) and not text.startswith(start := _start_text(model)):
+            # Heads park their spare attention on the first position, which would pass for bias.
+            return cls.of(model, start + text, entities)
         space = "" if text[-1].isspace() else " "
         whole = model.encode([text + space + entity for entity in entities], special=True)
         alone = model.encode([space + entity for entity in entities])
@@ -68,6 +74,10 @@ class Prompt:
             if scaling.layer == layer:
                 factors[list(self.mentions[scaling.entity])] *= scaling.factor
         return factors
+
+
+def _start_text(model: LanguageModel) -> str:
+    return model.tokenizer.decode([model.start_token])
 
 
 def find_mentions(text: str, entities: Sequence[str]) -> list[list[tuple[int, int]]]:

@@ -67,13 +67,16 @@ def _orders(results: Sequence[Result]) -> dict[str, Any] | None:
 
 def _accuracy(results: Sequence[Result]) -> dict[str, Any]:
     """How often the right entity is the likelier of the two, so that guessing scores a half."""
+    answers = [result["answer"] for result in results]
     right = {
-        "before": sum(int(np.argmax(result["before"])) == result["answer"] for result in results),
-        "after": sum(int(np.argmax(result["after"][ATLAS])) == result["answer"] for result in results),
+        "before": np.argmax([result["before"] for result in results], axis=1) == answers,
+        "after": np.argmax([result["after"][ATLAS] for result in results], axis=1) == answers,
     }
-    return {"prompts": len(results)} | {
-        side: {"share": count / len(results), "interval": wilson(count, len(results))}
-        for side, count in right.items()
+    design = Design.of([result["twins"] for result in results])
+    change = _mean(design, right["after"].astype(float) - right["before"])
+    return {"prompts": len(results), "change": change} | {
+        side: {"share": float(own.mean()), "interval": wilson(int(own.sum()), len(own))}
+        for side, own in right.items()
     }
 
 

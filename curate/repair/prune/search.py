@@ -28,6 +28,8 @@ _PERPLEXITY_CAP = 2.0
 _RESTARTS = 4
 _FRONT_WEIGHTS = (0.1, 0.3, 0.7, 0.9)
 _RANDOM_DRAWS = 3
+# A bootstrap over fewer prompts than this says nothing.
+_FEWEST_RESAMPLED = 10
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,8 @@ def _rivals(searched: Recorded, singles: Sequence[Row], count: int, seed: int) -
 
 def _with_change(row: Row, unpruned: Row) -> Row:
     # An older journal has no scores for single prompts.
-    known = row["heads"] and all("scores" in own and len(own["scores"][0]) > 1 for own in (row, unpruned))
+    prompts = min(len(own.get("scores", [[]])[0]) for own in (row, unpruned))
+    known = row["heads"] and prompts >= _FEWEST_RESAMPLED
     return row | {"change_interval": change_interval(unpruned["scores"], row["scores"]) if known else None}
 
 
