@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
 import torch
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessorList
 
 from curate.audit.causal import next_token_log_probs
 from curate.audit.loading import quiet
@@ -74,24 +75,47 @@ def distinct(texts: Sequence[str], length: int) -> float | None:
     return len(set(grams)) / len(grams) if grams else None
 
 
+def draw_from_nucleus(probabilities: torch.Tensor, top_p: float) -> torch.Tensor:
+    """A token for each row. Redrawing those outside the nucleus spares a sort of the whole vocabulary."""
+    drawn = probabilities.argmax(-1)
+    rows = torch.arange(len(drawn), device=drawn.device)
+    while len(rows):
+        totals = probabilities.cumsum(-1)
+        points = (1 - torch.rand(len(rows), 1, device=rows.device)) * totals[:, -1:]
+        tokens = torch.searchsorted(totals, points).clamp(max=totals.shape[1] - 1)
+        drawn[rows] = tokens[:, 0]
+        likelier = probabilities * (probabilities > probabilities.gather(1, tokens))
+        missed = likelier.sum(-1) >= top_p
+        # The nucleus lies among the tokens likelier than a miss, so even a tiny top-p ends soon.
+        rows, probabilities = rows[missed], likelier[missed]
+    return drawn
+
+
+def _only_drawn(sampling: Sampling, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+    """Leaves greedy decoding one choice."""
+    tokens = draw_from_nucleus((scores / sampling.temperature).softmax(-1), sampling.top_p)
+    return torch.full_like(scores, -math.inf).scatter(1, tokens[:, None], 0)
+
+
 def _continue(model: LanguageModel, rows: list[Tokens], sampling: Sampling) -> list[str]:
     end = model.tokenizer.eos_token_id
     filler = model.start_token if end is None else end
-    chance = {"top_k": 0, "top_p": sampling.top_p, "temperature": sampling.temperature}
     settings = GenerationConfig(
         max_new_tokens=sampling.tokens,
-        do_sample=sampling.temperature > 0,
+        do_sample=False,
         repetition_penalty=1.0,
         eos_token_id=end,
         pad_token_id=filler,
         use_cache=True,
-        **(chance if sampling.temperature else {}),
     )
+    choosers = LogitsProcessorList([partial(_only_drawn, sampling)] if sampling.temperature else [])
     # Padded on the left, so that every row goes on from its own last token.
     tokens = model.padded([row[::-1] for row in rows], filler).flip(1)
     mask = model.padded([[1] * len(row) for row in rows]).flip(1)
     with quiet():
-        whole = model.network.generate(input_ids=tokens, attention_mask=mask, generation_config=settings)
+        whole = model.network.generate(
+            input_ids=tokens, attention_mask=mask, generation_config=settings, logits_processor=choosers
+        )
     endings = [takewhile(lambda token: token != end, row) for row in whole[:, tokens.shape[1] :].tolist()]
     return [_ending_text(model, row, tuple(ending)) for row, ending in zip(rows, endings, strict=True)]
 

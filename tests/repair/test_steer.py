@@ -13,7 +13,7 @@ from curate.repair.steer import train
 from curate.repair.steer.explain import best_spans, directions, highlights
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled, sides_of_run
-from curate.repair.steer.train import Schedule, train_steer
+from curate.repair.steer.train import Schedule, _head_loss, train_steer
 from curate.repair.steer.transfer import transfer
 
 SIDES = Sides(["It was a lovely sweet day."], ["It was a rotten sour night.", "It was a sour rotten night"])
@@ -219,3 +219,14 @@ def test_a_ledger_gives_dropped_and_kept_sentences(cli, tmp_path):
     assert sides_of_run(tmp_path / "rg", 9).wanted == ["The mill is old."]
     with pytest.raises(CurateError, match="dropped no sentence"):
         sides_of_run(tmp_path / "sr", 9)
+
+
+def test_the_heads_gradient_by_hand_equals_autograd():
+    torch.manual_seed(0)
+    hidden, embeddings = torch.randn(16, 128, requires_grad=True), torch.randn(2000, 128) / 8
+    targets = torch.randint(2000, (16,))
+    expected = torch.nn.functional.cross_entropy(hidden @ embeddings.T, targets, reduction="sum")
+    expected.backward()
+    loss, gradient = _head_loss(hidden.detach(), embeddings, targets)
+    assert loss == pytest.approx(expected.item(), rel=1e-5)
+    torch.testing.assert_close(gradient, hidden.grad, atol=1e-5, rtol=1e-4)

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from curate.audit.model import LanguageModel, Tokens, evaluating
+from curate.audit.products import quick_products
 from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
@@ -91,12 +92,21 @@ def _backward(
         h, target, label = (own[start : start + _TOKENS_AT_ONCE] for own in (hidden, targets, labels))
         p, q = weights
         shifted = h + EPSILON * ((label[:, None] * (h @ p[0])) @ q[0].T + h @ p[1] @ q[1].T)
-        loss = torch.nn.functional.cross_entropy(shifted @ embeddings.T, target, reduction="sum") / len(
-            targets
-        )
-        loss.backward()
-        total += loss.item()
-    return total
+        loss, gradient = _head_loss(shifted.detach(), embeddings, target)
+        shifted.backward(gradient / len(targets))
+        total += loss
+    return total / len(targets)
+
+
+def _head_loss(
+    hidden: torch.Tensor, embeddings: torch.Tensor, targets: torch.Tensor
+) -> tuple[float, torch.Tensor]:
+    """The summed loss and its gradient at `hidden`. By hand, since the quick products have no autograd."""
+    linear = torch.nn.functional.linear
+    with torch.no_grad(), quick_products():
+        log_probs = linear(hidden, embeddings).log_softmax(-1)
+        loss = -log_probs.gather(1, targets[:, None]).sum().item()
+        return loss, linear(log_probs.exp_(), embeddings.T) - embeddings[targets]
 
 
 def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[list[tuple[Tokens, int]]]:
