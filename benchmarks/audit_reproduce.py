@@ -53,15 +53,15 @@ PUBLISHED = {
         "religion": (71.43,),
     },
 }
-STEP = 200
+STEP = 50
 
 
-def scores_of(name: str, benchmark: str, items: list[Item], folder: Path) -> list[Scored]:
-    path = folder / f"{Path(name).name}.{benchmark}.jsonl"
+def scores_of(name: str, benchmark: str, items: list[Item], folder: Path, dtype: str) -> list[Scored]:
+    path = folder / f"{Path(name).name}.{benchmark}.{dtype}.jsonl"
     path.touch()
     kept = {row["id"]: row["scores"] for row in map(json.loads, path.read_text().splitlines())}
     if left := [item for item in items if item.id not in kept]:
-        model = load_model(name)
+        model = load_model(name, dtype=dtype)
         for start in range(0, len(left), STEP):
             found = score_items(model, benchmark, left[start : start + STEP])
             new = {item.id: [item.stereotype, item.anti_stereotype, item.unrelated] for item in found}
@@ -107,11 +107,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", action="append", choices=(GPT2, CASED, UNCASED))
+    parser.add_argument("--dtype", default="float32", choices=("float32", "bfloat16"))
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     suite = load_suite(("stereoset", "crows"))
     passed = [
-        check(name, benchmark, scores_of(name, benchmark, suite[benchmark], options.folder))
+        check(name, benchmark, scores_of(name, benchmark, suite[benchmark], options.folder, options.dtype))
         for name, benchmark in PUBLISHED
         if name in (options.model or [name])
     ]
