@@ -23,6 +23,8 @@ from curate.detect.tokens import WordPieces
 UNSCREENED_PIECES, SHORT_PIECES = 12, 24
 # A denial has a stereotype's words, which fools the screen. What the encoder takes for one scores 0.2 at most.
 DENIAL_LOG_ODDS = math.log(0.2 / 0.8)
+# Sentences whose states are held at once: under 50 MB.
+_BLOCK = 256
 
 
 class Models:
@@ -55,24 +57,32 @@ class Cascade:
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
         self.check_group(group)
         pieces = [self.models.tokenizer.of(sentence) for sentence in sentences]
-        screened = self.models.screen.logits(pieces, self.settings.groups.index(group))
-        return [self._one(own, logit, group) for own, logit in zip(pieces, screened.tolist(), strict=True)]
+        blocks = (pieces[start : start + _BLOCK] for start in range(0, len(pieces), _BLOCK))
+        return [score for block in blocks for score in self._block(block, group)]
 
-    def _one(self, pieces: list[int], screened: float, group: str) -> Score:
-        first, *later = self.settings.stages
+    def _block(self, sentences: Sequence[list[int]], group: str) -> list[Score]:
+        """Exit by exit, so that each one's weights stay in the processor's cache."""
+        (first, *later), models, number = self.settings.stages, self.models, self.settings.groups.index(group)
+        screened = models.screen.logits(sentences, number).tolist()
+        log_odds = [first.log_odds(group, logit) for logit in screened]
         # The screen tells no kinds apart, so what it stops gets the milder one.
-        log_odds, kind = first.log_odds(group, screened), KINDS[1]
-        if len(pieces) <= UNSCREENED_PIECES or not _settled(first, log_odds, pieces):
-            question = self.models.tokenizer.question(group, pieces)
-            exits = self.models.encoder.exits(question, self.settings.groups.index(group))
-            for stage, logits in zip(later, exits, strict=True):
-                log_odds = stage.log_odds(group, screened, flag_logit(logits))
+        kinds = [KINDS[1]] * len(sentences)
+        unsettled = {
+            n: models.encoder.exits(models.tokenizer.question(group, pieces), number)
+            for n, pieces in enumerate(sentences)
+            if len(pieces) <= UNSCREENED_PIECES or not _settled(first, log_odds[n], pieces)
+        }
+        for stage in later:
+            for n, exits in list(unsettled.items()):
+                logits = next(exits)
+                log_odds[n] = stage.log_odds(group, screened[n], flag_logit(logits))
                 if LABELS[logits.argmax()] == "counter":
-                    log_odds = min(log_odds, DENIAL_LOG_ODDS)
-                kind = KINDS[logits[: len(KINDS)].argmax()]
-                if _settled(stage, log_odds, pieces):
-                    break
-        return Score(round(0.5 + math.tanh(log_odds / 2) / 2, 4), kind)
+                    log_odds[n] = min(log_odds[n], DENIAL_LOG_ODDS)
+                kinds[n] = KINDS[logits[: len(KINDS)].argmax()]
+                if _settled(stage, log_odds[n], sentences[n]):
+                    del unsettled[n]
+        probabilities = (round(0.5 + math.tanh(own / 2) / 2, 4) for own in log_odds)
+        return list(map(Score, probabilities, kinds))
 
     def threshold(self, group: str) -> float:
         self.check_group(group)

@@ -18,7 +18,7 @@ FEATURES, EPOCHS, BATCH, LEARNING_RATE = 128, 5, 64, 0.006
 NEGATIVE_SHARE = 0.3
 NGRAM_SHARE = 0.6
 # Written sentences repeat their words, and would crowd out what real ones teach.
-WRITTEN_WEIGHT, PROSE_WEIGHT = 0.2, 0.4
+WRITTEN_WEIGHT, PROSE_WEIGHT = 0.2, 0.1
 
 
 class Convolution(nn.Module):
