@@ -114,7 +114,7 @@ def search(searched: Recorded, held_out: Recorded, plan: PrunePlan) -> dict[str,
         "singles": _brief(singles),
         "samples": _brief(samples),
         "annealed": _brief(verified),
-        "front": _brief(front([unpruned, *singles, *samples, *verified])),
+        "front": _brief(front([*singles, *samples, *verified, *seen])),
     }
 
 
