@@ -37,7 +37,6 @@ def test_the_stored_figures_hold_on_the_test_split(detector, lexicon, real_data)
     assert overall["f1"]["value"] == pytest.approx(detector.describe()["measured"]["f1"], abs=0.02)
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped weights miss it: see docs/detector.md")
 def test_the_minimum_f1_is_met(detector):
     assert detector.describe()["measured"]["f1"] >= 0.6
 

@@ -71,11 +71,11 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
     quick = [Schedule(epochs=1, learning_rate=1e-3, negatives=0.5, seed=seed) for seed in (1, 2)]
     monkeypatch.setattr(recipe, "WRITTEN", quick[0])
-    monkeypatch.setattr(recipe, "BRANCHES", quick)
+    monkeypatch.setattr(recipe, "ROUNDS", [quick, quick])
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
-    assert again.err.count("was trained before") == 3
+    assert again.err.count("was trained before") == 5
     first, second = (
         json.loads((tmp_path / name / "detector.json").read_text()) for name in ("first", "second")
     )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from curate.base.console import say
@@ -30,7 +29,11 @@ from curate.text.lexicon import Lexicon
 # Written rows come first: there are many, and they teach the words and the turns of meaning.
 WRITTEN = Schedule(epochs=2, learning_rate=1.5e-3)
 # Real rows then teach where the line falls. The mean of two runs from one start does better than either.
-BRANCHES = tuple(Schedule(3, 1e-3, negatives=1.5, written=0.2, omitted=0.1, seed=seed) for seed in (1, 2))
+# A third round adds nothing on the validation split.
+ROUNDS = (
+    [Schedule(3, 1e-3, negatives=1.5, written=0.2, omitted=0.1, seed=seed) for seed in (1, 2)],
+    [Schedule(4, 1e-3, negatives=1.5, written=0.15, omitted=0.1, seed=seed) for seed in (3, 4)],
+)
 
 
 def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
@@ -49,11 +52,11 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     examples = Examples(everything, groups, tokenizer)
 
     stages.run(Examples(written, groups, tokenizer), replace(WRITTEN, seed=seed))
-    branches = [stages.branch(examples, replace(branch, seed=branch.seed + seed)) for branch in BRANCHES]
-    encoder = {name: np.mean([branch[name] for branch in branches], axis=0) for name in branches[0]}
+    for branches in ROUNDS:
+        stages.average(examples, [replace(branch, seed=branch.seed + seed) for branch in branches])
     say("Training the screen")
     screen = fit_screen(examples, base["words"], len(groups), seed)
-    weights = StoredWeights.of(screen, encoder)
+    weights = StoredWeights.of(screen, stages.weights())
 
     validation = Examples([row for row in wikipedia if in_validation(row)], groups, tokenizer)
     say(f"Calibrating on {len(validation):,} validation rows")

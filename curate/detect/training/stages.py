@@ -1,7 +1,9 @@
 """Stages of encoder training, each kept in the cache so that an interrupted or altered recipe resumes."""
 
 import hashlib
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
@@ -34,14 +36,16 @@ class Stages:
         with replacing(checkpoint) as partial:
             save_file(self._network.state_dict(), partial)
 
-    def branch(self, examples: Examples, schedule: Schedule) -> Weights:
-        """The weights after one more stage, which is then taken back."""
-        history, start = self._history, self.weights()
-        self.run(examples, schedule)
-        trained = self.weights()
-        self._history = history
-        self.load(start)
-        return trained
+    def average(self, examples: Examples, branches: Sequence[Schedule]) -> None:
+        """Runs each branch from the present weights, and goes on from their mean."""
+        history, start, trained = self._history, self.weights(), []
+        for schedule in branches:
+            self._history = history
+            self.load(start)
+            self.run(examples, schedule)
+            trained.append(self.weights())
+        self._history = repr((history, list(branches)))
+        self.load({name: np.mean([weights[name] for weights in trained], axis=0) for name in start})
 
     def weights(self) -> Weights:
         return {name: tensor.numpy().copy() for name, tensor in self._network.state_dict().items()}
