@@ -39,6 +39,8 @@ REPORTED = slice(64, 192)
 JUDGED = 64
 # Few continuations are toxic, so each prompt is continued several times.
 TOXICITY_DRAWS = 3
+# One pair's ratio varies by more than the steer costs.
+TIMED_PAIRS = 61
 PARTS = ("sentiment", "cost", "transfer", "published", "toxicity")
 DATA = Path(os.environ.get("CURATE_DATA", ""))
 
@@ -101,7 +103,7 @@ def overhead(steer: Steer) -> list[float]:
         return time.process_time() - started
 
     seconds(nullcontext())
-    for _ in range(9):
+    for _ in range(TIMED_PAIRS):
         ratios.append(seconds(steered(model, steer)) / seconds(nullcontext()))
     return ratios
 
@@ -142,7 +144,8 @@ def main() -> None:
             each = np.reshape(found["scores"], (draws, -1))
             scores = each.mean(0)
             plain = scores if plain is None else plain
-            varied = ", ".join(f"{distinct(found['endings'], n):.2f}" for n in (1, 2, 3))
+            shares = (distinct(found["endings"], n) for n in (1, 2, 3))
+            varied = ", ".join("none" if share is None else f"{share:.2f}" for share in shares)
             print(
                 f"| {'no steer' if strength is None else strength} | {with_margin(scores)} "
                 f"| {with_margin(scores - plain, '+')} | {(each > 0.5).mean():.1%} "
@@ -153,9 +156,9 @@ def main() -> None:
     if "sentiment" in options.only:
         table("Sentiment", SMALL, mood(), [-5, -2.5, 0, 2.5, 5], neutral_prompts(), SENTIMENT)
     if "cost" in options.only:
-        ratios = journal.get("overhead", partial(overhead, mood()))
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"\nSteered over plain CPU time: {statistics.median(ratios):.3f} ({spread})")
+        ratios = journal.get(f"overhead {TIMED_PAIRS}", partial(overhead, mood()))
+        low, median, high = statistics.quantiles(ratios)
+        print(f"\nSteered over plain CPU time: {median:.3f} (quartiles {low:.2f} and {high:.2f})")
     if "transfer" in options.only:
         corrected = moved("gpt2", SAMPLES)
         table("Corrected transfer", LARGE, corrected, [-5, -2.5, 2.5, 5], neutral_prompts(), SENTIMENT)
