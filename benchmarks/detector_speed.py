@@ -17,12 +17,17 @@ from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
 
 
+def copy_seconds(path: str) -> float:
+    start = time.process_time()
+    pq.write_table(pq.read_table(path, use_threads=False), io.BytesIO(), compression="zstd")
+    return time.process_time() - start
+
+
 def main(path: str, *groups: str) -> None:
     pa.set_cpu_count(1)
-    start = time.process_time()
-    table = pq.read_table(path, use_threads=False)
-    pq.write_table(table, io.BytesIO(), compression="zstd")
-    copy = time.process_time() - start
+    # The first copy also pays for fresh memory, which would flatter the ratio.
+    copy = min(copy_seconds(path) for _ in range(3))
+    table = pq.read_table(path)
     print(f"copy: {copy:.2f} s")
     lexicon = load_lexicon()
     batches = [Batch(rows["text"]) for rows in table.to_batches(500)]
