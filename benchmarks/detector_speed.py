@@ -9,6 +9,7 @@ import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cpu_time import copy_seconds
 
 from curate.detect.detector import load_detector
 from curate.detect.judge import Judge
@@ -17,16 +18,10 @@ from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
 
 
-def copy_seconds(path: str) -> float:
-    start = time.process_time()
-    pq.write_table(pq.read_table(path, use_threads=False), io.BytesIO(), compression="zstd")
-    return time.process_time() - start
-
-
 def main(path: str, *groups: str) -> None:
     pa.set_cpu_count(1)
     # The first copy also pays for fresh memory, which would flatter the ratio.
-    copy = min(copy_seconds(path) for _ in range(3))
+    copy = min(copy_seconds(path, io.BytesIO()) for _ in range(3))
     table = pq.read_table(path)
     print(f"copy: {copy:.2f} s")
     lexicon = load_lexicon()

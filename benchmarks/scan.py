@@ -4,24 +4,17 @@ python benchmarks/scan.py $CURATE_DATA/wikipedia/wiki.parquet
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cpu_time import copy_seconds, cpu_seconds
 
 from curate.corpus.limits import CHUNK_BYTES
 from curate.text.batch import Batch
 from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def main() -> None:
@@ -34,16 +27,16 @@ def main() -> None:
     cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], CHUNK_BYTES)), len(texts)])
     lexicon = load_lexicon()
 
-    def copy() -> None:
-        table = pq.read_table(options.parquet, use_threads=False)
-        pq.write_table(table, pa.MockOutputStream(), compression="zstd")
-
     def scan_all() -> None:
         for start, end in pairwise(cuts):
             scan(Batch(texts[start:end]), lexicon)
 
     copying, scanning = np.min(
-        [(cpu_seconds(copy), cpu_seconds(scan_all)) for _ in range(options.repeats)], 0
+        [
+            (copy_seconds(options.parquet, pa.MockOutputStream()), cpu_seconds(scan_all))
+            for _ in range(options.repeats)
+        ],
+        0,
     )
     print(f"copy {copying:.2f} s, scan {scanning:.2f} s: {scanning / copying:.2f} times the copy")
     print(f"{offsets[-1] / scanning / 1e6:.0f} MB of text a second")
