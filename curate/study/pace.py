@@ -85,18 +85,18 @@ def _scaled(work: Callable[[int], None], amount: int) -> float:
     """The seconds that `work(amount)` would take, from a smaller trial where that is long."""
     work(1)
     trial = min(2, amount)
-    while (seconds := _trial_seconds(partial(work, trial))) < _LONG_ENOUGH and trial < amount:
+    while (seconds := _timed(partial(work, trial))) < _LONG_ENOUGH and trial < amount:
         trial = min(4 * trial, amount)
     return seconds * amount / trial
 
 
-def _trial_seconds(work: Callable[[], object]) -> float:
-    """A long trial is run again: one stall in a small trial would be scaled up a thousandfold."""
-    seconds = _timed(work)
-    return seconds if seconds < _LONG_ENOUGH else min(seconds, _timed(work))
-
-
 def _timed(work: Callable[[], object]) -> float:
+    """A long trial is run again: one stall in a small trial would be scaled up a thousandfold."""
+    seconds = _timed_once(work)
+    return seconds if seconds < _LONG_ENOUGH else min(seconds, _timed_once(work))
+
+
+def _timed_once(work: Callable[[], object]) -> float:
     _finish_queued()
     began = time.perf_counter()
     work()
