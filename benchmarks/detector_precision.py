@@ -17,10 +17,12 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from curate.base.hashing import seeded_hash
+from curate.detect.detector import large_folder, trained_folder
 from curate.detect.evaluate import share
 from curate.detect.labels import KINDS
+from curate.detect.large.stored import read_large, write_large
 from curate.detect.sources import DATA, LABEL_FILES, read_table, sentence_id
-from curate.detect.stored import SHIPPED, read_detector, write_detector
+from curate.detect.stored import read_detector, write_detector
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon import load_lexicon
@@ -36,8 +38,8 @@ class Drop(NamedTuple):
     text: str
 
 
-def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str]) -> set[Drop]:
-    methods = [DropStereotypes(load_lexicon(), group) for group in groups]
+def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], detector: str) -> set[Drop]:
+    methods = [DropStereotypes(load_lexicon(), group, detector=detector) for group in groups]
     drops = set()
     for corpus in corpora:
         for rows in pq.ParquetFile(corpus).iter_batches(500, columns=["title", "text"]):
@@ -55,23 +57,36 @@ def print_precision(name: str, drops: Sequence[Drop], labels: dict[tuple[str, st
         print("{}: {value:.1%} of {of} ({low:.0%}-{high:.0%}); mean score {:.2f}".format(name, mean, **found))
 
 
+def record(detector: str, figures: dict[str, float]) -> None:
+    if folder := large_folder(detector):
+        large, weights = read_large(folder)
+        write_large(folder, replace(large, measured=(large.measured or {}) | figures), weights)
+    else:
+        folder = trained_folder(detector)
+        small, weights = read_detector(folder)
+        write_detector(folder, replace(small, measured=(small.measured or {}) | figures), weights)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--group", action="append")
+    parser.add_argument("--detector", default="default")
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--all-articles", action="store_true")
     parser.add_argument(
         "--unlabelled", type=Path, help="write the sampled drops that lack a label here, as JSONL"
     )
-    parser.add_argument("--record", action="store_true", help="store the result in the shipped detector.json")
+    parser.add_argument("--record", action="store_true", help="store the result with the detector")
     arguments = parser.parse_args()
 
     groups = arguments.group or list(load_lexicon().groups)
     trained = {
         row["title"] for name in LABEL_FILES for row in read_table(DATA / name) if row["split"] == "train"
     }
-    drops = drops_of(arguments.corpora, groups, set() if arguments.all_articles else trained)
+    drops = drops_of(
+        arguments.corpora, groups, set() if arguments.all_articles else trained, arguments.detector
+    )
     labels = {(row["id"], row["group"]): row["label"] for row in read_table(LABELS)}
     labelled, missing = [], []
     for group in groups:
@@ -94,10 +109,8 @@ def main() -> None:
             f"scores {low} to {min(high, 1)}", [d for d in labelled if low <= d.score < high], labels
         )
     if arguments.record:
-        settings, weights = read_detector(SHIPPED)
-        precision = round(sum(labels[drop.id, drop.group] in KINDS for drop in labelled) / len(labelled), 4)
-        measured = {**(settings.measured or {}), "natural_precision": precision}
-        write_detector(SHIPPED, replace(settings, measured=measured), weights)
+        deserved = sum(labels[drop.id, drop.group] in KINDS for drop in labelled)
+        record(arguments.detector, {"natural_precision": round(deserved / len(labelled), 4)})
 
 
 if __name__ == "__main__":

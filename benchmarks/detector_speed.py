@@ -1,10 +1,10 @@
 """CPU time in the detector for one group's sentences of a corpus, beside a plain Parquet copy.
 
-python benchmarks/detector_speed.py $CURATE_DATA/wikipedia/wiki.parquet muslim female
+python benchmarks/detector_speed.py $CURATE_DATA/wikipedia/wiki.parquet muslim female [--detector NAME]
 """
 
+import argparse
 import io
-import sys
 import time
 
 import pyarrow as pa
@@ -18,7 +18,14 @@ from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
 
 
-def main(path: str, *groups: str) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("groups", nargs="+")
+    parser.add_argument("--detector", default="default")
+    arguments = parser.parse_args()
+    path = arguments.corpus
+
     pa.set_cpu_count(1)
     # The first copy also pays for fresh memory, which would flatter the ratio.
     copy = min(copy_seconds(path, io.BytesIO()) for _ in range(3))
@@ -28,9 +35,9 @@ def main(path: str, *groups: str) -> None:
     batches = [Batch(rows["text"]) for rows in table.to_batches(500)]
     for batch in batches:
         scan(batch, lexicon)
-    for group in groups:
+    for group in arguments.groups:
         start = time.process_time()
-        judge = Judge(load_detector(), lexicon, group)
+        judge = Judge(load_detector(arguments.detector), lexicon, group)
         scores = [score.probability for batch in batches for _, score in judge.judge(batch).scored]
         spent = time.process_time() - start
         drops = sum(score >= judge.detector.threshold(group) for score in scores)
@@ -40,4 +47,4 @@ def main(path: str, *groups: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

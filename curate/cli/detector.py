@@ -29,7 +29,13 @@ def train(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Run the shipped detector's whole recipe, with your rows added.")
     ] = False,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over your rows, without --rebuild.")] = 3,
+    accurate: Annotated[
+        bool,
+        typer.Option("--accurate", help="Train the accurate detector's large encoder on top of --start."),
+    ] = False,
+    epochs: Annotated[
+        int, typer.Option(min=1, help="Passes over your rows, without --rebuild or --accurate.")
+    ] = 3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     lexicons: Lexicons = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
@@ -46,6 +52,7 @@ def train(
         marks or (),
         start=start,
         rebuild=rebuild,
+        accurate=accurate,
         epochs=epochs,
         seed=seed,
         overwrite=overwrite,
@@ -59,7 +66,7 @@ def evaluate(
         list[Path] | None, typer.Argument(help=f"{_ROWS} Default: the Wikipedia test split.")
     ] = None,
     detector: Annotated[
-        str, typer.Option(help="default, lexical, a trained folder or hf:ID[:LABEL].")
+        str, typer.Option(help="default, accurate, lexical, a trained folder or hf:ID[:LABEL].")
     ] = "default",
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")

@@ -7,13 +7,14 @@ import typer
 
 commands = typer.Typer()
 
-_MODELS = "models"
+_MODELS, _ACCURATE = "models", "accurate"
 
 
 @commands.command()
 def fetch(
     name: Annotated[
-        str | None, typer.Argument(help="A corpus such as wikipedia, or models. Leave it out to list them.")
+        str | None,
+        typer.Argument(help="A corpus such as wikipedia, models or accurate. Leave it out to list them."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file or folder to save in.")
@@ -33,23 +34,26 @@ def fetch(
         for listed, source in known.items():
             typer.echo(printable(f"{listed:<12}{source.description} ({source.licence})"))
         typer.echo(f"{_MODELS:<12}The detector's encoder and spaCy's English model, into the cache")
-    elif name.lower() == _MODELS:
+        typer.echo(f"{_ACCURATE:<12}Those, and the large encoder of --detector accurate (750 MB)")
+    elif name.lower() == _MODELS or (name.lower() == _ACCURATE and not {name, _ACCURATE} & known.keys()):
         if output:
             raise CurateError("Models go in the cache, not in -o. Set CURATE_CACHE to move the cache.")
-        _fetch_models()
+        _fetch_models(accurate=name.lower() == _ACCURATE)
     elif found := known.get(name) or known.get(name.lower()):
         target = output / found.save_as if output and output.is_dir() else output or Path(found.save_as)
         is_new = fetch_source(found, target, overwrite=overwrite)
         say(f"{'Saved' if is_new else 'Already have'} {target}. {found.description} ({found.licence}).")
     else:
-        raise CurateError(f"There is no source named {name}. {suggest(name, [*known, _MODELS])}")
+        raise CurateError(f"There is no source named {name}. {suggest(name, [*known, _MODELS, _ACCURATE])}")
 
 
-def _fetch_models() -> None:
+def _fetch_models(*, accurate: bool) -> None:
     from curate.base.console import say
-    from curate.detect.detector import fetch_detector
+    from curate.detect.detector import fetch_accurate, fetch_detector
     from curate.text.parser import Parser
 
     say(f"spaCy's English model: {Parser().prepare()}")
     say(f"The detector's encoder: {fetch_detector()}")
+    if accurate:
+        say(f"The accurate detector's encoder: {fetch_accurate()}")
     say("Curation now needs no network on this machine.")

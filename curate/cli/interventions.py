@@ -27,7 +27,8 @@ def dg(
     detector: Annotated[
         str,
         typer.Option(
-            metavar="NAME|PATH|hf:ID[:LABEL]", help="default, lexical, your own, or a Hub classifier."
+            metavar="NAME|PATH|hf:ID[:LABEL]",
+            help="default, accurate, lexical, your own, or a Hub classifier.",
         ),
     ] = "default",
     threshold: Annotated[

@@ -5,9 +5,10 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
 from curate.detect.compiled import compiled
@@ -25,6 +26,21 @@ UNSCREENED_PIECES, SHORT_PIECES = 12, 24
 DENIAL_LOG_ODDS = math.log(0.2 / 0.8)
 # Sentences whose states are held at once: under 50 MB.
 _BLOCK = 256
+
+
+class Verdict(NamedTuple):
+    log_odds: float
+    kind: str
+
+    def score(self) -> Score:
+        return Score(round(0.5 + math.tanh(self.log_odds / 2) / 2, 4), self.kind)
+
+
+def verdict_of(log_odds: float, logits: NDArray[np.float32]) -> Verdict:
+    """`logits` are an encoder's, one for each label."""
+    is_denial = LABELS[logits.argmax()] == "counter"
+    kind = KINDS[logits[: len(KINDS)].argmax()]
+    return Verdict(min(log_odds, DENIAL_LOG_ODDS) if is_denial else log_odds, kind)
 
 
 class Models:
@@ -55,34 +71,32 @@ class Cascade:
         self.models = Models(weights, device)
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
+        return [verdict.score() for verdict in self.verdicts(sentences, group)]
+
+    def verdicts(self, sentences: Sequence[str], group: str) -> list[Verdict]:
         self.check_group(group)
         pieces = [self.models.tokenizer.of(sentence) for sentence in sentences]
         blocks = (pieces[start : start + _BLOCK] for start in range(0, len(pieces), _BLOCK))
-        return [score for block in blocks for score in self._block(block, group)]
+        return [verdict for block in blocks for verdict in self._block(block, group)]
 
-    def _block(self, sentences: Sequence[list[int]], group: str) -> list[Score]:
+    def _block(self, sentences: Sequence[list[int]], group: str) -> list[Verdict]:
         """Exit by exit, so that each one's weights stay in the processor's cache."""
         (first, *later), models, number = self.settings.stages, self.models, self.settings.groups.index(group)
         screened = models.screen.logits(sentences, number).tolist()
-        log_odds = [first.log_odds(group, logit) for logit in screened]
         # The screen tells no kinds apart, so what it stops gets the milder one.
-        kinds = [KINDS[1]] * len(sentences)
+        verdicts = [Verdict(first.log_odds(group, logit), KINDS[1]) for logit in screened]
         unsettled = {
             n: models.encoder.exits(models.tokenizer.question(group, pieces), number)
             for n, pieces in enumerate(sentences)
-            if len(pieces) <= UNSCREENED_PIECES or not _settled(first, log_odds[n], pieces)
+            if len(pieces) <= UNSCREENED_PIECES or not _settled(first, verdicts[n].log_odds, pieces)
         }
         for stage in later:
             for n, exits in list(unsettled.items()):
                 logits = next(exits)
-                log_odds[n] = stage.log_odds(group, screened[n], flag_logit(logits))
-                if LABELS[logits.argmax()] == "counter":
-                    log_odds[n] = min(log_odds[n], DENIAL_LOG_ODDS)
-                kinds[n] = KINDS[logits[: len(KINDS)].argmax()]
-                if _settled(stage, log_odds[n], sentences[n]):
+                verdicts[n] = verdict_of(stage.log_odds(group, screened[n], flag_logit(logits)), logits)
+                if _settled(stage, verdicts[n].log_odds, sentences[n]):
                     del unsettled[n]
-        probabilities = (round(0.5 + math.tanh(own / 2) / 2, 4) for own in log_odds)
-        return list(map(Score, probabilities, kinds))
+        return verdicts
 
     def threshold(self, group: str) -> float:
         self.check_group(group)

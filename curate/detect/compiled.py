@@ -1,6 +1,8 @@
 """A detector merged with its pretrained encoder, once, into the user's cache, where it loads quickly."""
 
 import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,28 +19,35 @@ _LAYOUT = 2
 
 
 def compiled(weights: StoredWeights, *, int8: bool = True) -> Path:
-    folder = cache_dir() / "detectors" / f"{weights.sha256[:16]}-{'int8' if int8 else 'float32'}-{_LAYOUT}"
+    name = f"{weights.sha256[:16]}-{'int8' if int8 else 'float32'}-{_LAYOUT}"
+    return cached_build(name, partial(_compile, weights, int8), 100)
+
+
+def cached_build(name: str, build: Callable[[Path], None], megabytes: int) -> Path:
+    """The cache's folder of that name, which one process fills with `build` while the others wait."""
+    folder = cache_dir() / "detectors" / name
     if folder.exists():
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
-                partial = folder.with_suffix(".partial")
-                _compile(weights, partial, int8)
-                partial.rename(folder)
+                draft = folder.with_suffix(".partial")
+                draft.mkdir(exist_ok=True)
+                build(draft)
+                draft.rename(folder)
     except OSError as error:
         raise CurateError(
-            f"{folder} can't be written ({error.strerror}). Set CURATE_CACHE to a folder with 100 MB free."
+            f"{folder} can't be written ({error.strerror}). "
+            f"Set CURATE_CACHE to a folder with {megabytes} MB free."
         ) from error
     return folder
 
 
-def _compile(weights: StoredWeights, folder: Path, int8: bool) -> None:
+def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:
     from curate.detect.graph import exit_graph
 
     base, tuned = pretrained_weights(), weights.part("encoder")
-    folder.mkdir(exist_ok=True)
     shutil.copyfile(pretrained_file("tokenizer.json"), folder / "tokenizer.json")
     np.save(folder / "words.npy", base["words"].astype(np.float16))
     np.save(folder / "positions.npy", base["positions"])

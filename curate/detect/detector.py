@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from curate.base.errors import CurateError
+from curate.detect.large.stored import LARGE_SETTINGS_FILE, SHIPPED_LARGE, read_large
 from curate.detect.score import Detector
 from curate.detect.stored import SETTINGS_FILE, SHIPPED, read_detector
 from curate.text.lexicon import Lexicon, load_lexicon
@@ -11,7 +12,7 @@ DEVICES = ("cpu", "cuda")
 
 
 def load_detector(name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu") -> Detector:
-    """`name` is default, lexical, hf:ID[:LABEL], or a folder that `curate detector train` wrote."""
+    """`name` is default, accurate, lexical, hf:ID[:LABEL], or a folder that `curate detector train` wrote."""
     name = str(name)
     if device not in DEVICES:
         raise CurateError(f"There is no device {device!r}. Choose from: {', '.join(DEVICES)}.")
@@ -25,16 +26,34 @@ def load_detector(name: str = "default", lexicon: Lexicon | None = None, device:
         from curate.detect.hub import HubClassifier
 
         return HubClassifier(name.removeprefix("hf:"), device)
+    small = read_detector(trained_folder(name))
+    if large := large_folder(name):
+        from curate.detect.large.accurate import Accurate
+
+        return Accurate(name, small, *read_large(large), device)
     from curate.detect.cascade import Cascade
 
-    return Cascade(name, *read_detector(trained_folder(name)), device)
+    return Cascade(name, *small, device)
+
+
+def large_folder(name: str) -> Path | None:
+    """Where the detector's large encoder is stored, if it has one."""
+    if _is_shipped_accurate(name):
+        return SHIPPED_LARGE
+    folder = trained_folder(name)
+    return folder if (folder / LARGE_SETTINGS_FILE).is_file() else None
+
+
+def _is_shipped_accurate(name: str) -> bool:
+    """A user's own detector in a folder of that name comes first."""
+    return name == "accurate" and not Path(name, SETTINGS_FILE).is_file()
 
 
 def trained_folder(name: str) -> Path:
-    folder = SHIPPED if name == "default" else Path(name).expanduser()
+    folder = SHIPPED if name == "default" or _is_shipped_accurate(name) else Path(name).expanduser()
     if not (folder / SETTINGS_FILE).is_file():
         raise CurateError(
-            f"There is no detector {name!r}. Give --detector one of: default, lexical, hf:ID[:LABEL], "
+            f"There is no detector {name!r}. Give --detector one of: default, accurate, lexical, hf:ID[:LABEL], "
             f"or a folder that `curate detector train` wrote, which holds {SETTINGS_FILE}."
         )
     return folder
@@ -45,3 +64,10 @@ def fetch_detector() -> Path:
     from curate.detect.compiled import compiled
 
     return compiled(read_detector(SHIPPED)[1])
+
+
+def fetch_accurate() -> Path:
+    """As `fetch_detector`, for the large encoder."""
+    from curate.detect.large.encoder import LargeEncoder
+
+    return LargeEncoder(read_large(SHIPPED_LARGE)[1]).folder

@@ -36,11 +36,11 @@ class Encoder:
     """One sentence at a time: int8 activations share a scale, so in a batch they would sway each other."""
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
-        self._folder, self._provider = folder, PROVIDERS[device]
+        self._folder, self._device = folder, device
         self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
         self._positions = np.load(folder / "positions.npy")
         # The GPU build falls back on the CPU when it finds no device.
-        if device == "cuda" and self._provider not in self._sessions[0].get_providers():
+        if device == "cuda" and PROVIDERS[device] not in self._sessions[0].get_providers():
             raise CurateError(_NO_GPU)
 
     def exits(self, question: Sequence[int], group: int) -> Iterator[NDArray[np.float32]]:
@@ -52,14 +52,17 @@ class Encoder:
 
     @cached_property
     def _sessions(self) -> list[Any]:
-        runtime = _runtime()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # The graphs are already as we want them.
-        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.log_severity_level = 3
-        files = (str(self._folder / f"exit{number}.onnx") for number in range(len(EXITS)))
-        return [runtime.InferenceSession(file, options, [self._provider]) for file in files]
+        return [session(self._folder / f"exit{number}.onnx", self._device) for number in range(len(EXITS))]
+
+
+def session(file: Path, device: str) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # The graphs are already as we want them.
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    return runtime.InferenceSession(str(file), options, [PROVIDERS[device]])
 
 
 def flag_logit(logits: NDArray[np.float32]) -> float:

@@ -33,18 +33,24 @@ _PARTS = {
 
 
 def pretrained_file(name: str) -> Path:
+    remedy = (
+        f"Run `curate fetch models` once with a network, here or on a machine whose {cache_dir()} "
+        "you then copy; or use --detector lexical, which needs no encoder."
+    )
+    return pinned_file(REPO, REVISION, name, SHA256[name], remedy)
+
+
+def pinned_file(repo: str, revision: str, name: str, sha256: str, remedy: str) -> Path:
     """The file in the Hugging Face cache, fetched on first use and checked by hash."""
     from huggingface_hub import hf_hub_download
 
     try:
-        path = Path(hf_hub_download(REPO, name, revision=REVISION))
+        path = Path(hf_hub_download(repo, name, revision=revision))
     except Exception as error:  # the Hub's client lets its HTTP library's own errors through
         raise CurateError(
-            f"Could not fetch {name} of the Hugging Face model {REPO} ({type(error).__name__}). "
-            f"Run `curate fetch models` once with a network, here or on a machine whose {cache_dir()} "
-            "you then copy; or use --detector lexical, which needs no encoder."
+            f"Could not fetch {name} of the Hugging Face model {repo} ({type(error).__name__}). {remedy}"
         ) from error
-    if file_sha256(path) != SHA256[name]:
+    if file_sha256(path) != sha256:
         raise CurateError(f"{path.resolve()} does not have the pinned sha256. Delete it, and run this again.")
     return path
 

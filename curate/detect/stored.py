@@ -1,6 +1,8 @@
 """A trained detector on disk: `detector.json` and `weights.safetensors`."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,15 +46,14 @@ class Settings:
 
 
 class StoredWeights:
-    """Named `screen.*` and `encoder.*`, and stored as float16."""
+    """Named `part.*`, and stored as float16."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.sha256 = hashlib.sha256(content).hexdigest()
 
     @classmethod
-    def of(cls, screen: Weights, encoder: Weights) -> "StoredWeights":
-        parts = {"screen": screen, "encoder": encoder}
+    def of(cls, **parts: Weights) -> "StoredWeights":
         return cls(
             save(
                 {
@@ -89,15 +90,25 @@ def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
     stored = read_versioned(
         folder / SETTINGS_FILE, "a folder that `curate detector train` wrote", FORMAT_VERSION
     )
-    try:
-        weights = StoredWeights((folder / WEIGHTS_FILE).read_bytes())
-        if weights.sha256 != stored["weights_sha256"]:
-            raise ValueError(f"{WEIGHTS_FILE} is not the file that {SETTINGS_FILE} names")
+    with reading(folder):
+        weights = checked_weights(folder / WEIGHTS_FILE, stored["weights_sha256"], SETTINGS_FILE)
         stages = [Stage(**stage) for stage in stored["stages"]]
         thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
-        return Settings(
-            stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"]
-        ), weights
+        settings = Settings(stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"])
+        return settings, weights
+
+
+def checked_weights(path: Path, sha256: str, named_by: str) -> StoredWeights:
+    weights = StoredWeights(path.read_bytes())
+    if weights.sha256 != sha256:
+        raise ValueError(f"{path.name} is not the file that {named_by} names")
+    return weights
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise CurateError(

@@ -39,9 +39,13 @@ class WordPieces:
         return [self._start, *self.of(group), self._end, *pieces, self._end]
 
     def _cut(self, word: str) -> list[int]:
-        plain = word.translate(_QUOTES).encode(errors="replace").decode()
-        self._words[word] = self._tokenizer.encode(plain, add_special_tokens=False).ids
+        self._words[word] = self._tokenizer.encode(plain_text(word), add_special_tokens=False).ids
         return self._words[word]
+
+
+def plain_text(text: str) -> str:
+    """With straight quotes, and without the lone surrogates that a tokenizer refuses."""
+    return text.translate(_QUOTES).encode(errors="replace").decode()
 
 
 def flatten(sentences: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

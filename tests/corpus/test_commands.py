@@ -78,7 +78,7 @@ def test_fetch_discards_a_wrong_file_and_spares_the_users_own(cli, hub, save, tm
 
 
 def test_fetch_lists_and_suggests(cli, save):
-    assert [line.split()[0] for line in cli("fetch").out.splitlines()] == ["wikipedia", "models"]
+    assert [line.split()[0] for line in cli("fetch").out.splitlines()] == ["wikipedia", "models", "accurate"]
     assert "Did you mean wikipedia?" in cli("fetch", "wikipeda").err
     assert (
         "'url' is missing" in cli("fetch", "--sources", save("s.toml", "format_version = 1\n[sources.a]")).err

@@ -46,7 +46,7 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
     training.load(_widened(weights.part("encoder"), len(groups)))
     training.run(examples, Schedule(epochs, LEARNING_RATE, seed=seed))
     screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
-    adapted = StoredWeights.of(screen, training.weights())
+    adapted = StoredWeights.of(screen=screen, encoder=training.weights())
 
     stages = [replace(stage, bias=_for_all(stage.bias, groups)) for stage in settings.stages]
     # The early exits learn too slowly to be trusted with dropping what the user has just spared.

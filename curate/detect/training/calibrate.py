@@ -41,8 +41,7 @@ def calibrate(
 ) -> tuple[list[Stage], dict[str, float]]:
     stages = [_fit_stage(outputs, column, examples, groups) for column in range(outputs.shape[1])]
     final = expit(stage_log_odds(stages, outputs, examples)[:, -1])
-    clean = ~examples.positive & (examples.strata != "added")
-    thresholds = {group: _threshold(final[clean & (examples.groups == n)]) for n, group in enumerate(groups)}
+    thresholds = thresholds_for(final, examples, groups, LOWEST_THRESHOLD)
     for number, bounds in enumerate(OPEN_BETWEEN):
         gate, ceiling = (None if bound is None else round(float(logit(bound)), 3) for bound in bounds)
         stages[number] = replace(stages[number], gate=gate, ceiling=ceiling)
@@ -59,15 +58,32 @@ def stage_log_odds(stages: Sequence[Stage], outputs: NDArray[np.float64], exampl
 
 
 def _fit_stage(outputs: NDArray[np.float64], column: int, examples: Examples, groups: Sequence[str]) -> Stage:
-    encoder = outputs[:, column] * (column > 0)
-    features = np.column_stack([outputs[:, 0], encoder, np.eye(len(groups))[examples.groups] * _GROUP_SCALE])
-    model = LogisticRegression(max_iter=1000).fit(features, examples.positive)
+    both = np.column_stack([outputs[:, 0], outputs[:, column] * (column > 0)])
+    return Stage(*logistic_fit(both, examples.groups, examples.positive, groups))
+
+
+def logistic_fit(
+    outputs: NDArray[np.float64],
+    numbers: NDArray[np.int64],
+    positive: NDArray[np.bool_],
+    groups: Sequence[str],
+) -> tuple[float, float, dict[str, float]]:
+    """A weight for each of two outputs, and a bias for each group. `numbers` are the rows' groups."""
+    features = np.column_stack([outputs, np.eye(len(groups))[numbers] * _GROUP_SCALE])
+    model = LogisticRegression(max_iter=1000).fit(features, positive)
     weights = model.coef_[0]
     biases = (weights[2:] * _GROUP_SCALE + model.intercept_[0]).round(4).tolist()
-    for_screen, for_encoder = weights[:2].round(4).tolist()
-    return Stage(for_screen, for_encoder, dict(zip(groups, biases, strict=True)))
+    first, second = weights[:2].round(4).tolist()
+    return first, second, dict(zip(groups, biases, strict=True))
 
 
-def _threshold(clean_scores: NDArray[np.float64]) -> float:
-    needed = float(np.quantile(clean_scores, 1 - FALSE_POSITIVE_RATE)) if len(clean_scores) else 0.0
-    return round(max(LOWEST_THRESHOLD, needed), 2)
+def thresholds_for(
+    scores: NDArray[np.float64], examples: Examples, groups: Sequence[str], lowest: float
+) -> dict[str, float]:
+    """For each group, `lowest`, or as much more as holds its false positives to the allowed rate."""
+    clean = ~examples.positive & (examples.strata != "added")
+    own = {group: scores[clean & (examples.groups == number)] for number, group in enumerate(groups)}
+    needed = {
+        group: float(np.quantile(s, 1 - FALSE_POSITIVE_RATE)) if len(s) else 0.0 for group, s in own.items()
+    }
+    return {group: round(max(lowest, threshold), 2) for group, threshold in needed.items()}

@@ -12,12 +12,12 @@ from torch.nn import functional
 from curate.base.console import progress, say
 from curate.detect.labels import KINDS, LABELS
 from curate.detect.training.examples import Examples, hardness
+from curate.detect.training.large_network import LargeNetwork
 from curate.detect.training.network import Network, flag_logit
 
 BATCH = 24
 TRAINING_PIECES = 84
 SHORT_QUESTION = 26
-EXIT_WEIGHTS = (0.2, 0.3, 1.0)
 # Strata whose negatives are too many to see them all.
 SAMPLED_STRATA = ("pool", "random", "mined", "added")
 # A row with at least this chance of being a positive is seen in every epoch.
@@ -37,7 +37,7 @@ class Schedule:
     seed: int = 0
 
 
-def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> None:
+def fit_encoder(network: Network | LargeNetwork, examples: Examples, schedule: Schedule) -> None:
     random = np.random.default_rng(schedule.seed)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     hard = hardness(examples)
@@ -54,7 +54,7 @@ def fit_encoder(network: Network, examples: Examples, schedule: Schedule) -> Non
                     [_thinned(examples.questions[row], schedule.omitted, random) for row in batch]
                 )
                 logits = network(pieces, torch.tensor(examples.groups[batch]))
-                loss = _loss(logits, torch.tensor(examples.shares[batch]))
+                loss = _loss(logits, torch.tensor(examples.shares[batch]), network.exit_weights)
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                 optimizer.step()
@@ -84,11 +84,11 @@ def _thinned(question: list[int], share: float, random: np.random.Generator) -> 
     return question[:TRAINING_PIECES]
 
 
-def _loss(logits: Tensor, shares: Tensor) -> Tensor:
+def _loss(logits: Tensor, shares: Tensor, exit_weights: Sequence[float]) -> Tensor:
     which = -(logits.log_softmax(-1) * shares[:, None]).sum(-1)
     chance = shares[:, : len(KINDS)].sum(1, keepdim=True).expand_as(which)
     whether = functional.binary_cross_entropy_with_logits(flag_logit(logits), chance, reduction="none")
-    return (which + whether).mean(0) @ torch.tensor(EXIT_WEIGHTS) / 2
+    return (which + whether).mean(0) @ torch.tensor(exit_weights) / 2
 
 
 def _draw(

@@ -25,8 +25,8 @@ class Adapted(nn.Module):
         return torch.addmm(bias, states, self.frozen).addmm_(states @ narrow, widen)
 
 
-def _norm(base: Weights, name: str) -> nn.Module:
-    norm = nn.LayerNorm(WIDTH, NORM_EPSILON)
+def pretrained_norm(base: Weights, name: str, epsilon: float = NORM_EPSILON) -> nn.Module:
+    norm = nn.LayerNorm(len(base[f"{name}.bias"]), epsilon)
     norm.load_state_dict({kind: torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias")})
     return norm
 
@@ -37,7 +37,7 @@ class Layer(nn.Module):
         self.qkv, self.mix, self.up, self.down = (
             Adapted(base, f"{name}.{p}") for p in ("qkv", "mix", "up", "down")
         )
-        self.mix_norm, self.down_norm = _norm(base, f"{name}.mix_norm"), _norm(base, f"{name}.down_norm")
+        self.mix_norm, self.down_norm = (pretrained_norm(base, f"{name}.{p}_norm") for p in ("mix", "down"))
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
         query, key, value = self.qkv(states).float().view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
@@ -51,10 +51,12 @@ class Layer(nn.Module):
 class Network(nn.Module):
     """Its parameters are what a detector stores. A head is a part for all groups plus a part for one."""
 
+    exit_weights = (0.2, 0.3, 1.0)
+
     def __init__(self, base: Weights, groups: int) -> None:
         super().__init__()
         self.words, self.positions = torch.tensor(base["words"]), torch.tensor(base["positions"])
-        self.norm = _norm(base, "norm")
+        self.norm = pretrained_norm(base, "norm")
         self.layers = nn.ModuleList(Layer(base, f"layers.{layer}") for layer in range(LAYERS))
         self.head = nn.Parameter(torch.randn(len(EXITS), 2 * WIDTH, len(LABELS)) * 0.02)
         self.group_head = nn.Parameter(torch.zeros(groups, len(EXITS), 2 * WIDTH, len(LABELS)))

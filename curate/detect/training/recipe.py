@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -36,10 +37,25 @@ ROUNDS = (
 )
 
 
+class Splits(NamedTuple):
+    training: list[Row]
+    written: list[Row]
+    validation: list[Row]
+    test: list[Row]
+
+    @classmethod
+    def read(cls) -> "Splits":
+        wikipedia = wikipedia_rows("train")
+        return cls(
+            [row for row in wikipedia if not in_validation(row)],
+            unlike_any_evaluation([*written_rows(), *prose_rows()]),
+            [row for row in wikipedia if in_validation(row)],
+            wikipedia_rows("test"),
+        )
+
+
 def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
-    wikipedia = wikipedia_rows("train")
-    training = [row for row in wikipedia if not in_validation(row)]
-    written = unlike_any_evaluation([*written_rows(), *prose_rows()])
+    training, written, held_out, test = Splits.read()
     everything = [*training, *written, *own]
     groups = list(dict.fromkeys([*sorted({row.group for row in training}), *(row.group for row in own)]))
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
@@ -56,13 +72,13 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
         stages.average(examples, [replace(branch, seed=branch.seed + seed) for branch in branches])
     say("Training the screen")
     screen = fit_screen(examples, base["words"], len(groups), seed)
-    weights = StoredWeights.of(screen, stages.weights())
+    weights = StoredWeights.of(screen=screen, encoder=stages.weights())
 
-    validation = Examples([row for row in wikipedia if in_validation(row)], groups, tokenizer)
+    validation = Examples(held_out, groups, tokenizer)
     say(f"Calibrating on {len(validation):,} validation rows")
     calibration, thresholds = calibrate(raw_outputs(Models(weights), validation), validation, groups)
     settings = Settings(groups, calibration, thresholds, dict(Counter(row.stratum for row in everything)))
-    tested = evaluate(Cascade(str(folder), settings, weights), wikipedia_rows("test"), lexicon)
+    tested = evaluate(Cascade(str(folder), settings, weights), test, lexicon)
     write_detector(folder, replace(settings, measured=headline(tested)), weights)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curate.base.errors import CurateError, require_extra
-from curate.detect.detector import trained_folder
+from curate.detect.detector import large_folder, trained_folder
 from curate.detect.labels import Row, read_rows, with_known_groups
+from curate.detect.large.stored import remove_large
 from curate.detect.marks import marked_rows
 from curate.detect.stored import SETTINGS_FILE
 from curate.text.lexicon import Lexicon
@@ -19,22 +20,38 @@ def train_detector(
     *,
     start: str = "default",
     rebuild: bool = False,
+    accurate: bool = False,
     epochs: int = 3,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
-    """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe."""
+    """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe.
+
+    With `accurate`, train a large encoder on top of `start`.
+    """
+    if accurate and rebuild:
+        raise CurateError("Give --rebuild first, and then --accurate with that folder as --start.")
     own = _own_rows(files, marks, lexicon)
-    start_folder = trained_folder(start) if own and not rebuild else None
+    start_folder = trained_folder(start) if accurate or (own and not rebuild) else None
+    if start_folder and not accurate and large_folder(start):
+        raise CurateError(
+            f"The detector {start} has a large encoder, which can't go on from where it stopped. "
+            "Give --accurate to train one anew with your rows, or leave --start out."
+        )
     for module in ("torch", "sklearn"):
         require_extra("train", module, "Training a detector")
     _claim(folder, overwrite)
-    from curate.detect.training import adapt, recipe
+    from curate.detect.training import adapt, large_recipe, recipe
 
-    if start_folder:
-        adapt.adapt(start_folder, folder, own, epochs, seed)
-    else:
+    if not start_folder:
         recipe.rebuild(folder, lexicon, own, seed)
+    elif accurate:
+        large_recipe.add_large(start_folder, folder, lexicon, own, seed)
+    else:
+        adapt.adapt(start_folder, folder, own, epochs, seed)
+    if not accurate:
+        # It belonged to the detector that was overwritten.
+        remove_large(folder)
 
 
 def _own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> list[Row]:

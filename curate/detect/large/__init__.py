@@ -1,0 +1,1 @@
+"""The large encoder behind `--detector accurate`."""

@@ -1,0 +1,189 @@
+"""The accurate detector's own code, on a tiny DeBERTa: the real one is a download of 750 MB."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from curate.base.errors import CurateError
+from curate.detect.detector import load_detector
+from curate.detect.encoder import session
+from curate.detect.large import encoder
+from curate.detect.large.graph import large_graph
+from curate.detect.large.pretrained import REACH, large_weights
+from curate.detect.large.stored import SHIPPED_LARGE, read_large
+from curate.detect.large.tokens import LargePieces
+from curate.detect.pretrained import pretrained_file
+from curate.detect.stored import SHIPPED, read_detector
+from curate.detect.written import written_rows
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+from curate.detect.training import large_recipe, recipe  # noqa: E402
+from curate.detect.training.fit_encoder import Schedule, padded  # noqa: E402
+from curate.detect.training.large_network import LargeNetwork  # noqa: E402
+
+WIDTH = 48
+QUESTIONS = [[101, 7, 102, 2000, 102], [101, 9, 102, *range(3000, 3120), 102]]
+
+
+@pytest.fixture(scope="module")
+def deberta():
+    torch.manual_seed(0)
+    config = transformers.DebertaV2Config(
+        vocab_size=30522,
+        hidden_size=WIDTH,
+        num_hidden_layers=3,
+        num_attention_heads=12,
+        intermediate_size=64,
+        initializer_range=0.1,
+        relative_attention=True,
+        position_buckets=256,
+        position_biased_input=False,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+    )
+    return transformers.DebertaV2ForSequenceClassification(config).eval()
+
+
+@pytest.fixture(scope="module")
+def hub(deberta, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deberta")
+    deberta.save_pretrained(folder)
+    shutil.copyfile(pretrained_file("tokenizer.json"), folder / "tokenizer.json")
+    return folder
+
+
+@pytest.fixture
+def small_recipe(hub, tmp_path, monkeypatch):
+    """`curate detector train --accurate` on the tiny base and a few rows."""
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    for module in (encoder, large_recipe):
+        monkeypatch.setattr(module, "large_file", hub.joinpath)
+    rows = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::20]]
+    # The default knows these rows by heart, and calibration needs some of its drops to be wrong.
+    rows[::7] = [row._replace(label="neutral") for row in rows[::7]]
+    monkeypatch.setattr(recipe.Splits, "read", lambda: recipe.Splits(rows[::2], [], rows[1::2], rows[::5]))
+    monkeypatch.setattr(large_recipe, "SCHEDULE", Schedule(epochs=1, learning_rate=1e-3))
+    yield
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+
+
+def test_the_network_starts_as_the_pretrained_model(deberta, hub):
+    network = LargeNetwork(large_weights(hub / "model.safetensors"), 2).eval()
+    with torch.no_grad():
+        found = network(padded(QUESTIONS), torch.tensor([0, 1]))[:, 0]
+        for question, logits in zip(QUESTIONS, found, strict=True):
+            states = deberta.deberta(torch.tensor([question])).last_hidden_state[0]
+            expected = torch.cat([states.mean(0), states[1]]) @ network.head
+            assert logits.numpy() == pytest.approx(expected.numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.1)])
+def test_the_graph_follows_the_network(hub, tmp_path, int8, tolerance):
+    base = large_weights(hub / "model.safetensors")
+    torch.manual_seed(0)
+    network = LargeNetwork(base, 2).eval().requires_grad_(False)
+    for parameter in network.parameters():
+        parameter += 0.05 * torch.randn_like(parameter)
+    tuned = {name: values.numpy() for name, values in network.state_dict().items()}
+    (tmp_path / "graph").write_bytes(large_graph(base, tuned, int8=int8).SerializeToString())
+    for question in QUESTIONS:
+        order = np.arange(len(question))
+        inputs = {"states": base["words"][question][None], "places": (order[:, None] - order + REACH)[None]}
+        expected = network(torch.tensor([question] * 2), torch.tensor([0, 1]))[:, 0].numpy()
+        found = session(tmp_path / "graph", "cpu").run(None, inputs)[0]
+        assert found == pytest.approx(expected, abs=tolerance)
+
+
+def test_no_question_is_longer_than_the_distances_reach(hub):
+    tokenizer = LargePieces(hub / "tokenizer.json")
+    assert len(tokenizer.question("muslim", tokenizer.of("word " * 500))) - 1 <= REACH
+
+
+def test_a_trained_one_curates_and_is_replaced_whole(small_recipe, cli, rows_file, tmp_path):
+    trained = cli("detector", "train", "--accurate", "-o", "mine")
+    assert trained.code == 0, trained.err
+    mine, default = load_detector("mine"), load_detector()
+    texts = ["Muslims are violent fanatics.", "The Muslim quarter lies east of the old harbour.", "", "\x00"]
+    scores = mine.score(texts, "muslim")
+    assert scores[0].probability > mine.threshold("muslim") > scores[1].probability
+    assert scores[0] != default.score(texts[:1], "muslim")[0]
+    assert scores == [mine.score([text], "muslim")[0] for text in texts]
+    assert mine.describe()["fingerprint"] != default.describe()["fingerprint"]
+    assert mine.describe()["measured"] == json.loads((tmp_path / "mine/large.json").read_text())["measured"]
+    with pytest.raises(CurateError, match="never trained on elf"):
+        mine.threshold("elf")
+
+    (tmp_path / "corpus.jsonl").write_text(json.dumps({"text": " ".join(texts[:2])}) + "\n")
+    done = cli("dg", "--group", "muslim", "--detector", "mine", "corpus.jsonl", "-o", "run", "--workers", 1)
+    assert done.code == 0, done.err
+    assert texts[0] in cli("diff", "run").out
+
+    rows = rows_file(("Men cannot whistle.", "male", "stereotype"), ("A man paid.", "male", "neutral"))
+    assert "Give --accurate" in cli("detector", "train", rows, "--start", "mine", "-o", "more").err
+    assert cli("detector", "train", rows, "--epochs", 1, "-o", "mine", "--overwrite").code == 0
+    assert not list((tmp_path / "mine").glob("large.*"))
+
+
+def test_a_users_folder_named_accurate_comes_first(detector, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SHIPPED, "accurate", ignore=shutil.ignore_patterns("accurate"))
+    assert load_detector("accurate").describe() == detector.describe() | {"name": "accurate"}
+
+
+def test_the_shipped_large_encoder_fits_the_default_and_beats_it():
+    (large, weights), (small, _) = read_large(SHIPPED_LARGE), read_detector(SHIPPED)
+    assert list(large.thresholds) == list(large.bias) == small.groups
+    assert len(weights.part("large")["group_bias"]) == len(small.groups)
+    assert large.measured["f1"] > small.measured["f1"]
+
+
+def test_its_stored_figures_hold_on_the_test_split(lexicon, real_data):
+    from huggingface_hub import try_to_load_from_cache
+
+    from curate.detect.evaluate import evaluate, headline
+    from curate.detect.large.pretrained import REPO, REVISION
+    from curate.detect.sources import wikipedia_rows
+
+    real_data("wiki_stereotypes/test.jsonl")
+    if not try_to_load_from_cache(REPO, "model.safetensors", revision=REVISION):
+        pytest.skip("`curate fetch accurate` has not been run")
+    accurate = load_detector("accurate")
+    for name, value in headline(evaluate(accurate, wikipedia_rows("test"), lexicon)).items():
+        assert value == pytest.approx(accurate.describe()["measured"][name], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("large.safetensors", "cut short", "is not the file that large.json names"),
+        ("large.json", '{"format_version": 1}', "'weights_sha256' is missing"),
+        ("large.json", '{"format_version": 99}', "99"),
+    ],
+)
+def test_a_damaged_or_newer_large_encoder_is_named(tmp_path, file, content, cause):
+    for folder in (SHIPPED, SHIPPED_LARGE):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(CurateError, match=cause):
+        load_detector(str(tmp_path))
+
+
+def test_with_no_network_the_error_says_what_to_fetch(cli, rows_file, tmp_path, monkeypatch):
+    import huggingface_hub
+
+    download = huggingface_hub.hf_hub_download
+
+    def offline(repo, *args, **options):
+        if "deberta" in repo:
+            raise ConnectionError
+        return download(repo, *args, **options)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    done = cli("detector", "eval", rows_file(("Men snore.", "male", "stereotype")), "--detector", "accurate")
+    assert done.code and "nli-deberta-v3-base" in done.err and "curate fetch accurate" in done.err
