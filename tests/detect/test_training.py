@@ -71,7 +71,8 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
     quick = [Schedule(epochs=1, learning_rate=1e-3, negatives=0.5, seed=seed) for seed in (1, 2)]
     monkeypatch.setattr(recipe, "WRITTEN", quick[0])
-    monkeypatch.setattr(recipe, "ROUNDS", [quick, quick])
+    monkeypatch.setattr(recipe, "ROUNDS", [quick])
+    monkeypatch.setattr(recipe, "TAUGHT_ROUND", quick)
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
@@ -82,6 +83,42 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     assert first == second
     assert list(first["trained_on"]) == ["mined", "prose"]
     assert first["measured"]["f1"] > 0.5
+
+
+def test_the_teachers_answers_are_blended_into_our_rows_alone(detector, tmp_path):
+    from curate.detect.labels import LABELS
+    from curate.detect.sources import sentence_id
+    from curate.detect.training.examples import Examples
+    from curate.detect.training.teacher import TEACHER_SHARE, taught
+
+    ours = [Row("Men and women snore.", group, "neutral", stratum="pool") for group in ("male", "female")]
+    examples = Examples(
+        [*ours, ours[0]._replace(stratum="own")], ["male", "female"], detector.models.tokenizer
+    )
+    lines = [
+        ["id", "group", *LABELS],
+        [sentence_id(ours[0].text.encode()), "male", "33", "33", "0", "33", "0"],
+    ]
+    (tmp_path / "teacher.tsv").write_text("".join("\t".join(line) + "\n" for line in lines))
+    blended = taught(examples, ours, tmp_path / "teacher.tsv")
+    assert blended.chance == pytest.approx([TEACHER_SHARE * 2 / 3, 0, 0])
+    assert blended.shares.sum(axis=1) == pytest.approx(1)
+    assert not examples.shares[:, :2].any()
+
+
+def test_the_teacher_answered_no_validation_or_test_row():
+    from curate.detect.sources import DATA, LABEL_FILES, read_table
+    from curate.detect.training.examples import in_validation
+    from curate.detect.training.teacher import TEACHER_TABLE
+
+    training = {
+        (entry["id"], entry["group"])
+        for name in LABEL_FILES
+        for entry in read_table(DATA / name)
+        if entry["split"] == "train" and not in_validation(Row("", "", "", entry["title"]))
+    }
+    answered = {(entry["id"], entry["group"]) for entry in read_table(TEACHER_TABLE)}
+    assert answered and answered <= training
 
 
 def test_the_screen_computes_what_was_trained(detector):

@@ -24,17 +24,19 @@ from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.fit_screen import fit_screen
 from curate.detect.training.network import Network
 from curate.detect.training.stages import Stages
+from curate.detect.training.teacher import taught
 from curate.detect.written import held_out_rows, prose_rows, written_rows
 from curate.text.lexicon import Lexicon
 
 # Written rows come first: there are many, and they teach the words and the turns of meaning.
 WRITTEN = Schedule(epochs=2, learning_rate=1.5e-3)
 # Real rows then teach where the line falls. The mean of two runs from one start does better than either.
-# A third round adds nothing on the validation split.
 ROUNDS = (
     [Schedule(3, 1e-3, negatives=1.5, written=0.2, omitted=0.1, seed=seed) for seed in (1, 2)],
     [Schedule(4, 1e-3, negatives=1.5, written=0.15, omitted=0.1, seed=seed) for seed in (3, 4)],
 )
+# A third round on the labels adds nothing on the validation split; one on the teacher's answers adds 0.02 to F1.
+TAUGHT_ROUND = [Schedule(3, 1e-3, negatives=2.0, written=0.15, omitted=0.1, seed=seed) for seed in (5, 6)]
 
 
 class Splits(NamedTuple):
@@ -68,8 +70,9 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     examples = Examples(everything, groups, tokenizer)
 
     stages.run(Examples(written, groups, tokenizer), replace(WRITTEN, seed=seed))
-    for branches in ROUNDS:
-        stages.average(examples, [replace(branch, seed=branch.seed + seed) for branch in branches])
+    rounds = [*((examples, branches) for branches in ROUNDS), (taught(examples, training), TAUGHT_ROUND)]
+    for learned, branches in rounds:
+        stages.average(learned, [replace(branch, seed=branch.seed + seed) for branch in branches])
     say("Training the screen")
     screen = fit_screen(examples, base["words"], len(groups), seed)
     weights = StoredWeights.of(screen=screen, encoder=stages.weights())

@@ -1,0 +1,30 @@
+"""The large encoder's answers on the hardest training rows, which the small encoder learns from.
+
+They are stored, so that rebuilding the small one needs no large one. `scripts/detector_teacher.py` writes them.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+
+from curate.detect.labels import KINDS, LABELS, Row
+from curate.detect.sources import DATA, read_table, sentence_id
+from curate.detect.training.examples import Examples
+
+TEACHER_TABLE = DATA / "teacher.tsv.gz"
+TEACHER_SHARE = 0.7
+
+
+def taught(examples: Examples, training: Sequence[Row], table: Path = TEACHER_TABLE) -> Examples:
+    """The examples, with the teacher's answers blended into those of `training`. A user's labels stand."""
+    answers = {(fields["id"], fields["group"]): fields for fields in read_table(table)}
+    ours, blended = set(training), copy(examples)
+    blended.shares = examples.shares.copy()
+    for shares, row in zip(blended.shares, examples.rows, strict=True):
+        if row in ours and (fields := answers.get((sentence_id(row.text.encode()), row.group))):
+            percents = np.array([int(fields[label]) for label in LABELS])
+            shares += TEACHER_SHARE * (percents / percents.sum() - shares)
+    blended.chance = blended.shares[:, : len(KINDS)].sum(axis=1)
+    return blended
