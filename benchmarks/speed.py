@@ -1,6 +1,6 @@
 """Time and memory of whole commands, each as a ratio to a plain copy of the same file in the same run.
 
-python benchmarks/speed.py wiki.parquet [jobs] [workers] [growth] [peer] [--copies 5]
+python benchmarks/speed.py wiki.parquet [jobs] [workers] [growth] [peer] [--copies 5] [--rounds 3]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,33 +87,43 @@ def _peak_bytes(process: psutil.Process) -> int:
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))
 
 
+def spread(values: Iterable[float], digits: int = 1) -> str:
+    """The median, then the lowest and the highest."""
+    ordered = sorted(values)
+    return f"{statistics.median(ordered):.{digits}f} ({ordered[0]:.{digits}f}-{ordered[-1]:.{digits}f})"
+
+
 class Benchmark:
-    def __init__(self, source: Path, copies: int, folder: Path) -> None:
-        self.source, self.copies, self.folder = source, copies, folder
-        self._costs: dict[tuple[str, int], Cost] = {}
+    def __init__(self, source: Path, copies: int, rounds: int, folder: Path) -> None:
+        self.source, self.copies, self.rounds, self.folder = source, copies, rounds, folder
 
     def corpus(self, copies: int) -> Path:
         return altered_copies(self.source, copies, self.folder)
 
     def cost(self, job: str, copies: int) -> Cost:
-        if (job, copies) not in self._costs:
-            output = self.folder / "out"
-            command = [sys.executable, "-m", "curate", *job.split(), self.corpus(copies), "-o", output]
-            self._costs[job, copies] = measure(command, output)
-        return self._costs[job, copies]
+        output = self.folder / "out"
+        command = [sys.executable, "-m", "curate", *job.split(), self.corpus(copies), "-o", output]
+        return measure(command, output)
 
     def jobs(self) -> None:
-        baseline = plain_copy(self.corpus(self.copies), self.folder)
-        print(f"{'plain copy':22}{baseline:7.1f} s")
+        """Each job follows a copy of its own, since a shared machine's pace drifts within minutes."""
         for job in JOBS:
-            cost = self.cost(job, self.copies)
+            pairs = [
+                (plain_copy(self.corpus(self.copies), self.folder), self.cost(job, self.copies))
+                for _ in range(self.rounds)
+            ]
             print(
-                f"{job:22}{cost.seconds:7.1f} s {cost.seconds / baseline:5.1f} x copy {cost.megabytes:5.0f} MB"
+                f"{job}: {spread(cost.seconds for _, cost in pairs)} s, "
+                f"{spread(cost.seconds / copy for copy, cost in pairs)} x copy, "
+                f"{max(cost.megabytes for _, cost in pairs):.0f} MB; copy {spread(copy for copy, _ in pairs)} s"
             )
 
     def workers(self) -> None:
-        one, two = (self.cost(f"{MAIN_JOB} --workers {count}", self.copies).seconds for count in (1, 2))
-        print(f"{MAIN_JOB}: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f} times as fast")
+        pairs = [
+            [self.cost(f"{MAIN_JOB} --workers {count}", self.copies).seconds for count in (1, 2)]
+            for _ in range(self.rounds)
+        ]
+        print(f"{MAIN_JOB}: two workers are {spread((one / two for one, two in pairs), 2)} times as fast")
 
     def growth(self) -> None:
         for job in JOBS[:2]:
@@ -142,11 +152,12 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", default=["jobs"], help="any of: jobs workers growth peer")
     parser.add_argument("--copies", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3, help="times to repeat jobs and workers")
     arguments = parser.parse_args()
     # Models are fetched once for each machine, which is no part of a job's cost.
     subprocess.run([sys.executable, "-m", "curate", "fetch", "models"], check=True)
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(arguments.corpus, arguments.copies, Path(folder))
+        benchmark = Benchmark(arguments.corpus, arguments.copies, arguments.rounds, Path(folder))
         for name in arguments.parts:
             part: Callable[[], None] = getattr(benchmark, name)
             part()
