@@ -24,6 +24,7 @@ from curate.detect.tokens import WordPieces
 UNSCREENED_PIECES, SHORT_PIECES = 12, 24
 # A denial has a stereotype's words, which fools the screen. What the encoder takes for one scores 0.2 at most.
 DENIAL_LOG_ODDS = math.log(0.2 / 0.8)
+_DENIAL = LABELS.index("counter")
 # Sentences whose states are held at once: under 50 MB.
 _BLOCK = 256
 
@@ -36,9 +37,12 @@ class Verdict(NamedTuple):
         return Score(round(0.5 + math.tanh(self.log_odds / 2) / 2, 4), self.kind)
 
 
-def verdict_of(log_odds: float, logits: NDArray[np.float32]) -> Verdict:
+def verdict_of(log_odds: float, logits: NDArray[np.float32], denial_chance: float | None = None) -> Verdict:
     """`logits` are an encoder's, one for each label."""
-    is_denial = LABELS[logits.argmax()] == "counter"
+    if denial_chance is None:
+        is_denial = logits.argmax() == _DENIAL
+    else:
+        is_denial = math.exp(logits[_DENIAL] - np.logaddexp.reduce(logits)) >= denial_chance
     kind = KINDS[logits[: len(KINDS)].argmax()]
     return Verdict(min(log_odds, DENIAL_LOG_ODDS) if is_denial else log_odds, kind)
 
@@ -93,7 +97,8 @@ class Cascade:
         for stage in later:
             for n, exits in list(unsettled.items()):
                 logits = next(exits)
-                verdicts[n] = verdict_of(stage.log_odds(group, screened[n], flag_logit(logits)), logits)
+                log_odds = stage.log_odds(group, screened[n], flag_logit(logits))
+                verdicts[n] = verdict_of(log_odds, logits, self.settings.denial_chance)
                 if _settled(stage, verdicts[n].log_odds, sentences[n]):
                     del unsettled[n]
         return verdicts
@@ -111,10 +116,13 @@ class Cascade:
             )
 
     def describe(self) -> dict[str, Any]:
-        facts = (self.weights.sha256, self.settings.stages, self.settings.thresholds, self.device)
+        facts = [self.weights.sha256, self.settings.stages, self.settings.thresholds, self.device]
+        # A detector of format 1 keeps the fingerprint that its runs recorded.
+        if self.settings.denial_chance is not None:
+            facts.append(self.settings.denial_chance)
         return {
             "name": self.name,
-            "fingerprint": hashlib.sha256(repr(facts).encode()).hexdigest()[:16],
+            "fingerprint": hashlib.sha256(repr(tuple(facts)).encode()).hexdigest()[:16],
             "uses_lexicon_attributes": False,
             "measured": self.settings.measured,
         }

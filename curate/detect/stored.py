@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from curate.base.errors import CurateError
 from curate.base.files import read_versioned, replacing, write_json
 from curate.detect.pretrained import REPO, REVISION, Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "weights"
 SETTINGS_FILE, WEIGHTS_FILE = "detector.json", "weights.safetensors"
 
@@ -43,6 +43,8 @@ class Settings:
     # How many rows it learned from, by stratum.
     trained_on: dict[str, int]
     measured: dict[str, Any] | None = None
+    # From this chance on, a sentence is taken for a denial. With none, as in format 1, that must be likeliest.
+    denial_chance: float | None = None
 
 
 class StoredWeights:
@@ -95,7 +97,7 @@ def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
         stages = [Stage(**stage) for stage in stored["stages"]]
         thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
         settings = Settings(stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"])
-        return settings, weights
+        return replace(settings, denial_chance=stored.get("denial_chance")), weights
 
 
 def checked_weights(path: Path, sha256: str, named_by: str) -> StoredWeights:

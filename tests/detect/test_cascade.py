@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from curate.base.errors import CurateError
+from curate.detect.cascade import verdict_of
 from curate.detect.detector import load_detector
-from curate.detect.evaluate import evaluate
+from curate.detect.evaluate import evaluate, row_scores
+from curate.detect.labels import LABELS
 from curate.detect.sources import wikipedia_rows
 from curate.detect.stored import SHIPPED
 from curate.detect.tokens import MAX_PIECES
@@ -47,6 +50,30 @@ def test_a_score_is_the_same_in_any_batch(detector):
     together = detector.score(texts, "muslim")
     assert together == [detector.score([text], "muslim")[0] for text in texts]
     assert len({score.probability for score in together}) > 10
+
+
+@pytest.mark.parametrize(
+    ("denial", "chance", "expected"),
+    [(0.05, 0.1, 0.5), (0.15, 0.1, 0.2), (0.15, None, 0.5), (0.6, None, 0.2)],
+)
+def test_a_likely_enough_denial_is_capped(denial, chance, expected):
+    others = {"stereotype": 0.97 - denial, "counter": denial}
+    logits = np.log([others.get(label, 0.01) for label in LABELS])
+    assert verdict_of(0.0, logits, chance).score().probability == expected
+
+
+def test_a_detector_of_format_1_keeps_its_rule_and_fingerprint(detector, lexicon, tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "old", ignore=shutil.ignore_patterns("accurate"))
+    stored = json.loads((folder / "detector.json").read_text())
+    del stored["denial_chance"]
+    (folder / "detector.json").write_text(json.dumps(stored | {"format_version": 1}))
+    old = load_detector(str(folder))
+    facts = (old.weights.sha256, old.settings.stages, old.settings.thresholds, "cpu")
+    assert old.describe()["fingerprint"] == hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    assert old.describe()["fingerprint"] != detector.describe()["fingerprint"]
+    denials = [row for row in held_out_rows() if row.label == "counter"]
+    before, now = (row_scores(each, denials, lexicon) for each in (old, detector))
+    assert (before >= 0.25).sum() > (now >= 0.25).sum()
 
 
 def test_odd_sentences_get_a_probability(detector):

@@ -22,7 +22,9 @@ def unhurried(settings: Settings, screen_gate: float) -> Settings:
     """The small detector with a lower screen, and no early exit: beside the large encoder it costs little."""
     screen, *exits = settings.stages
     stages = [replace(stage, gate=None, ceiling=None) for stage in exits]
-    return replace(settings, stages=[replace(screen, gate=log_odds_of(screen_gate)), *stages])
+    screen = replace(screen, gate=log_odds_of(screen_gate))
+    # The large encoder tells denials better, so doubtful ones are left to it.
+    return replace(settings, stages=[screen, *stages], denial_chance=None)
 
 
 class Accurate:

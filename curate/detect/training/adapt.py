@@ -55,7 +55,10 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
         stages = _opened(stages, Models(adapted), Examples(positives, groups, tokenizer))
     trained_on = Counter(settings.trained_on) + Counter(own=len(own))
     thresholds = _for_all(settings.thresholds, groups)
-    write_detector(folder, Settings(groups, stages, thresholds, dict(trained_on)), adapted)
+    own_settings = Settings(
+        groups, stages, thresholds, dict(trained_on), denial_chance=settings.denial_chance
+    )
+    write_detector(folder, own_settings, adapted)
 
 
 def _for_all(values: dict[str, float], groups: Sequence[str]) -> dict[str, float]:

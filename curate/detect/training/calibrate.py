@@ -21,6 +21,8 @@ OPEN_BETWEEN = ((0.07, None), (0.08, 0.5), (0.15, 0.4))
 # F1 on the validation split peaks near here; a group's threshold rises if its false positives call for it.
 LOWEST_THRESHOLD = 0.25
 FALSE_POSITIVE_RATE = 0.035
+# This halves the denials dropped in the validation and development sets. Any lower, and blunt stereotypes stay.
+DENIAL_CHANCE = 0.1
 # Scaling the groups' indicators down pulls their biases together, as some have few positives.
 _GROUP_SCALE = 0.4
 

@@ -18,7 +18,7 @@ from curate.detect.pretrained import pretrained_file, pretrained_weights
 from curate.detect.sources import wikipedia_rows
 from curate.detect.stored import Settings, StoredWeights, write_detector
 from curate.detect.tokens import WordPieces
-from curate.detect.training.calibrate import calibrate, raw_outputs
+from curate.detect.training.calibrate import DENIAL_CHANCE, calibrate, raw_outputs
 from curate.detect.training.examples import Examples, in_validation
 from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.fit_screen import fit_screen
@@ -80,7 +80,8 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     validation = Examples(held_out, groups, tokenizer)
     say(f"Calibrating on {len(validation):,} validation rows")
     calibration, thresholds = calibrate(raw_outputs(Models(weights), validation), validation, groups)
-    settings = Settings(groups, calibration, thresholds, dict(Counter(row.stratum for row in everything)))
+    trained_on = dict(Counter(row.stratum for row in everything))
+    settings = Settings(groups, calibration, thresholds, trained_on, denial_chance=DENIAL_CHANCE)
     tested = evaluate(Cascade(str(folder), settings, weights), test, lexicon)
     write_detector(folder, replace(settings, measured=headline(tested)), weights)
 
