@@ -40,7 +40,7 @@ def train(
     lexicons: Lexicons = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
 ) -> None:
-    """Teach the detector your labelled rows or marks. With neither, rebuild the shipped one (about an hour)."""
+    """Teach the detector your labelled rows or marks. With neither, rebuild the shipped one (over 2 hours)."""
     from curate.base.console import say
     from curate.detect.training.train import train_detector
     from curate.text.lexicon import load_lexicon
