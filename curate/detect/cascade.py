@@ -116,15 +116,15 @@ class Cascade:
             )
 
     def describe(self) -> dict[str, Any]:
-        facts = [self.weights.sha256, self.settings.stages, self.settings.thresholds, self.device]
+        settings = self.settings
         # A detector of format 1 keeps the fingerprint that its runs recorded.
-        if self.settings.denial_chance is not None:
-            facts.append(self.settings.denial_chance)
+        denial = [] if settings.denial_chance is None else [settings.denial_chance]
+        facts = (self.weights.sha256, settings.stages, settings.thresholds, self.device, *denial)
         return {
             "name": self.name,
-            "fingerprint": hashlib.sha256(repr(tuple(facts)).encode()).hexdigest()[:16],
+            "fingerprint": hashlib.sha256(repr(facts).encode()).hexdigest()[:16],
             "uses_lexicon_attributes": False,
-            "measured": self.settings.measured,
+            "measured": settings.measured,
         }
 
 
