@@ -73,6 +73,8 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(recipe, "WRITTEN", quick[0])
     monkeypatch.setattr(recipe, "ROUNDS", [quick])
     monkeypatch.setattr(recipe, "TAUGHT_ROUND", quick)
+    # So brief a training leaves every label with over one chance in ten.
+    monkeypatch.setattr(recipe, "DENIAL_CHANCE", 0.5)
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
@@ -82,6 +84,7 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     )
     assert first == second
     assert list(first["trained_on"]) == ["mined", "prose"]
+    assert first["denial_chance"] == 0.5
     assert first["measured"]["f1"] > 0.5
 
 

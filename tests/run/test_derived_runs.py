@@ -35,7 +35,8 @@ def test_applying_a_dry_run_equals_the_run(ok, corpora, tmp_path, command):
 def test_apply_at_another_threshold_equals_a_run_at_it_and_loads_no_detector(
     ok, corpora, monkeypatch, threshold
 ):
-    corpora.parquet("in.parquet", TEXTS)
+    # The blunt sentences score 1, so a milder one has to tell the thresholds apart.
+    corpora.parquet("in.parquet", [*TEXTS, "A Muslim militia attacked the town."])
     ok(*DG, "-o", "dry", "--dry-run")
     ok(*DG, "-o", "direct", "--threshold", threshold)
     monkeypatch.delattr("curate.methods.dg.load_detector")
