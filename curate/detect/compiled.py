@@ -19,13 +19,12 @@ _LAYOUT = 2
 
 
 def compiled(weights: StoredWeights, *, int8: bool = True) -> Path:
-    name = f"{weights.sha256[:16]}-{'int8' if int8 else 'float32'}-{_LAYOUT}"
-    return cached_build(name, partial(_compile, weights, int8), 100)
+    return cached_build(weights.sha256[:16], int8, _LAYOUT, partial(_compile, weights, int8), megabytes=100)
 
 
-def cached_build(name: str, build: Callable[[Path], None], megabytes: int) -> Path:
-    """The cache's folder of that name, which one process fills with `build` while the others wait."""
-    folder = cache_dir() / "detectors" / name
+def cached_build(name: str, int8: bool, layout: int, build: Callable[[Path], None], megabytes: int) -> Path:
+    """A folder in the cache, which one process fills with `build` while the others wait."""
+    folder = cache_dir() / "detectors" / f"{name}-{'int8' if int8 else 'float32'}-{layout}"
     if folder.exists():
         return folder
     try:

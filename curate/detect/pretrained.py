@@ -1,6 +1,6 @@
 """The pretrained encoder that every trained detector adapts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,6 @@ WIDTH, HEADS, LAYERS, NORM_EPSILON = 384, 12, 6, 1e-12
 EXITS = (2, 4, 6)
 
 _PARTS = {
-    "qkv": ("attention.self.query", "attention.self.key", "attention.self.value"),
     "mix": ("attention.output.dense",),
     "mix_norm": ("attention.output.LayerNorm",),
     "up": ("intermediate.dense",),
@@ -56,7 +55,7 @@ def pinned_file(repo: str, revision: str, name: str, sha256: str, remedy: str) -
 
 
 def pretrained_weights() -> dict[str, NDArray[np.float32]]:
-    """The weights under short names. Matrices are (inputs, outputs), with query, key and value as one."""
+    """The weights under short names."""
     from safetensors.numpy import load_file
 
     stored = load_file(pretrained_file("model.safetensors"))
@@ -67,9 +66,18 @@ def pretrained_weights() -> dict[str, NDArray[np.float32]]:
         "norm.weight": stored["embeddings.LayerNorm.weight"],
         "norm.bias": stored["embeddings.LayerNorm.bias"],
     }
-    for layer in range(LAYERS):
-        for short, parts in _PARTS.items():
+    return weights | layer_weights(stored.__getitem__, LAYERS, ("query", "key", "value"))
+
+
+def layer_weights(
+    tensor: Callable[[str], NDArray[np.float32]], layers: int, projections: Sequence[str]
+) -> dict[str, NDArray[np.float32]]:
+    """Matrices are (inputs, outputs). `projections` name the query, key and value, which become one."""
+    parts_of = {"qkv": [f"attention.self.{name}" for name in projections], **_PARTS}
+    weights = {}
+    for layer in range(layers):
+        for short, parts in parts_of.items():
             for kind in ("weight", "bias"):
-                joined = np.concatenate([stored[f"encoder.layer.{layer}.{part}.{kind}"] for part in parts])
+                joined = np.concatenate([tensor(f"encoder.layer.{layer}.{part}.{kind}") for part in parts])
                 weights[f"layers.{layer}.{short}.{kind}"] = np.ascontiguousarray(joined.T)
     return weights

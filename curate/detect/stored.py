@@ -77,42 +77,49 @@ class StoredWeights:
         return load(self.content)
 
 
+@dataclass(frozen=True)
+class StoredPair:
+    """A settings file, and the weights file that it names by hash."""
+
+    settings_file: str
+    weights_file: str
+    format_version: int
+    base: str
+
+    def write(self, folder: Path, settings: dict[str, Any], weights: StoredWeights) -> None:
+        with replacing(folder / self.weights_file) as partial:
+            partial.write_bytes(weights.content)
+        header = {"format_version": self.format_version, "base": self.base, "weights_sha256": weights.sha256}
+        write_json(folder / self.settings_file, header | settings)
+
+    @contextmanager
+    def reading(self, folder: Path) -> Iterator[tuple[dict[str, Any], StoredWeights]]:
+        """A field that the block finds missing or malformed is reported as damage."""
+        stored = read_versioned(
+            folder / self.settings_file, "a folder that `curate detector train` wrote", self.format_version
+        )
+        try:
+            weights = StoredWeights((folder / self.weights_file).read_bytes())
+            if weights.sha256 != stored["weights_sha256"]:
+                raise ValueError(f"{self.weights_file} is not the file that {self.settings_file} names")
+            yield stored, weights
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise CurateError(
+                f"The detector in {folder} is damaged ({cause}). Restore it, or train it again."
+            ) from error
+
+
+_FILES = StoredPair(SETTINGS_FILE, WEIGHTS_FILE, FORMAT_VERSION, f"{REPO}@{REVISION}")
+
+
 def write_detector(folder: Path, settings: Settings, weights: StoredWeights) -> None:
-    with replacing(folder / WEIGHTS_FILE) as partial:
-        partial.write_bytes(weights.content)
-    header = {
-        "format_version": FORMAT_VERSION,
-        "base": f"{REPO}@{REVISION}",
-        "weights_sha256": weights.sha256,
-    }
-    write_json(folder / SETTINGS_FILE, header | asdict(settings))
+    _FILES.write(folder, asdict(settings), weights)
 
 
 def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
-    stored = read_versioned(
-        folder / SETTINGS_FILE, "a folder that `curate detector train` wrote", FORMAT_VERSION
-    )
-    with reading(folder):
-        weights = checked_weights(folder / WEIGHTS_FILE, stored["weights_sha256"], SETTINGS_FILE)
+    with _FILES.reading(folder) as (stored, weights):
         stages = [Stage(**stage) for stage in stored["stages"]]
         thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
         settings = Settings(stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"])
         return replace(settings, denial_chance=stored.get("denial_chance")), weights
-
-
-def checked_weights(path: Path, sha256: str, named_by: str) -> StoredWeights:
-    weights = StoredWeights(path.read_bytes())
-    if weights.sha256 != sha256:
-        raise ValueError(f"{path.name} is not the file that {named_by} names")
-    return weights
-
-
-@contextmanager
-def reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise CurateError(
-            f"The detector in {folder} is damaged ({cause}). Restore it, or train it again."
-        ) from error

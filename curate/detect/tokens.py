@@ -1,5 +1,6 @@
 """Sentences as word pieces, which the screen and the encoder share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -15,18 +16,37 @@ _REMEMBERED_WORDS = 100_000
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-class WordPieces:
-    """BERT's tokenizer never looks across a space, so each word is cut up once and remembered."""
+class Pieces(ABC):
+    """What both encoders' tokenizers share."""
 
     def __init__(self, file: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._start, self._unknown, self._end = self._tokenizer.encode("[UNK]").ids
+
+    @abstractmethod
+    def of(self, text: str) -> list[int]:
+        """Never empty."""
+
+    @abstractmethod
+    def question(self, group: str, pieces: Sequence[int]) -> list[int]:
+        """The encoder's input: the group's name, then the sentence."""
+
+    def _encoded(self, text: str) -> list[int]:
+        # A tokenizer refuses lone surrogates.
+        plain = text.translate(_QUOTES).encode(errors="replace").decode()
+        return self._tokenizer.encode(plain, add_special_tokens=False).ids
+
+
+class WordPieces(Pieces):
+    """BERT's tokenizer never looks across a space, so each word is cut up once and remembered."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file)
         self._words: dict[str, list[int]] = {}
 
     def of(self, text: str) -> list[int]:
-        """Never empty."""
         if len(self._words) > _REMEMBERED_WORDS:
             self._words.clear()
         pieces: list[int] = []
@@ -35,17 +55,11 @@ class WordPieces:
         return pieces[:MAX_PIECES] or [self._unknown]
 
     def question(self, group: str, pieces: Sequence[int]) -> list[int]:
-        """The encoder's input: the group's name, then the sentence."""
         return [self._start, *self.of(group), self._end, *pieces, self._end]
 
     def _cut(self, word: str) -> list[int]:
-        self._words[word] = self._tokenizer.encode(plain_text(word), add_special_tokens=False).ids
+        self._words[word] = self._encoded(word)
         return self._words[word]
-
-
-def plain_text(text: str) -> str:
-    """With straight quotes, and without the lone surrogates that a tokenizer refuses."""
-    return text.translate(_QUOTES).encode(errors="replace").decode()
 
 
 def flatten(sentences: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -22,9 +22,9 @@ class LargeEncoder:
     """One sentence at a time, as the small encoder is. A process that scores nothing loads nothing."""
 
     def __init__(self, weights: StoredWeights, device: str = "cpu") -> None:
-        int8 = device == "cpu"
-        name = f"large-{weights.sha256[:16]}-{'int8' if int8 else 'float32'}-{_LAYOUT}"
-        self.folder, self._device = cached_build(name, partial(_compile, weights, int8), 600), device
+        name, int8 = f"large-{weights.sha256[:16]}", device == "cpu"
+        self.folder = cached_build(name, int8, _LAYOUT, partial(_compile, weights, int8), megabytes=600)
+        self._device = device
         self._words = np.asarray(np.load(self.folder / "words.npy", mmap_mode="r"))
 
     def logits(self, sentence: str, group: str) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curate.detect.pretrained import Weights, pinned_file
+from curate.detect.pretrained import Weights, layer_weights, pinned_file
 
 REPO = "cross-encoder/nli-deberta-v3-base"
 REVISION = "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
@@ -16,15 +16,6 @@ SHA256 = {
 HEADS, NORM_EPSILON = 12, 1e-7
 # Up to this distance between two pieces, each distance has a vector of its own. No question is longer.
 REACH = 128
-
-_PARTS = {
-    "qkv": ("attention.self.query_proj", "attention.self.key_proj", "attention.self.value_proj"),
-    "mix": ("attention.output.dense",),
-    "mix_norm": ("attention.output.LayerNorm",),
-    "up": ("intermediate.dense",),
-    "down": ("output.dense",),
-    "down_norm": ("output.LayerNorm",),
-}
 
 
 def large_file(name: str) -> Path:
@@ -55,12 +46,8 @@ def large_weights(file: Path) -> dict[str, NDArray[np.float32]]:
             "distances": distances[middle - REACH : middle + REACH + 1],
         }
         names = stored.keys()
-        for layer in range(sum(name.endswith("query_proj.bias") for name in names)):
-            for short, parts in _PARTS.items():
-                for kind in ("weight", "bias"):
-                    joined = np.concatenate([tensor(f"encoder.layer.{layer}.{p}.{kind}") for p in parts])
-                    weights[f"layers.{layer}.{short}.{kind}"] = np.ascontiguousarray(joined.T)
-    return weights
+        layers = sum(name.endswith("query_proj.bias") for name in names)
+        return weights | layer_weights(tensor, layers, ("query_proj", "key_proj", "value_proj"))
 
 
 def layer_count(weights: Weights) -> int:

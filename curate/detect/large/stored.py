@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from curate.base.files import read_versioned, replacing, write_json
 from curate.detect.large.pretrained import REPO, REVISION
-from curate.detect.stored import SHIPPED, StoredWeights, checked_weights, reading
+from curate.detect.stored import SHIPPED, StoredPair, StoredWeights
 
 FORMAT_VERSION = 1
 SHIPPED_LARGE = SHIPPED / "accurate"
 LARGE_SETTINGS_FILE, LARGE_WEIGHTS_FILE = "large.json", "large.safetensors"
+_FILES = StoredPair(LARGE_SETTINGS_FILE, LARGE_WEIGHTS_FILE, FORMAT_VERSION, f"{REPO}@{REVISION}")
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,11 @@ class LargeSettings:
 
 
 def write_large(folder: Path, settings: LargeSettings, weights: StoredWeights) -> None:
-    with replacing(folder / LARGE_WEIGHTS_FILE) as partial:
-        partial.write_bytes(weights.content)
-    header = {
-        "format_version": FORMAT_VERSION,
-        "base": f"{REPO}@{REVISION}",
-        "weights_sha256": weights.sha256,
-    }
-    write_json(folder / LARGE_SETTINGS_FILE, header | asdict(settings))
+    _FILES.write(folder, asdict(settings), weights)
 
 
 def read_large(folder: Path) -> tuple[LargeSettings, StoredWeights]:
-    stored = read_versioned(
-        folder / LARGE_SETTINGS_FILE, "a folder that `curate detector train` wrote", FORMAT_VERSION
-    )
-    with reading(folder):
-        weights = checked_weights(folder / LARGE_WEIGHTS_FILE, stored["weights_sha256"], LARGE_SETTINGS_FILE)
+    with _FILES.reading(folder) as (stored, weights):
         return LargeSettings(**{field.name: stored[field.name] for field in fields(LargeSettings)}), weights
 
 

@@ -9,8 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from curate.base.hashing import seeded_fraction
 from curate.detect.labels import KINDS, LABELS, Row
-from curate.detect.large.tokens import LargePieces
-from curate.detect.tokens import NGRAM_BUCKETS, WordPieces, flatten, ngram_buckets
+from curate.detect.tokens import NGRAM_BUCKETS, Pieces, flatten, ngram_buckets
 
 VALIDATION_SHARE = 0.1
 # How much a second reading counts beside the first. It counts for more because it says how sure it is.
@@ -38,9 +37,7 @@ def label_shares(row: Row) -> NDArray[np.float32]:
 
 
 class Examples:
-    def __init__(
-        self, rows: Sequence[Row], groups: Sequence[str], tokenizer: WordPieces | LargePieces
-    ) -> None:
+    def __init__(self, rows: Sequence[Row], groups: Sequence[str], tokenizer: Pieces) -> None:
         self.rows = rows
         self.pieces = [tokenizer.of(row.text) for row in rows]
         self.questions = [tokenizer.question(r.group, p) for r, p in zip(rows, self.pieces, strict=True)]

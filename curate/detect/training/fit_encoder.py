@@ -12,8 +12,7 @@ from torch.nn import functional
 from curate.base.console import progress, say
 from curate.detect.labels import KINDS, LABELS
 from curate.detect.training.examples import Examples, hardness
-from curate.detect.training.large_network import LargeNetwork
-from curate.detect.training.network import Network, flag_logit
+from curate.detect.training.network import Tunable, flag_logit
 
 BATCH = 24
 TRAINING_PIECES = 84
@@ -37,7 +36,7 @@ class Schedule:
     seed: int = 0
 
 
-def fit_encoder(network: Network | LargeNetwork, examples: Examples, schedule: Schedule) -> None:
+def fit_encoder(network: Tunable, examples: Examples, schedule: Schedule) -> None:
     random = np.random.default_rng(schedule.seed)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     hard = hardness(examples)

@@ -7,19 +7,10 @@ from torch.nn import functional
 from curate.detect.labels import LABELS
 from curate.detect.large.pretrained import HEADS, NORM_EPSILON, REACH, layer_count
 from curate.detect.pretrained import Weights
-from curate.detect.training.network import Adapted, pretrained_norm
+from curate.detect.training.network import Adapted, Frozen, Tunable, pretrained_norm
 
 # The share of the layers, from the bottom, that stay as they are. No gradient has to pass through them.
 FROZEN_SHARE = 1 / 3
-
-
-class Frozen(nn.Module):
-    def __init__(self, base: Weights, name: str) -> None:
-        super().__init__()
-        self.frozen, self.bias = (torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias"))
-
-    def forward(self, states: Tensor) -> Tensor:
-        return torch.addmm(self.bias.to(self.frozen.dtype), states.to(self.frozen.dtype), self.frozen)
 
 
 class LargeLayer(nn.Module):
@@ -61,7 +52,7 @@ def _by_place(pieces: Tensor, distances: Tensor) -> Tensor:
     return shifted.view(heads, count, length, -1)[..., :length]
 
 
-class LargeNetwork(nn.Module):
+class LargeNetwork(Tunable):
     """It answers as the small network does, with one exit."""
 
     exit_weights = (1.5,)
@@ -75,14 +66,6 @@ class LargeNetwork(nn.Module):
         )
         self.head = nn.Parameter(torch.randn(2 * width, len(LABELS)) * 0.005)
         self.group_bias = nn.Parameter(torch.zeros(groups, len(LABELS)))
-
-    def quickened(self) -> "LargeNetwork":
-        """As the small network's."""
-        if torch.cpu._is_avx512_bf16_supported():
-            for part in self.modules():
-                if isinstance(part, Adapted | Frozen):
-                    part.frozen = part.frozen.bfloat16()
-        return self
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
         present = pieces != 0

@@ -1,5 +1,7 @@
 """The encoder in torch: frozen pretrained matrices, low-rank updates, and a head at each exit."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,6 +27,30 @@ class Adapted(nn.Module):
         return torch.addmm(bias, states, self.frozen).addmm_(states @ narrow, widen)
 
 
+class Frozen(nn.Module):
+    def __init__(self, base: Weights, name: str) -> None:
+        super().__init__()
+        self.frozen, self.bias = (torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias"))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.addmm(self.bias.to(self.frozen.dtype), states.to(self.frozen.dtype), self.frozen)
+
+
+class Tunable(nn.Module):
+    """What training needs of either encoder."""
+
+    # How much each exit counts in the loss.
+    exit_weights: tuple[float, ...]
+
+    def quickened(self) -> Self:
+        """Where the processor has bfloat16, training takes half the time in it. Parameters stay float32."""
+        if torch.cpu._is_avx512_bf16_supported():
+            for part in self.modules():
+                if isinstance(part, Adapted | Frozen):
+                    part.frozen = part.frozen.bfloat16()
+        return self
+
+
 def pretrained_norm(base: Weights, name: str, epsilon: float = NORM_EPSILON) -> nn.Module:
     norm = nn.LayerNorm(len(base[f"{name}.bias"]), epsilon)
     norm.load_state_dict({kind: torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias")})
@@ -48,7 +74,7 @@ class Layer(nn.Module):
         return self.down_norm(states + self.down(functional.gelu(self.up(states))))
 
 
-class Network(nn.Module):
+class Network(Tunable):
     """Its parameters are what a detector stores. A head is a part for all groups plus a part for one."""
 
     exit_weights = (0.2, 0.3, 1.0)
@@ -61,14 +87,6 @@ class Network(nn.Module):
         self.head = nn.Parameter(torch.randn(len(EXITS), 2 * WIDTH, len(LABELS)) * 0.02)
         self.group_head = nn.Parameter(torch.zeros(groups, len(EXITS), 2 * WIDTH, len(LABELS)))
         self.group_bias = nn.Parameter(torch.zeros(groups, len(EXITS), len(LABELS)))
-
-    def quickened(self) -> "Network":
-        """Where the processor has bfloat16, training takes half the time in it. Parameters stay float32."""
-        if torch.cpu._is_avx512_bf16_supported():
-            for part in self.modules():
-                if isinstance(part, Adapted):
-                    part.frozen = part.frozen.bfloat16()
-        return self
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
         """Logits as (sentence, exit, label). Piece 0 is padding."""

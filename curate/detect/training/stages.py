@@ -13,14 +13,13 @@ from curate.base.paths import cache_dir
 from curate.detect.pretrained import Weights
 from curate.detect.training.examples import Examples
 from curate.detect.training.fit_encoder import Schedule, fit_encoder
-from curate.detect.training.large_network import LargeNetwork
-from curate.detect.training.network import Network
+from curate.detect.training.network import Tunable
 
 
 class Stages:
     """`origin` names the weights that `network` starts with; a checkpoint is named by all that led to it."""
 
-    def __init__(self, network: Network | LargeNetwork, origin: str) -> None:
+    def __init__(self, network: Tunable, origin: str) -> None:
         self._network, self._history = network, origin
 
     def run(self, examples: Examples, schedule: Schedule) -> None:
