@@ -19,11 +19,11 @@ lint: .venv/dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/core: pyproject.toml | $(BIN)/python
+.venv/core: pyproject.toml curate/text/_loops.c | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 # The tests' figures were checked with this torch.
-.venv/dev: pyproject.toml | $(BIN)/python
+.venv/dev: pyproject.toml curate/text/_loops.c | $(BIN)/python
 	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[train,ray,dev]'
 	touch $@ .venv/core

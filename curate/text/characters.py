@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from curate.text import compiled
 from curate.text.utf8 import Indices, Utf8
 
 Codes = NDArray[np.uint8]
@@ -65,10 +66,9 @@ class Characters:
         padding = len(_MARGIN) + len(SEPARATOR) * np.arange(1, len(documents) + 2)
         # Where each document starts, and where one more would.
         self.doc_starts: Indices = text.character_offsets + padding
-        codes = self.codes = raw[raw.view(np.int8) >= -0x40]
-
         # One search finds all the marks that are asked for later, and the control characters.
-        marks = np.flatnonzero(_is_mark(codes))
+        codes, marks = _first_bytes_and_marks(raw)
+        self.codes = codes
         found = codes.take(marks)
         # Unlike a carriage return, these are line breaks whatever stands beside them.
         self.line_feeds: Indices = marks[found == NEWLINE]
@@ -91,6 +91,16 @@ class Characters:
     def positions_of(self, marks: str) -> Indices:
         """Where they stand, out of line breaks, double quotes, and the three marks that end a sentence."""
         return self._marks.take(np.flatnonzero(one_of(marks).take(self._mark_codes)))
+
+
+def _first_bytes_and_marks(raw: Codes) -> tuple[Codes, Indices]:
+    """The first byte of each character, and where among those the marks are."""
+    if not compiled.loops:
+        codes = raw[raw.view(np.int8) >= -0x40]
+        return codes, np.flatnonzero(_is_mark(codes))
+    codes, marks = np.empty_like(raw), np.empty(len(raw), np.int64)
+    characters, found = compiled.loops.find_marks(raw, codes, marks)
+    return codes[:characters], marks[:found]
 
 
 def _is_mark(codes: Codes) -> Mask:

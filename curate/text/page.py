@@ -22,7 +22,7 @@ class Page:
         # Every four characters in a row, as an unaligned view.
         self.fours = np.ndarray(len(self.codes) - 3, "<u4", self.codes, strides=1)
         self.words = Words(self.characters)
-        self.ids = index.vocabulary.find_all(self.words)
+        self.ids = index.vocabulary.find(self.words)
         self.sentence_starts, self.sentence_ends, self.hard_breaks = boundaries(self.characters, self.words)
         # The first sentence of each document, and of one more.
         self.doc_sentences = self.sentence_starts.searchsorted(self.doc_starts)

@@ -61,7 +61,7 @@ def _word_classes() -> tuple[Vocabulary, dict[str, Mask]]:
 
 def _classes(words: Words, which: Indices, touching: Mask) -> dict[str, Mask]:
     vocabulary, tables = _word_classes()
-    ids = (vocabulary.find(words.keys(which)) * touching).astype(np.int64)
+    ids = (vocabulary.find(words, which) * touching).astype(np.int64)
     return {name: table.take(ids) for name, table in tables.items()}
 
 
@@ -97,7 +97,7 @@ def _plain_stops(words: Words, marks: Indices) -> tuple[Indices, Indices]:
     plain = (codes[1:].take(marks) == SPACE) & CAPITAL.take(codes[2:].take(marks))
     plain &= (words.ends[word] == marks) & (marks - words.starts[word] > 2)
     vocabulary, tables = _word_classes()
-    plain &= ~tables["shortened"].take(vocabulary.find(words.keys(word)))
+    plain &= ~tables["shortened"].take(vocabulary.find(words, word))
     return marks.take(np.flatnonzero(plain)), marks.take(np.flatnonzero(~plain))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curate.text import compiled
 from curate.text.batch import Indices
 from curate.text.characters import BLOCK_CHARACTERS, LOWER_CASE, SPACE, Characters, Codes, Mask, one_of
 
@@ -41,6 +42,18 @@ def _changes(codes: Codes, start: int) -> Mask:
     return inside[1:] != inside[:-1] if start else np.diff(inside, prepend=False)
 
 
+def _find_edges(codes: Codes, edges: NDArray[np.signedinteger], edge_bits: NDArray[np.uint64]) -> int:
+    """Fills in where words start and end, as positions and as bits, and returns how many edges there are."""
+    count = 0
+    for start in range(0, len(codes), BLOCK_CHARACTERS):
+        changes = _changes(codes, start)
+        bits, found = np.packbits(changes, bitorder="little"), changes.nonzero()[0]
+        edge_bits.view(np.uint8)[start // 8 : start // 8 + len(bits)] = bits
+        np.add(found, start, out=edges[count : count + len(found)], casting="unsafe")
+        count += len(found)
+    return count
+
+
 class Words:
     """Runs of letters and digits."""
 
@@ -49,16 +62,12 @@ class Words:
         # Counting the edges before a position, as bits, is several times quicker than searching for it.
         self._edge_bits = np.zeros(len(codes) // 64 + 1, "<u8")
         edges: NDArray[np.signedinteger] = np.empty(len(codes), "i4" if len(codes) < 1 << 31 else "i8")
-        count = 0
-        for start in range(0, len(codes), BLOCK_CHARACTERS):
-            changes = _changes(codes, start)
-            bits, found = np.packbits(changes, bitorder="little"), changes.nonzero()[0]
-            self._edge_bits.view(np.uint8)[start // 8 : start // 8 + len(bits)] = bits
-            np.add(found, start, out=edges[count : count + len(found)], casting="unsafe")
-            count += len(found)
+        self.loops = compiled.loops if edges.dtype == np.int32 else None
+        count = (self.loops.find_edges if self.loops else _find_edges)(codes, edges, self._edge_bits)
         # A character of the margin closes the list, so that every real word has a next one.
         edges[count : count + 2] = len(codes) - 10, len(codes) - 9
-        self.starts, self.ends = edges[0 : count + 2 : 2], edges[1 : count + 2 : 2]
+        self.spans = edges[: count + 2].reshape(-1, 2)
+        self.starts, self.ends = self.spans.T
         counts = np.bitwise_count(self._edge_bits)
         self._edges_before = np.cumsum(counts, dtype=np.int64) - counts
         # Every 8 characters in a row, as an unaligned view.
@@ -107,7 +116,7 @@ class Vocabulary:
         self.spelling = {text: numbers[a:b] for text, (a, b) in zip(listed, pairwise(bounds), strict=True)}
         bits = len(self).bit_length() + 5
         self._shift = np.uint64(64 - bits)
-        self._table = np.zeros(1 << bits, np.min_scalar_type(len(self)))
+        self._table = np.zeros(1 << bits, np.uint16 if len(self) < 1 << 16 else np.uint32)
         # Of a few ways to deal words into slots, the one under which the fewest short words share one.
         self._mixer = min(_MIXERS, key=self._clashes)
         slots = self._slots(self._keys, self._mixer)
@@ -128,15 +137,24 @@ class Vocabulary:
         _, slot, sharing = np.unique(slots, return_inverse=True, return_counts=True)
         return int(np.count_nonzero(sharing[slot[self._keys < 1 << 32]] > 1))
 
-    def find(self, keys: Keys) -> Ids:
+    def find(self, words: Words, which: Indices | None = None) -> Ids:
+        """The number of each of those words, or of all."""
+        if words.loops and self._table.dtype == np.uint16:
+            spans = words.spans if which is None else words.spans.take(which, axis=0)
+            ids = np.empty(len(spans), np.uint16)
+            words.loops.find_words(
+                words.codes, spans, self._table, self._keys, int(self._mixer), int(self._shift), ids
+            )
+            return ids
+        parts = _blocks(len(words)) if which is None else [which]
+        return np.concatenate([self._numbers(words.keys(part)) for part in parts])
+
+    def _numbers(self, keys: Keys) -> Ids:
         ids = self._table.take(self._slots(keys, self._mixer))
         shared = (ids == len(self)).nonzero()[0]
         ids[shared] = self._keys[:-1].searchsorted(keys.take(shared))
         ids *= self._keys.take(ids) == keys
         return ids
-
-    def find_all(self, words: Words) -> Ids:
-        return np.concatenate([self.find(words.keys(block)) for block in _blocks(len(words))])
 
     def table(self, texts: Iterable[str]) -> NDArray[np.bool_]:
         """By number, whether a word is in one of `texts`."""

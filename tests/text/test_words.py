@@ -18,13 +18,13 @@ def test_a_vocabulary_finds_its_own_words_in_any_case_and_no_others(known, other
     vocabulary = Vocabulary(known)
     numbers = {word.lower(): vocabulary.spelling[word][0] for word in known}
     text = [*(word.swapcase() for word in known), *others]
-    found = vocabulary.find_all(words_of(", ".join(text)))[:-1]
+    found = vocabulary.find(words_of(", ".join(text)))[:-1]
     assert found.tolist() == [numbers.get(word.lower(), 0) for word in text]
 
 
 def test_words_that_share_a_slot_are_told_apart():
     known = [f"w{number:x}q" for number in range(70_000)]
-    assert len(set(Vocabulary(known).find_all(words_of(" ".join(known)))[:-1].tolist()) - {0}) == len(known)
+    assert len(set(Vocabulary(known).find(words_of(" ".join(known)))[:-1].tolist()) - {0}) == len(known)
 
 
 def test_words_are_found_across_blocks():
