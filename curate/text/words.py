@@ -150,7 +150,7 @@ class Vocabulary:
         return np.concatenate([self._numbers(words.keys(part)) for part in parts])
 
     def _numbers(self, keys: Keys) -> Ids:
-        ids = self._table.take(self._slots(keys, self._mixer))
+        ids: Ids = self._table.take(self._slots(keys, self._mixer))
         shared = (ids == len(self)).nonzero()[0]
         ids[shared] = self._keys[:-1].searchsorted(keys.take(shared))
         ids *= self._keys.take(ids) == keys
