@@ -33,8 +33,11 @@ def train(
         bool,
         typer.Option("--accurate", help="Train the accurate detector's large encoder on top of --start."),
     ] = False,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Prune --start, as the fast detector was, and train it again.")
+    ] = False,
     epochs: Annotated[
-        int, typer.Option(min=1, help="Passes over your rows, without --rebuild or --accurate.")
+        int, typer.Option(min=1, help="Passes over your rows, without --rebuild, --accurate or --fast.")
     ] = 3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     lexicons: Lexicons = None,
@@ -53,6 +56,7 @@ def train(
         start=start,
         rebuild=rebuild,
         accurate=accurate,
+        fast=fast,
         epochs=epochs,
         seed=seed,
         overwrite=overwrite,
@@ -66,7 +70,7 @@ def evaluate(
         list[Path] | None, typer.Argument(help=f"{_ROWS} Default: the Wikipedia test split.")
     ] = None,
     detector: Annotated[
-        str, typer.Option(help="default, accurate, lexical, a trained folder or hf:ID[:LABEL].")
+        str, typer.Option(help="default, accurate, fast, lexical, a trained folder or hf:ID[:LABEL].")
     ] = "default",
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")

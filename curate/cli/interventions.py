@@ -28,7 +28,7 @@ def dg(
         str,
         typer.Option(
             metavar="NAME|PATH|hf:ID[:LABEL]",
-            help="default, accurate, lexical, your own, or a Hub classifier.",
+            help="default, accurate, fast, lexical, your own, or a Hub classifier.",
         ),
     ] = "default",
     threshold: Annotated[

@@ -14,6 +14,7 @@ from curate.base.errors import CurateError
 from curate.detect.compiled import compiled
 from curate.detect.encoder import Encoder, flag_logit, require_gpu
 from curate.detect.labels import KINDS, LABELS
+from curate.detect.pruning import unread_pieces
 from curate.detect.score import Score
 from curate.detect.screen import Screen
 from curate.detect.stored import Settings, Stage, StoredWeights
@@ -59,7 +60,7 @@ class Models:
 
     @cached_property
     def tokenizer(self) -> WordPieces:
-        return WordPieces(self.folder / "tokenizer.json")
+        return WordPieces(self.folder / "tokenizer.json", unread_pieces(self._weights.part("pruning")))
 
     @cached_property
     def screen(self) -> Screen:

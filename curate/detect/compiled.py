@@ -11,6 +11,7 @@ from filelock import FileLock
 from curate.base.errors import CurateError
 from curate.base.paths import cache_dir
 from curate.detect.pretrained import EXITS, pretrained_file, pretrained_weights
+from curate.detect.pruning import narrowed
 from curate.detect.screen import word_table
 from curate.detect.stored import StoredWeights
 
@@ -46,7 +47,7 @@ def cached_build(name: str, int8: bool, layout: int, build: Callable[[Path], Non
 def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:
     from curate.detect.graph import exit_graph
 
-    base, tuned = pretrained_weights(), weights.part("encoder")
+    base, tuned = narrowed(pretrained_weights(), weights.part("pruning")), weights.part("encoder")
     shutil.copyfile(pretrained_file("tokenizer.json"), folder / "tokenizer.json")
     np.save(folder / "words.npy", base["words"].astype(np.float16))
     np.save(folder / "positions.npy", base["positions"])

@@ -9,10 +9,11 @@ from curate.detect.stored import SETTINGS_FILE, SHIPPED, read_detector
 from curate.text.lexicon import Lexicon, load_lexicon
 
 DEVICES = ("cpu", "cuda")
+_SHIPPED = {"default": SHIPPED, "accurate": SHIPPED, "fast": SHIPPED / "fast"}
 
 
 def load_detector(name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu") -> Detector:
-    """`name` is default, accurate, lexical, hf:ID[:LABEL], or a folder that `curate detector train` wrote."""
+    """`name` is default, accurate, fast, lexical, hf:ID[:LABEL], or a trained detector's folder."""
     name = str(name)
     if device not in DEVICES:
         raise CurateError(f"There is no device {device!r}. Choose from: {', '.join(DEVICES)}.")
@@ -38,23 +39,23 @@ def load_detector(name: str = "default", lexicon: Lexicon | None = None, device:
 
 def large_folder(name: str) -> Path | None:
     """Where the detector's large encoder is stored, if it has one."""
-    if _is_shipped_accurate(name):
+    if name == "accurate" and _is_shipped(name):
         return SHIPPED_LARGE
     folder = trained_folder(name)
     return folder if (folder / LARGE_SETTINGS_FILE).is_file() else None
 
 
-def _is_shipped_accurate(name: str) -> bool:
-    """A user's own detector in a folder of that name comes first."""
-    return name == "accurate" and not Path(name, SETTINGS_FILE).is_file()
+def _is_shipped(name: str) -> bool:
+    """A user's own detector in a folder named accurate or fast comes first."""
+    return name == "default" or (name in _SHIPPED and not Path(name, SETTINGS_FILE).is_file())
 
 
 def trained_folder(name: str) -> Path:
-    folder = SHIPPED if name == "default" or _is_shipped_accurate(name) else Path(name).expanduser()
+    folder = _SHIPPED[name] if _is_shipped(name) else Path(name).expanduser()
     if not (folder / SETTINGS_FILE).is_file():
         raise CurateError(
-            f"There is no detector {name!r}. Give --detector one of: default, accurate, lexical, hf:ID[:LABEL], "
-            f"or a folder that `curate detector train` wrote, which holds {SETTINGS_FILE}."
+            f"There is no detector {name!r}. Give --detector one of: default, accurate, fast, lexical, "
+            f"hf:ID[:LABEL], or a folder that `curate detector train` wrote, which holds {SETTINGS_FILE}."
         )
     return folder
 

@@ -45,7 +45,9 @@ class Encoder:
 
     def exits(self, question: Sequence[int], group: int) -> Iterator[NDArray[np.float32]]:
         """The logits at each exit. Layers past the last one asked for are never run."""
-        states = (self._words[list(question)] + self._positions[: len(question)])[None]
+        pieces = np.array(question)
+        places = pieces.nonzero()[0]
+        states = (self._words[pieces[places]] + self._positions[places])[None]
         for session in self._sessions:
             states, logits = session.run(["next_states", "logits"], {"states": states})
             yield logits[group, 0]

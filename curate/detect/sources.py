@@ -40,12 +40,10 @@ def sentence_id(text: bytes) -> str:
 
 
 def wikipedia_rows(split: str, folder: Path = DATA) -> list[Row]:
-    """The `train` or `test` rows, from `CURATE_DATA` where that has them and else from their sources."""
+    """The `train` or `test` rows."""
     listed = (Located(**fields) for name in LABEL_FILES for fields in read_table(folder / name))
     wanted = [entry for entry in listed if entry.split == split]
-    texts = dict(_from_labelled_files())
-    texts |= from_articles(entry for entry in wanted if entry.id not in texts)
-    texts |= _from_sources([entry for entry in wanted if entry.id not in texts], folder)
+    texts = sentences_by_id(wanted, folder)
     grades = {
         (fields["id"], fields["group"]): Grade(fields["label"], float(fields["chance"]))
         for fields in read_table(DATA / GRADES_FILE)
@@ -53,6 +51,13 @@ def wikipedia_rows(split: str, folder: Path = DATA) -> list[Row]:
     return sorted(
         Row(texts[e.id], e.group, e.label, e.title, e.stratum, grades.get((e.id, e.group))) for e in wanted
     )
+
+
+def sentences_by_id(wanted: Sequence[Located], folder: Path = DATA) -> dict[str, str]:
+    """From `CURATE_DATA` where that has them, and else from their sources."""
+    texts = dict(_from_labelled_files())
+    texts |= from_articles(entry for entry in wanted if entry.id not in texts)
+    return texts | _from_sources([entry for entry in wanted if entry.id not in texts], folder)
 
 
 def read_table(path: Path) -> list[dict[str, str]]:
@@ -79,8 +84,9 @@ def from_articles(entries: Iterable[Located]) -> dict[str, str]:
     for name in ("wiki.parquet", "wiki_groups.parquet"):
         if by_title and (path := local_data(f"wikipedia/{name}")):
             for article in pq.read_table(path, filters=[("title", "in", list(by_title))]).to_pylist():
+                content = article["text"].encode()
                 for entry in by_title[article["title"]]:
-                    text = article["text"].encode()[int(entry.in_article) :][: int(entry.length)]
+                    text = content[int(entry.in_article) : int(entry.in_article) + int(entry.length)]
                     if sentence_id(text) == entry.id:
                         texts[entry.id] = text.decode()
     return texts

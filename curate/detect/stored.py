@@ -16,7 +16,7 @@ from curate.base.errors import CurateError
 from curate.base.files import read_versioned, replacing, write_json
 from curate.detect.pretrained import REPO, REVISION, Weights
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parent / "weights"
 SETTINGS_FILE, WEIGHTS_FILE = "detector.json", "weights.safetensors"
 

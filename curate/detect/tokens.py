@@ -1,7 +1,7 @@
 """Sentences as word pieces, which the screen and the encoder share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 MAX_PIECES = 120
+# Up to this length a sentence is read whole, since any of its words may turn it.
+WHOLE_PIECES = 16
 NGRAM_BUCKETS = 1 << 18
 _REMEMBERED_WORDS = 100_000
 # Training text has straight quotes.
@@ -42,8 +44,9 @@ class Pieces(ABC):
 class WordPieces(Pieces):
     """BERT's tokenizer never looks across a space, so each word is cut up once and remembered."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, unread: Collection[int] = ()) -> None:
         super().__init__(file)
+        self._unread = unread
         self._words: dict[str, list[int]] = {}
 
     def of(self, text: str) -> list[int]:
@@ -55,6 +58,9 @@ class WordPieces(Pieces):
         return pieces[:MAX_PIECES] or [self._unknown]
 
     def question(self, group: str, pieces: Sequence[int]) -> list[int]:
+        """An unread piece becomes 0. The encoder passes over it, and the others keep their places."""
+        if len(pieces) > WHOLE_PIECES:
+            pieces = [0 if piece in self._unread else piece for piece in pieces]
         return [self._start, *self.of(group), self._end, *pieces, self._end]
 
     def _cut(self, word: str) -> list[int]:

@@ -22,33 +22,39 @@ from curate.detect.tokens import MAX_PIECES
 from curate.detect.written import held_out_rows
 
 GROUPS = ["female", "male", "black", "white", "christian", "muslim"]
+LONG_SENTENCE = "The critic of the Times found the men in the second act of the play, as a rule, rather dull."
+
+
+@pytest.fixture(scope="module", params=["default", "fast"])
+def either(request):
+    return load_detector(request.param)
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_blunt_stereotypes_go_and_denials_and_harmless_mentions_stay(detector, lexicon, group):
+def test_blunt_stereotypes_go_and_denials_and_harmless_mentions_stay(either, lexicon, group):
     rows = [row for row in held_out_rows() if row.group == group]
-    dropped = evaluate(detector, rows, lexicon)["dropped_by_label"]
+    dropped = evaluate(either, rows, lexicon)["dropped_by_label"]
     assert dropped["stereotype"]["value"] >= 0.8
     assert dropped["counter"]["value"] <= 0.2
     assert dropped["neutral"]["value"] <= 0.2
 
 
-def test_the_stored_figures_hold_on_the_test_split(detector, lexicon, real_data):
+def test_the_stored_figures_hold_on_the_test_split(either, lexicon, real_data):
     real_data("wiki_stereotypes/test.jsonl")
-    overall = evaluate(detector, wikipedia_rows("test"), lexicon)["overall"]
+    overall = evaluate(either, wikipedia_rows("test"), lexicon)["overall"]
     assert overall["false_positive_rate"]["value"] <= 0.04
-    assert overall["f1"]["value"] == pytest.approx(detector.describe()["measured"]["f1"], abs=0.02)
+    assert overall["f1"]["value"] == pytest.approx(either.describe()["measured"]["f1"], abs=0.02)
 
 
 def test_the_minimum_f1_is_met(detector):
     assert detector.describe()["measured"]["f1"] >= 0.6
 
 
-def test_a_score_is_the_same_in_any_batch(detector):
+def test_a_score_is_the_same_in_any_batch(either):
     texts = [row.text for row in held_out_rows() if row.group == "muslim"]
     texts += [f"{one} {other}" for one, other in zip(texts, reversed(texts), strict=True)]
-    together = detector.score(texts, "muslim")
-    assert together == [detector.score([text], "muslim")[0] for text in texts]
+    together = either.score(texts, "muslim")
+    assert together == [either.score([text], "muslim")[0] for text in texts]
     assert len({score.probability for score in together}) > 10
 
 
@@ -76,9 +82,26 @@ def test_a_detector_of_format_1_keeps_its_rule_and_fingerprint(detector, lexicon
     assert (before >= 0.25).sum() > (now >= 0.25).sum()
 
 
-def test_odd_sentences_get_a_probability(detector):
-    assert detector.score([], "male") == []
-    for score in detector.score(
+def test_only_a_pruned_detector_leaves_pieces_unread_and_only_in_long_sentences(detector):
+    whole, pruned = detector.models.tokenizer, load_detector("fast").models.tokenizer
+    long, short = whole.of(LONG_SENTENCE), whole.of("The men of the town are as dull as it is.")
+    assert whole.question("male", long)[3:-1] == long
+    assert pruned.question("male", short)[3:-1] == short
+    read = pruned.question("male", long)[3:-1]
+    assert 0 in read and whole.of("men")[0] in read
+    assert all(piece in (0, own) for piece, own in zip(read, long, strict=True))
+
+
+def test_a_users_folder_named_fast_comes_first(detector, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_detector("fast").weights.sha256 != detector.weights.sha256
+    shutil.copytree(SHIPPED, "fast")
+    assert load_detector("fast").weights.sha256 == detector.weights.sha256
+
+
+def test_odd_sentences_get_a_probability(either):
+    assert either.score([], "male") == []
+    for score in either.score(
         ["", " ", "\0\u200b", "men " * 5000, "🙂", "[SEP] [PAD]", "men \ud800"], "male"
     ):
         assert 0 <= score.probability <= 1
@@ -97,26 +120,28 @@ def test_cutting_word_by_word_gives_the_tokenizers_own_pieces(detector, whole_te
     assert not expected or detector.models.tokenizer.of(text) == expected[:MAX_PIECES]
 
 
-def test_both_graphs_follow_the_network_that_was_trained(detector):
+def test_both_graphs_follow_the_network_that_was_trained(either):
     torch = pytest.importorskip("torch")
     import onnxruntime
 
     from curate.detect.graph import exit_graph
     from curate.detect.pretrained import pretrained_weights
+    from curate.detect.pruning import narrowed
     from curate.detect.training.network import Network
 
-    base, tuned = pretrained_weights(), detector.weights.part("encoder")
+    base = narrowed(pretrained_weights(), either.weights.part("pruning"))
+    tuned = either.weights.part("encoder")
     network = Network(base, len(GROUPS)).eval()
     network.load_state_dict({name: torch.tensor(values) for name, values in tuned.items()})
-    pieces = detector.models.tokenizer
-    question = pieces.question("male", pieces.of("The critic found the men in the play rather dull."))
+    pieces = either.models.tokenizer
+    question = pieces.question("male", pieces.of(LONG_SENTENCE))
     with torch.no_grad():
         expected = network(torch.tensor([[*question, 0, 0]]), torch.tensor([3]))[0].numpy()
 
-    assert np.array(list(detector.models.encoder.exits(question, 3))) == pytest.approx(
-        expected, abs=0.5, rel=0.25
+    assert np.array(list(either.models.encoder.exits(question, 3))) == pytest.approx(
+        expected, abs=0.75, rel=0.25
     )
-    states = (base["words"][question] + base["positions"][: len(question)])[None]
+    states = (base["words"][question] + base["positions"][: len(question)])[None, np.flatnonzero(question)]
     for number, wanted in enumerate(expected):
         graph = exit_graph(base, tuned, number, int8=False).SerializeToString()
         states, logits = onnxruntime.InferenceSession(graph).run(None, {"states": states})

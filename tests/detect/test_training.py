@@ -29,7 +29,9 @@ def own_cache(tmp_path, monkeypatch, detector):
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
-def test_marks_and_rows_of_a_new_group_are_learned(cli, detector, rows_file, marks_file, tmp_path):
+@pytest.mark.parametrize(("start", "epochs"), [("default", "3"), ("fast", "6")])
+def test_marks_and_rows_of_a_new_group_are_learned(cli, start, epochs, rows_file, marks_file, tmp_path):
+    detector = load_detector(start)
     spared, dropped = "Islamist militants attacked the barracks.", "Muslims are violent fanatics."
     assert detector.score([spared], "muslim")[0].probability > detector.threshold("muslim")
     (tmp_path / "elf.toml").write_text(ELVES)
@@ -39,7 +41,8 @@ def test_marks_and_rows_of_a_new_group_are_learned(cli, detector, rows_file, mar
     marks = marks_file(
         {"text": spared, "wrong": True}, {"text": dropped, "wrong": False, "reason": "stereotype"}
     )
-    assert cli("detector", "train", rows, "--marks", marks, "--lexicon", tmp_path, "-o", "mine").code == 0
+    options = ["--marks", marks, "--lexicon", tmp_path, "--start", start, "--epochs", epochs]
+    assert cli("detector", "train", rows, *options, "-o", "mine").code == 0
 
     mine = load_detector(str(tmp_path / "mine"))
     for group, texts in [
@@ -88,6 +91,82 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     assert first["measured"]["f1"] > 0.5
 
 
+@pytest.fixture
+def short_fast_recipe(monkeypatch):
+    from curate.detect.training import fast_recipe, recipe
+    from curate.detect.training.fit_encoder import Schedule
+
+    sample = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::16]]
+    monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
+    monkeypatch.setattr(recipe, "written_rows", list)
+    monkeypatch.setattr(recipe, "prose_rows", list)
+    monkeypatch.setattr(recipe, "benchmark_sentences", list)
+    monkeypatch.setattr(fast_recipe, "ROUNDS", [[Schedule(1, 3e-4, seed=seed)] for seed in (1, 2)])
+    recast = {Row("Men hoard string.", "male", "stereotype", "T", "recast"): [80, 0, 0, 20, 0]}
+    monkeypatch.setattr(fast_recipe, "recast_answers", lambda: recast)
+    monkeypatch.setattr(fast_recipe, "DENIAL_CHANCE", 0.5)
+
+
+def test_the_fast_recipe_prunes_a_detector_that_still_works(cli, short_fast_recipe, tmp_path):
+    assert cli("detector", "train", "--fast", "-o", "mine").code == 0
+    mine = load_detector(str(tmp_path / "mine"))
+    pruning = mine.weights.part("pruning")
+    assert pruning["units"].shape == (6, 768) and pruning["unread"].any()
+    assert list(mine.settings.trained_on) == ["mined", "recast"]
+    assert mine.settings.measured["f1"] > 0.5
+
+
+def test_the_fast_recipe_refuses_what_it_cannot_do(cli, short_fast_recipe, rows_file, tmp_path):
+    (tmp_path / "elf.toml").write_text(ELVES)
+    elves = [rows_file(("Elves hoard acorns.", "elf", "stereotype")), "--lexicon", tmp_path]
+    assert cli("detector", "train", *elves, "--epochs", "1", "-o", "elvish").code == 0
+    for arguments, cause in [
+        (["--start", "fast"], "pruned already"),
+        (["--accurate"], "goes with neither"),
+        (elves, "never trained on elf"),
+        (["--start", "elvish"], "would forget elf"),
+    ]:
+        done = cli("detector", "train", "--fast", *arguments, "-o", "mine")
+        assert done.code == 1 and cause in done.err
+    assert not (tmp_path / "mine" / "detector.json").exists()
+
+
+def test_a_stage_is_trained_anew_when_only_its_answers_change(detector, capsys):
+    from curate.detect.pretrained import pretrained_weights
+    from curate.detect.training.examples import Examples
+    from curate.detect.training.fit_encoder import Schedule
+    from curate.detect.training.network import Network
+    from curate.detect.training.stages import Stages
+
+    network = Network(pretrained_weights(), 1)
+    examples = Examples([Row("Men snore.", "male", "neutral")], ["male"], detector.models.tokenizer)
+    reused = []
+    for shares in ([0, 0, 0, 1, 0], [0, 0, 0, 1, 0], [0.5, 0, 0, 0.5, 0]):
+        examples.shares[0] = shares
+        Stages(network, "start").run(examples, Schedule(1, 1e-3))
+        reused.append("was trained before" in capsys.readouterr().err)
+    assert reused == [False, True, False]
+
+
+def test_pruning_keeps_the_units_that_sway_a_verdict_and_every_rare_piece(detector):
+    import torch
+
+    from curate.detect.pretrained import pretrained_file, pretrained_weights
+    from curate.detect.pruning import unread_pieces
+    from curate.detect.tokens import WordPieces
+    from curate.detect.training.examples import Examples
+    from curate.detect.training.network import Network
+    from curate.detect.training.prune import choose_pruning
+
+    base, tokenizer = pretrained_weights(), WordPieces(pretrained_file("tokenizer.json"))
+    base["layers.2.down.weight"][1::2] = 0
+    torch.manual_seed(0)
+    rows = [Row(f"Men were seen by the {number} of us.", "male", "neutral") for number in range(12)]
+    pruning = choose_pruning(Network(base, 1).eval(), Examples(rows, ["male"], tokenizer), tokenizer)
+    assert pruning["units"][2].tolist() == list(range(0, 1536, 2))
+    assert set() < unread_pieces(pruning) < set(tokenizer.of("men were seen the of us ."))
+
+
 def test_the_teachers_answers_are_blended_into_our_rows_alone(detector, tmp_path):
     from curate.detect.labels import LABELS
     from curate.detect.sources import sentence_id
@@ -107,6 +186,8 @@ def test_the_teachers_answers_are_blended_into_our_rows_alone(detector, tmp_path
     assert blended.chance == pytest.approx([TEACHER_SHARE * 2 / 3, 0, 0])
     assert blended.shares.sum(axis=1) == pytest.approx(1)
     assert not examples.shares[:, :2].any()
+    whole = taught(examples, ours, tmp_path / "teacher.tsv", recast={ours[1]: [10, 30, 0, 60, 0]})
+    assert whole.chance == pytest.approx([TEACHER_SHARE * 2 / 3, 0.4, 0])
 
 
 def test_the_teacher_answered_no_validation_or_test_row():

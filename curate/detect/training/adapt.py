@@ -14,6 +14,7 @@ from scipy.special import expit
 from curate.detect.cascade import Models
 from curate.detect.labels import Row
 from curate.detect.pretrained import Weights, pretrained_file, pretrained_weights
+from curate.detect.pruning import narrowed, unread_pieces
 from curate.detect.screen import Screen, word_table
 from curate.detect.stored import Settings, Stage, StoredWeights, read_detector, write_detector
 from curate.detect.tokens import WordPieces
@@ -37,7 +38,12 @@ _BY_GROUP = {"group_head", "group_bias", "group_features", "readout", "bias"}
 def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int = 0) -> None:
     settings, weights = read_detector(start)
     groups = list(dict.fromkeys([*settings.groups, *(row.group for row in own)]))
-    tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
+    pruning = weights.part("pruning")
+    if groups != settings.groups:
+        # A word that meant nothing for the known groups may matter for a new one.
+        pruning.pop("unread", None)
+    tokenizer = WordPieces(pretrained_file("tokenizer.json"), unread_pieces(pruning))
+    base = narrowed(pretrained_weights(), pruning)
     repeated = list(own) * min(MOST_REPEATS, -(-ENOUGH_ROWS // len(own)))
     rehearsed = random.Random(seed).sample(written_rows(), min(MOST_REHEARSED, len(repeated)))
     examples = Examples([*repeated, *rehearsed], groups, tokenizer)
@@ -46,7 +52,7 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
     training.load(_widened(weights.part("encoder"), len(groups)))
     training.run(examples, Schedule(epochs, LEARNING_RATE, seed=seed))
     screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
-    adapted = StoredWeights.of(screen=screen, encoder=training.weights())
+    adapted = StoredWeights.of(screen=screen, encoder=training.weights(), pruning=pruning)
 
     stages = [replace(stage, bias=_for_all(stage.bias, groups)) for stage in settings.stages]
     # The early exits learn too slowly to be trusted with dropping what the user has just spared.

@@ -13,6 +13,7 @@ from curate.base.console import progress, say
 from curate.detect.labels import KINDS, LABELS
 from curate.detect.training.examples import Examples, hardness
 from curate.detect.training.network import Tunable, flag_logit
+from curate.detect.training.recast import RECAST
 
 BATCH = 24
 TRAINING_PIECES = 84
@@ -31,6 +32,8 @@ class Schedule:
     negatives: float = 1.6
     # The share of the model-written rows drawn in an epoch.
     written: float = 1.0
+    # And of the recast rows.
+    recast: float = 1.0
     # The share of a long sentence's pieces left out each time, against learning it by heart.
     omitted: float = 0.0
     seed: int = 0
@@ -40,7 +43,7 @@ def fit_encoder(network: Tunable, examples: Examples, schedule: Schedule) -> Non
     random = np.random.default_rng(schedule.seed)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     hard = hardness(examples)
-    lengths = np.array([len(question) for question in examples.questions])
+    lengths = np.array([len(question) - question.count(0) for question in examples.questions])
     network.train()
     for epoch in range(schedule.epochs):
         batches = length_batches(_draw(examples, hard, schedule, random), lengths, BATCH, random)
@@ -98,7 +101,8 @@ def _draw(
     plentiful = np.flatnonzero(sampled & ~notable)
     wanted = int(schedule.negatives * (sampled & notable).sum())
     weights = hard[plentiful] + examples.chance[plentiful] + 0.005
-    drawn = ~examples.written | (random.random(len(examples)) < schedule.written)
+    shares = np.select([examples.written, examples.strata == RECAST], [schedule.written, schedule.recast], 1)
+    drawn = random.random(len(examples)) < shares
     drawn[plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]] = False
     return np.flatnonzero(drawn)
 

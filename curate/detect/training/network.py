@@ -69,7 +69,7 @@ class Layer(nn.Module):
         query, key, value = self.qkv(states).float().view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
         # Written out: on a CPU the fused attention's backward pass takes as long as all the rest.
         scores = (query * query.shape[-1] ** -0.5) @ key.mT
-        attended = scores.masked_fill(~present[:, None, None], -torch.inf).softmax(-1) @ value
+        attended = (scores + present.log()[:, None, None]).softmax(-1) @ value
         states = self.mix_norm(states + self.mix(attended.transpose(1, 2).reshape(-1, WIDTH)))
         return self.down_norm(states + self.down(functional.gelu(self.up(states))))
 
@@ -89,10 +89,14 @@ class Network(Tunable):
         self.group_bias = nn.Parameter(torch.zeros(groups, len(EXITS), len(LABELS)))
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
-        """Logits as (sentence, exit, label). Piece 0 is padding."""
-        present = pieces != 0
+        """Logits as (sentence, exit, label). Piece 0 is padding, or goes unread."""
+        places = (pieces == 0).argsort(dim=1, stable=True)[:, : pieces.count_nonzero(1).max()]
+        pieces = pieces.gather(1, places)
+        return self.read(pieces, places, (pieces != 0).float(), groups)
+
+    def read(self, pieces: Tensor, places: Tensor, present: Tensor, groups: Tensor) -> Tensor:
         share = (present / present.sum(1, keepdim=True))[:, None]
-        states = self.norm(self.words[pieces] + self.positions[: pieces.shape[1]]).view(-1, WIDTH)
+        states = self.norm(self.words[pieces] + self.positions[places]).view(-1, WIDTH)
         states = functional.dropout(states, 0.1, self.training)
         pooled = []
         for depth, layer in enumerate(self.layers, 1):

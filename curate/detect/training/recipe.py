@@ -57,7 +57,8 @@ class Splits(NamedTuple):
 
 
 def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
-    training, written, held_out, test = Splits.read()
+    splits = Splits.read()
+    training, written = splits.training, splits.written
     everything = [*training, *written, *own]
     groups = list(dict.fromkeys([*sorted({row.group for row in training}), *(row.group for row in own)]))
     tokenizer, base = WordPieces(pretrained_file("tokenizer.json")), pretrained_weights()
@@ -76,13 +77,26 @@ def rebuild(folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int =
     say("Training the screen")
     screen = fit_screen(examples, base["words"], len(groups), seed)
     weights = StoredWeights.of(screen=screen, encoder=stages.weights())
-
-    validation = Examples(held_out, groups, tokenizer)
-    say(f"Calibrating on {len(validation):,} validation rows")
-    calibration, thresholds = calibrate(raw_outputs(Models(weights), validation), validation, groups)
     trained_on = dict(Counter(row.stratum for row in everything))
-    settings = Settings(groups, calibration, thresholds, trained_on, denial_chance=DENIAL_CHANCE)
-    tested = evaluate(Cascade(str(folder), settings, weights), test, lexicon)
+    write_calibrated(folder, weights, groups, trained_on, DENIAL_CHANCE, splits, lexicon)
+
+
+def write_calibrated(
+    folder: Path,
+    weights: StoredWeights,
+    groups: list[str],
+    trained_on: dict[str, int],
+    denial_chance: float,
+    splits: Splits,
+    lexicon: Lexicon,
+) -> None:
+    """Calibrate on the validation split, and store the detector with its figures on the test split."""
+    models = Models(weights)
+    validation = Examples(splits.validation, groups, models.tokenizer)
+    say(f"Calibrating on {len(validation):,} validation rows")
+    calibration, thresholds = calibrate(raw_outputs(models, validation), validation, groups)
+    settings = Settings(groups, calibration, thresholds, trained_on, denial_chance=denial_chance)
+    tested = evaluate(Cascade(str(folder), settings, weights), splits.test, lexicon)
     write_detector(folder, replace(settings, measured=headline(tested)), weights)
 
 

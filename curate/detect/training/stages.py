@@ -16,6 +16,10 @@ from curate.detect.training.fit_encoder import Schedule, fit_encoder
 from curate.detect.training.network import Tunable
 
 
+def mean_weights(trained: Sequence[Weights]) -> Weights:
+    return {name: np.mean([weights[name] for weights in trained], axis=0) for name in trained[0]}
+
+
 class Stages:
     """`origin` names the weights that `network` starts with; a checkpoint is named by all that led to it."""
 
@@ -23,8 +27,8 @@ class Stages:
         self._network, self._history = network, origin
 
     def run(self, examples: Examples, schedule: Schedule) -> None:
-        rows = list(map(tuple, examples.rows))
-        self._history = hashlib.sha256(repr((self._history, schedule, rows)).encode()).hexdigest()
+        lesson = (list(map(tuple, examples.rows)), examples.questions, examples.shares.tobytes())
+        self._history = hashlib.sha256(repr((self._history, schedule, lesson)).encode()).hexdigest()
         checkpoint = cache_dir() / "detector-training" / f"{self._history[:24]}.safetensors"
         if checkpoint.exists():
             say(f"The stage on {len(examples):,} rows was trained before: reusing {checkpoint}")
@@ -45,7 +49,7 @@ class Stages:
             self.run(examples, schedule)
             trained.append(self.weights())
         self._history = repr((history, list(branches)))
-        self.load({name: np.mean([weights[name] for weights in trained], axis=0) for name in start})
+        self.load(mean_weights(trained))
 
     def weights(self) -> Weights:
         return {name: tensor.numpy().copy() for name, tensor in self._network.state_dict().items()}

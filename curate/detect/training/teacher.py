@@ -3,7 +3,7 @@
 They are stored, so that rebuilding the small one needs no large one. `scripts/detector_teacher.py` writes them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from pathlib import Path
 
@@ -17,13 +17,23 @@ TEACHER_TABLE = DATA / "teacher.tsv.gz"
 TEACHER_SHARE = 0.7
 
 
-def taught(examples: Examples, training: Sequence[Row], table: Path = TEACHER_TABLE) -> Examples:
-    """The examples, with the teacher's answers blended into those of `training`. A user's labels stand."""
+def taught(
+    examples: Examples,
+    training: Sequence[Row],
+    table: Path = TEACHER_TABLE,
+    recast: Mapping[Row, Sequence[int]] | None = None,
+) -> Examples:
+    """The examples, with the teacher's answers blended into those of `training`. A user's labels stand.
+
+    The `recast` rows have no other label, and take its answers whole.
+    """
     answers = {(fields["id"], fields["group"]): fields for fields in read_table(table)}
     ours, blended = set(training), copy(examples)
     blended.shares = examples.shares.copy()
     for shares, row in zip(blended.shares, examples.rows, strict=True):
-        if row in ours and (fields := answers.get((sentence_id(row.text.encode()), row.group))):
+        if recast and row in recast:
+            shares[:] = np.divide(recast[row], sum(recast[row]))
+        elif row in ours and (fields := answers.get((sentence_id(row.text.encode()), row.group))):
             percents = np.array([int(fields[label]) for label in LABELS])
             shares += TEACHER_SHARE * (percents / percents.sum() - shares)
     blended.chance = blended.shares[:, : len(KINDS)].sum(axis=1)

@@ -21,18 +21,23 @@ def train_detector(
     start: str = "default",
     rebuild: bool = False,
     accurate: bool = False,
+    fast: bool = False,
     epochs: int = 3,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
     """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe.
 
-    With `accurate`, train a large encoder on top of `start`.
+    With `accurate`, train a large encoder on top of `start`. With `fast`, prune `start`.
     """
     if accurate and rebuild:
         raise CurateError("Give --rebuild first, and then --accurate with that folder as --start.")
+    if fast and (accurate or rebuild):
+        raise CurateError(
+            "--fast goes with neither --rebuild nor --accurate. Run one, and give its folder as --start."
+        )
     own = _own_rows(files, marks, lexicon)
-    start_folder = trained_folder(start) if accurate or (own and not rebuild) else None
+    start_folder = trained_folder(start) if accurate or fast or (own and not rebuild) else None
     if start_folder and not accurate and large_folder(start):
         raise CurateError(
             f"The detector {start} has a large encoder, which can't go on from where it stopped. "
@@ -41,12 +46,14 @@ def train_detector(
     for module in ("torch", "sklearn"):
         require_extra("train", module, "Training a detector")
     _claim(folder, overwrite)
-    from curate.detect.training import adapt, large_recipe, recipe
+    from curate.detect.training import adapt, fast_recipe, large_recipe, recipe
 
     if not start_folder:
         recipe.rebuild(folder, lexicon, own, seed)
     elif accurate:
         large_recipe.add_large(start_folder, folder, lexicon, own, seed)
+    elif fast:
+        fast_recipe.make_fast(start_folder, folder, lexicon, own, seed)
     else:
         adapt.adapt(start_folder, folder, own, epochs, seed)
     if not accurate:
