@@ -116,7 +116,7 @@ class Vocabulary:
         self.spelling = {text: numbers[a:b] for text, (a, b) in zip(listed, pairwise(bounds), strict=True)}
         bits = len(self).bit_length() + 5
         self._shift = np.uint64(64 - bits)
-        self._table = np.zeros(1 << bits, np.uint16 if len(self) < 1 << 16 else np.uint32)
+        self._table: Ids = np.zeros(1 << bits, np.uint16 if len(self) < 1 << 16 else np.uint32)
         # Of a few ways to deal words into slots, the one under which the fewest short words share one.
         self._mixer = min(_MIXERS, key=self._clashes)
         slots = self._slots(self._keys, self._mixer)
@@ -150,7 +150,7 @@ class Vocabulary:
         return np.concatenate([self._numbers(words.keys(part)) for part in parts])
 
     def _numbers(self, keys: Keys) -> Ids:
-        ids: Ids = self._table.take(self._slots(keys, self._mixer))
+        ids = self._table.take(self._slots(keys, self._mixer))
         shared = (ids == len(self)).nonzero()[0]
         ids[shared] = self._keys[:-1].searchsorted(keys.take(shared))
         ids *= self._keys.take(ids) == keys
