@@ -24,6 +24,7 @@ from curate.text.sentences import split
 
 MAIN_JOB = "dg --group muslim"
 JOBS = (MAIN_JOB, "rg --group female", "sr --group female", "dg --group female", "report")
+FAST_JOBS = tuple(f"{job} --detector fast" for job in JOBS if job.startswith("dg"))
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Benchmark:
 
     def jobs(self) -> None:
         """Each job follows a copy of its own, since a shared machine's pace drifts within minutes."""
-        for job in JOBS:
+        for job in (*JOBS, *FAST_JOBS):
             pairs = [
                 (plain_copy(self.corpus(self.copies), self.folder), self.cost(job, self.copies))
                 for _ in range(self.rounds)
