@@ -33,6 +33,7 @@ class Curated:
     rows: range
     rejected: list[Rejected]
     tally: Tally
+    chunks: int
 
 
 def part_name(shard: int, number: int) -> str:
@@ -68,7 +69,7 @@ def write_part(
     results: Iterable[Curated],
     limit: int | None,
 ) -> bool:
-    """Write `results`, and return whether they ended the shard, which fewer than `limit` chunks do."""
+    """Write the results of `limit` chunks, and return whether the shard ended first."""
     tally, rows, rejected, chunks = Tally(), [], [], 0
     with ExitStack() as stack:
         files = _Files(stack, destination, layout, shard, name)
@@ -82,7 +83,9 @@ def write_part(
             tally += result.tally
             rows += [result.rows] if result.rows else []
             rejected += [reject.row for reject in result.rejected]
-            chunks += 1
+            chunks += result.chunks
+            if chunks == limit:
+                break
     first, end = (rows[0].start, rows[-1].stop) if rows else (0, 0)
     part = Part(name, shard.source.name, first, end, rejected, chunks, sorted(files.writers))
     ends_shard = chunks != limit
