@@ -68,8 +68,6 @@ class Chunk:
         self.rejected = rejected or []
         # Each row's JSON as it was read, if it was read from JSON.
         self.lines = lines
-        # How many of the reader's chunks it holds. A run resumes by that count.
-        self.joins = 1
 
     @classmethod
     def of(cls, table: pa.Table, layout: Layout, lines: list[bytes] | None = None) -> "Chunk":

@@ -33,7 +33,6 @@ class Curated:
     rows: range
     rejected: list[Rejected]
     tally: Tally
-    chunks: int
 
 
 def part_name(shard: int, number: int) -> str:
@@ -69,7 +68,7 @@ def write_part(
     results: Iterable[Curated],
     limit: int | None,
 ) -> bool:
-    """Write the results of `limit` chunks, and return whether the shard ended first."""
+    """Write `results`, and return whether they ended the shard, which fewer than `limit` chunks do."""
     tally, rows, rejected, chunks = Tally(), [], [], 0
     with ExitStack() as stack:
         files = _Files(stack, destination, layout, shard, name)
@@ -83,9 +82,7 @@ def write_part(
             tally += result.tally
             rows += [result.rows] if result.rows else []
             rejected += [reject.row for reject in result.rejected]
-            chunks += result.chunks
-            if chunks == limit:
-                break
+            chunks += 1
     first, end = (rows[0].start, rows[-1].stop) if rows else (0, 0)
     part = Part(name, shard.source.name, first, end, rejected, chunks, sorted(files.writers))
     ends_shard = chunks != limit

@@ -11,7 +11,6 @@ from curate.base.files import replacing
 from curate.census.census import Census
 from curate.census.shortlist import Shortlist
 from curate.corpus.chunk import Chunk
-from curate.corpus.pairs import in_pairs
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
 from curate.run.executor import counted
@@ -26,7 +25,7 @@ from curate.store.replay import batch_of
 from curate.text.change import copies, provenance
 from curate.text.lexicon import load_lexicon
 
-# About 128 MB of text: the most work that a kill can cost a worker. Even, so that no pair spans two parts.
+# About 128 MB of text: the most work that a kill can cost a worker.
 CHUNKS_PER_PART = 32
 
 
@@ -104,8 +103,9 @@ class EditPass(_Pass):
             *chunk.rows[-1:].tolist(),
             *(reject.row for reject in chunk.rejected),
         ]
-        rows = range(min(numbers), max(numbers) + 1) if numbers else range(0)
-        return Curated(tables, rows, chunk.rejected, tally, chunk.joins)
+        return Curated(
+            tables, range(min(numbers), max(numbers) + 1) if numbers else range(0), chunk.rejected, tally
+        )
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
         destination, corpus = self._plan.destination, self._plan.corpus
@@ -114,8 +114,7 @@ class EditPass(_Pass):
         done, finished = markers_of(destination, shard.index)
         if finished:
             return
-        read = counted(corpus.read(shard), self._advance)
-        chunks = in_pairs(islice(read, len(done) * CHUNKS_PER_PART, None))
+        chunks = islice(counted(corpus.read(shard), self._advance), len(done) * CHUNKS_PER_PART, None)
         results = spread(chunks) if spread else map(self.process, chunks)
         for number in count(len(done)):
             if write_part(
@@ -123,7 +122,7 @@ class EditPass(_Pass):
                 corpus.layout,
                 shard,
                 part_name(shard.index, number),
-                results,
+                islice(results, limit),
                 limit,
             ):
                 return

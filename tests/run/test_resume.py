@@ -8,7 +8,6 @@ import time
 import psutil
 import pytest
 
-from curate.corpus.pairs import in_pairs
 from curate.run import parts, shard
 from curate.run.locks import Share, claim
 
@@ -84,8 +83,8 @@ def test_a_kill_a_dead_worker_and_ctrl_c_each_leave_a_folder_that_resumes(ok, re
 def test_a_full_disk_inside_one_large_shard_resumes_from_its_last_part(
     ok, refused, corpora, monkeypatch, output
 ):
-    monkeypatch.setattr(shard, "CHUNKS_PER_PART", 2)
-    original = corpora.parquet("in.parquet", [f"She won. {n} " + "x" * 500_000 for n in range(42)])
+    monkeypatch.setattr(shard, "CHUNKS_PER_PART", 1)
+    original = corpora.parquet("in.parquet", [f"She won. {n} " + "x" * 500_000 for n in range(14)])
     written = []
 
     def write_part(*arguments):
@@ -101,27 +100,6 @@ def test_a_full_disk_inside_one_large_shard_resumes_from_its_last_part(
     assert written[2] == written[3] != written[0]
     ok("undo", output, "-o", "back.parquet")
     assert corpora.table("back.parquet") == original
-
-
-@pytest.mark.parametrize("job", [RG, ("sr", "--group", "female", "--keep-original")])
-def test_joining_chunks_changes_no_result(ok, corpora, monkeypatch, tmp_path, job):
-    # One row is too large for its chunk to be joined.
-    sizes = [500_000] * 20 + [9_000_000] + [500_000] * 25
-    corpora.parquet("in.parquet", [f"She won. {n} " + "x" * size for n, size in enumerate(sizes)])
-    joins = []
-
-    def noted(chunks):
-        for chunk in in_pairs(chunks):
-            joins.append(chunk.joins)
-            yield chunk
-
-    for name, pairing in (("joined", noted), ("apart", iter)):
-        monkeypatch.setattr(shard, "in_pairs", pairing)
-        ok(*job, "in.parquet", "-o", name, "--workers", 1)
-    assert joins[:3] == [2, 1, 1]
-    for folder in ("data", "edits"):
-        assert corpora.table(f"joined/{folder}") == corpora.table(f"apart/{folder}")
-    assert (tmp_path / "joined/report.json").read_text() == (tmp_path / "apart/report.json").read_text()
 
 
 def test_the_parts_of_a_job_array_merge_into_an_ordinary_run(ok, refused, corpora):
