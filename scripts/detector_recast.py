@@ -6,7 +6,6 @@ for some groups, and this makes many more for the fast detector to learn from. I
 python scripts/detector_recast.py    (about 35 minutes of one core, shared among all)
 """
 
-import gzip
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -16,17 +15,19 @@ from multiprocessing import get_context
 
 import numpy as np
 import pyarrow.parquet as pq
-from scipy.special import expit, softmax
+from numpy.typing import NDArray
+from scipy.special import expit
 
 from curate.base.paths import local_data
 from curate.detect.cascade import Models
-from curate.detect.labels import LABELS, Row
+from curate.detect.labels import Row
 from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.sources import DATA, LABEL_FILES, Located, read_table, sentence_id, sentences_by_id
 from curate.detect.stored import SHIPPED, read_detector
 from curate.detect.training.examples import in_validation
 from curate.detect.training.recast import RECAST_TABLE, Recast
+from curate.detect.training.teacher import write_answers
 from curate.text.sentences import split
 
 ROWS_A_GROUP = 10_000
@@ -130,21 +131,22 @@ def likeliest(group: str, sentences: Sequence[tuple[Located, str]]) -> list[tupl
     settings, weights = read_detector(SHIPPED)
     models = Models(weights)
     made = [(own, own.applied(text)) for entry, text in sentences if (own := recast_for(group, entry, text))]
-    logits = models.screen.logits([models.tokenizer.of(text) for _, text in made], list(WORDS).index(group))
+    pieces = [models.tokenizer.of(text) for _, text in made]
+    logits = models.screen.logits(pieces, settings.groups.index(group))
     chances = expit(settings.stages[0].log_odds(group, logits))
     order = np.argsort(np.random.default_rng(0).exponential(chances**-1.5))
     return [made[number] for number in order[:ROWS_A_GROUP]]
 
 
 @cache
-def _teacher() -> LargeEncoder:
-    return LargeEncoder(read_large(SHIPPED_LARGE)[1])
+def _teacher() -> tuple[LargeEncoder, list[str]]:
+    return LargeEncoder(read_large(SHIPPED_LARGE)[1]), read_detector(SHIPPED)[0].groups
 
 
-def answered(made: tuple[Recast, str]) -> list[str]:
+def answered(made: tuple[Recast, str]) -> tuple[list[str], NDArray[np.float32]]:
     recast, text = made
-    logits = _teacher().logits(text, recast.of.group)[list(WORDS).index(recast.of.group)]
-    return [*recast.fields(), *(f"{100 * chance:.0f}" for chance in softmax(logits))]
+    encoder, groups = _teacher()
+    return recast.fields(), encoder.logits(text, recast.of.group)[groups.index(recast.of.group)]
 
 
 def main() -> None:
@@ -152,9 +154,7 @@ def main() -> None:
     made = [one for group in WORDS for one in likeliest(group, sentences)]
     made.sort(key=lambda one: (int(one[0].of.source), int(one[0].of.offset), one[0].of.group))
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        lines = [[*Recast.COLUMNS, *LABELS], *pool.map(answered, made, chunksize=200)]
-    text = "".join("\t".join(line) + "\n" for line in lines)
-    RECAST_TABLE.write_bytes(gzip.compress(text.encode(), mtime=0))
+        write_answers(RECAST_TABLE, Recast.COLUMNS, pool.map(answered, made, chunksize=200))
 
 
 if __name__ == "__main__":

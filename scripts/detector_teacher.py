@@ -3,15 +3,10 @@
 python scripts/detector_teacher.py    (about 20 minutes of one core)
 """
 
-import gzip
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import softmax
 
-from curate.detect.labels import LABELS, Row
 from curate.detect.large.pretrained import large_file, large_weights
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.large.tokens import LargePieces
@@ -20,26 +15,17 @@ from curate.detect.training.examples import Examples, hardness
 from curate.detect.training.fit_encoder import BATCH, length_batches, padded
 from curate.detect.training.large_network import LargeNetwork
 from curate.detect.training.recipe import Splits
-from curate.detect.training.teacher import TEACHER_TABLE
+from curate.detect.training.teacher import TEACHER_TABLE, write_answers
 
 # Past these, the teacher and the labels both say "keep".
 ROWS = 22_000
-
-
-def write_answers(rows: Sequence[Row], logits: Mapping[int, NDArray[np.float32]]) -> None:
-    lines = sorted(
-        [sentence_id(rows[n].text.encode()), rows[n].group, *(f"{100 * p:.0f}" for p in softmax(own))]
-        for n, own in logits.items()
-    )
-    text = "".join("\t".join(line) + "\n" for line in [["id", "group", *LABELS], *lines])
-    TEACHER_TABLE.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def main() -> None:
     settings, weights = read_large(SHIPPED_LARGE)
     groups, splits = list(settings.thresholds), Splits.read()
     network = LargeNetwork(large_weights(large_file("model.safetensors")), len(groups)).quickened().eval()
-    network.load_state_dict({name: torch.tensor(values) for name, values in weights.part("large").items()})
+    network.load(weights.part("large"))
     examples = Examples(
         [*splits.training, *splits.written], groups, LargePieces(large_file("tokenizer.json"))
     )
@@ -51,7 +37,9 @@ def main() -> None:
             pieces = padded([examples.questions[row] for row in batch])
             answers = network(pieces, torch.tensor(examples.groups[batch]))[:, 0].numpy()
             logits.update(zip(batch, answers, strict=True))
-    write_answers(examples.rows, logits)
+    keys = {row: (sentence_id(examples.rows[row].text.encode()), examples.rows[row].group) for row in logits}
+    ordered = sorted(keys, key=keys.__getitem__)
+    write_answers(TEACHER_TABLE, ("id", "group"), ((keys[row], logits[row]) for row in ordered))
 
 
 if __name__ == "__main__":

@@ -120,7 +120,11 @@ def test_cutting_word_by_word_gives_the_tokenizers_own_pieces(detector, whole_te
     assert not expected or detector.models.tokenizer.of(text) == expected[:MAX_PIECES]
 
 
-def test_both_graphs_follow_the_network_that_was_trained(either):
+@pytest.mark.parametrize(
+    ("sentence", "int8_error"),
+    [("The critic found the men in the play rather dull.", 0.5), (LONG_SENTENCE, 0.75)],
+)
+def test_both_graphs_follow_the_network_that_was_trained(either, sentence, int8_error):
     torch = pytest.importorskip("torch")
     import onnxruntime
 
@@ -132,14 +136,14 @@ def test_both_graphs_follow_the_network_that_was_trained(either):
     base = narrowed(pretrained_weights(), either.weights.part("pruning"))
     tuned = either.weights.part("encoder")
     network = Network(base, len(GROUPS)).eval()
-    network.load_state_dict({name: torch.tensor(values) for name, values in tuned.items()})
+    network.load(tuned)
     pieces = either.models.tokenizer
-    question = pieces.question("male", pieces.of(LONG_SENTENCE))
+    question = pieces.question("male", pieces.of(sentence))
     with torch.no_grad():
         expected = network(torch.tensor([[*question, 0, 0]]), torch.tensor([3]))[0].numpy()
 
     assert np.array(list(either.models.encoder.exits(question, 3))) == pytest.approx(
-        expected, abs=0.75, rel=0.25
+        expected, abs=int8_error, rel=0.25
     )
     states = (base["words"][question] + base["positions"][: len(question)])[None, np.flatnonzero(question)]
     for number, wanted in enumerate(expected):

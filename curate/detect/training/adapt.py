@@ -48,8 +48,9 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
     rehearsed = random.Random(seed).sample(written_rows(), min(MOST_REHEARSED, len(repeated)))
     examples = Examples([*repeated, *rehearsed], groups, tokenizer)
 
-    training = Stages(Network(base, len(groups)), weights.sha256)
-    training.load(_widened(weights.part("encoder"), len(groups)))
+    network = Network(base, len(groups))
+    network.load(_widened(weights.part("encoder"), len(groups)))
+    training = Stages(network, weights.sha256)
     training.run(examples, Schedule(epochs, LEARNING_RATE, seed=seed))
     screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
     adapted = StoredWeights.of(screen=screen, encoder=training.weights(), pruning=pruning)

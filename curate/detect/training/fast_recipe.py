@@ -43,15 +43,15 @@ def make_fast(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = 
 
     pieces = WordPieces(pretrained_file("tokenizer.json"))
     network = Network(base, len(groups))
-    Stages(network, whole.sha256).load(whole.part("encoder"))
+    network.load(whole.part("encoder"))
     examples = taught(Examples(labelled, groups, pieces), splits.training)
     pruning = choose_pruning(network.eval(), examples, pieces, seed)
 
     pieces, recast = WordPieces(pretrained_file("tokenizer.json"), unread_pieces(pruning)), recast_answers()
     examples = taught(Examples([*labelled, *recast], groups, pieces), splits.training, recast=recast)
-    stages = Stages(Network(narrowed(base, pruning), len(groups)).quickened(), f"{whole.sha256}, seed {seed}")
-    stages.load(narrowed(whole.part("encoder"), pruning))
-    encoder = _retrained(stages, examples, seed)
+    pruned = Network(narrowed(base, pruning), len(groups)).quickened()
+    pruned.load(narrowed(whole.part("encoder"), pruning))
+    encoder = _retrained(Stages(pruned, f"{whole.sha256}, seed {seed}"), examples, seed)
 
     # The recast rows make the screen no better, so it stays.
     weights = StoredWeights.of(screen=whole.part("screen"), encoder=encoder, pruning=pruning)

@@ -50,6 +50,9 @@ class Tunable(nn.Module):
                     part.frozen = part.frozen.bfloat16()
         return self
 
+    def load(self, weights: Weights) -> None:
+        self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+
 
 def pretrained_norm(base: Weights, name: str, epsilon: float = NORM_EPSILON) -> nn.Module:
     norm = nn.LayerNorm(len(base[f"{name}.bias"]), epsilon)

@@ -45,14 +45,11 @@ class Stages:
         history, start, trained = self._history, self.weights(), []
         for schedule in branches:
             self._history = history
-            self.load(start)
+            self._network.load(start)
             self.run(examples, schedule)
             trained.append(self.weights())
         self._history = repr((history, list(branches)))
-        self.load(mean_weights(trained))
+        self._network.load(mean_weights(trained))
 
     def weights(self) -> Weights:
         return {name: tensor.numpy().copy() for name, tensor in self._network.state_dict().items()}
-
-    def load(self, weights: Weights) -> None:
-        self._network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})

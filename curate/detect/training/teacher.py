@@ -3,11 +3,14 @@
 They are stored, so that rebuilding the small one needs no large one. `scripts/detector_teacher.py` writes them.
 """
 
-from collections.abc import Mapping, Sequence
+import gzip
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
 
 from curate.detect.labels import KINDS, LABELS, Row
 from curate.detect.sources import DATA, read_table, sentence_id
@@ -15,6 +18,15 @@ from curate.detect.training.examples import Examples
 
 TEACHER_TABLE = DATA / "teacher.tsv.gz"
 TEACHER_SHARE = 0.7
+
+
+def write_answers(
+    table: Path, columns: Sequence[str], answers: Iterable[tuple[Sequence[str], NDArray[np.float32]]]
+) -> None:
+    """Each answer is a row's fields and its logits, which are stored as a percentage for each label."""
+    lines = [[*fields, *(f"{100 * chance:.0f}" for chance in softmax(logits))] for fields, logits in answers]
+    text = "".join("\t".join(line) + "\n" for line in [[*columns, *LABELS], *lines])
+    table.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def taught(
