@@ -148,6 +148,25 @@ def test_a_stage_is_trained_anew_when_only_its_answers_change(detector, capsys):
     assert reused == [False, True, False]
 
 
+def test_two_threads_give_the_same_gradients_each_time():
+    import torch
+
+    from curate.detect.pretrained import pretrained_weights
+    from curate.detect.training.network import Network
+
+    torch.manual_seed(0)
+    network, threads = Network(pretrained_weights(), 2).eval(), torch.get_num_threads()
+    pieces, groups, seen = torch.randint(1000, 2000, (24, 4)), torch.randint(2, (24,)), set()
+    torch.set_num_threads(2)
+    try:
+        for _ in range(6):
+            gradients = torch.autograd.grad(network(pieces, groups).sum(), list(network.parameters()))
+            seen.add(b"".join(gradient.numpy().tobytes() for gradient in gradients))
+    finally:
+        torch.set_num_threads(threads)
+    assert len(seen) == 1
+
+
 def test_pruning_keeps_the_units_that_sway_a_verdict_and_every_rare_piece(detector):
     import torch
 

@@ -109,7 +109,8 @@ class Network(Tunable):
                 # The sentence's mean, and the state of the group's name.
                 pooled.append(torch.cat([(share @ by_sentence)[:, 0], by_sentence[:, 1]], dim=1))
         features = functional.dropout(torch.stack(pooled, dim=1), 0.1, self.training)
-        heads = self.head + self.group_head[groups]
+        # Plain indexing sums a gradient this large in whatever order the threads finish.
+        heads = self.head + self.group_head.index_select(0, groups)
         return (features[:, :, None] @ heads)[:, :, 0] + self.group_bias[groups]
 
 
