@@ -12,6 +12,7 @@ import typer
 
 from curate.base.errors import CurateError
 from curate.cli.options import Keep, Lexicons, OnError, Seed, TextColumn, Workers
+from curate.run.tuning import keep_pandas_out, rare_collections, skip_last_collection
 
 if TYPE_CHECKING:
     from curate.run.job import Job
@@ -78,7 +79,9 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
         @wraps(make_job)
         def command(**arguments: Any) -> None:
             options = RunOptions(**{known.name: arguments.pop(known.name) for known in shared})
-            _run(make_job(**arguments), options)
+            skip_last_collection()
+            with rare_collections():
+                _run(make_job(**arguments), options)
 
         parameters = [*inspect.signature(make_job).parameters.values(), *shared]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -91,7 +94,6 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
 def _run(job: "Job", options: RunOptions) -> None:
     from curate.run.locks import Share
     from curate.run.runner import run_job, run_share
-    from curate.run.tuning import keep_pandas_out
 
     keep_pandas_out()
     given = {field.name: getattr(options, field.name, None) for field in fields(job)}

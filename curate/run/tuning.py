@@ -1,5 +1,6 @@
 """Settings that make a process quicker at going through batches."""
 
+import atexit
 import ctypes
 import gc
 import platform
@@ -29,6 +30,11 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+def skip_last_collection() -> None:
+    """On its way out Python would search every module for cycles, for 0.15 s. Only for a process of our own."""
+    atexit.register(gc.freeze)
 
 
 def keep_pandas_out() -> None:
