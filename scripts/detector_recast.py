@@ -140,7 +140,8 @@ def likeliest(group: str, sentences: Sequence[tuple[Located, str]]) -> list[tupl
 
 @cache
 def _teacher() -> tuple[LargeEncoder, list[str]]:
-    return LargeEncoder(read_large(SHIPPED_LARGE)[1]), read_detector(SHIPPED)[0].groups
+    settings, weights = read_large(SHIPPED_LARGE)
+    return LargeEncoder(settings.base, weights), read_detector(SHIPPED)[0].groups
 
 
 def answered(made: tuple[Recast, str]) -> tuple[list[str], NDArray[np.float32]]:

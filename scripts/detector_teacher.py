@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from curate.detect.large.pretrained import large_file, large_weights
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.sources import sentence_id
@@ -24,10 +23,10 @@ ROWS = 22_000
 def main() -> None:
     settings, weights = read_large(SHIPPED_LARGE)
     groups, splits = list(settings.thresholds), Splits.read()
-    network = LargeNetwork(large_weights(large_file("model.safetensors")), len(groups)).quickened().eval()
+    network = LargeNetwork(settings.base.weights(), settings.base.heads, len(groups)).quickened().eval()
     network.load(weights.part("large"))
     examples = Examples(
-        [*splits.training, *splits.written], groups, LargePieces(large_file("tokenizer.json"))
+        [*splits.training, *splits.written], groups, LargePieces(settings.base.tokenizer_file())
     )
     hardest = np.argsort(-(hardness(examples) + examples.chance)[: len(splits.training)])[:ROWS]
     lengths = np.array([len(question) for question in examples.questions])

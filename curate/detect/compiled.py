@@ -33,7 +33,8 @@ def cached_build(name: str, int8: bool, layout: int, build: Callable[[Path], Non
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
                 draft = folder.with_suffix(".partial")
-                draft.mkdir(exist_ok=True)
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
                 build(draft)
                 draft.rename(folder)
     except OSError as error:

@@ -71,4 +71,5 @@ def fetch_accurate() -> Path:
     """As `fetch_detector`, for the large encoder."""
     from curate.detect.large.encoder import LargeEncoder
 
-    return LargeEncoder(read_large(SHIPPED_LARGE)[1]).folder
+    settings, weights = read_large(SHIPPED_LARGE)
+    return LargeEncoder(settings.base, weights).folder

@@ -1,5 +1,6 @@
-"""The accurate detector's own code, on a tiny DeBERTa: the real one is a download of 750 MB."""
+"""The accurate detector's own code, on a tiny DeBERTa: the real one is a download of 1.7 GB."""
 
+import hashlib
 import json
 import shutil
 
@@ -9,13 +10,14 @@ import pytest
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.encoder import session
-from curate.detect.large import encoder
+from curate.detect.large import stored
+from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.graph import large_graph
-from curate.detect.large.pretrained import REACH, large_weights
+from curate.detect.large.pretrained import REACH, Deberta
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import pretrained_file
-from curate.detect.stored import SHIPPED, read_detector
+from curate.detect.stored import SHIPPED, StoredWeights, read_detector
 from curate.detect.written import written_rows
 
 torch = pytest.importorskip("torch")
@@ -25,7 +27,7 @@ from curate.detect.training import large_recipe, recipe  # noqa: E402
 from curate.detect.training.fit_encoder import Schedule, padded  # noqa: E402
 from curate.detect.training.large_network import LargeNetwork  # noqa: E402
 
-WIDTH = 48
+WIDTH, HEADS = 48, 4
 QUESTIONS = [[101, 7, 102, 2000, 102], [101, 9, 102, *range(3000, 3120), 102]]
 
 
@@ -36,7 +38,7 @@ def deberta():
         vocab_size=30522,
         hidden_size=WIDTH,
         num_hidden_layers=3,
-        num_attention_heads=12,
+        num_attention_heads=HEADS,
         intermediate_size=64,
         initializer_range=0.1,
         relative_attention=True,
@@ -58,11 +60,17 @@ def hub(deberta, tmp_path_factory):
 
 
 @pytest.fixture
-def small_recipe(hub, tmp_path, monkeypatch):
+def tiny(hub, monkeypatch):
+    monkeypatch.setattr(Deberta, "_file", lambda _, name, sha256: hub / name)
+    return Deberta("tiny/deberta", "main", "", HEADS, "6 MB", 10)
+
+
+@pytest.fixture
+def small_recipe(tiny, tmp_path, monkeypatch):
     """`curate detector train --accurate` on the tiny base and a few rows."""
     monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
-    for module in (encoder, large_recipe):
-        monkeypatch.setattr(module, "large_file", hub.joinpath)
+    monkeypatch.setattr(large_recipe, "BASE", tiny)
+    monkeypatch.setattr(stored, "DEBERTA_LARGE", tiny)
     rows = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::20]]
     # The default knows these rows by heart, and calibration needs some of its drops to be wrong.
     rows[::7] = [row._replace(label="neutral") for row in rows[::7]]
@@ -72,8 +80,8 @@ def small_recipe(hub, tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
-def test_the_network_starts_as_the_pretrained_model(deberta, hub):
-    network = LargeNetwork(large_weights(hub / "model.safetensors"), 2).eval()
+def test_the_network_starts_as_the_pretrained_model(deberta, tiny):
+    network = LargeNetwork(tiny.weights(), HEADS, 2).eval()
     with torch.no_grad():
         found = network(padded(QUESTIONS), torch.tensor([0, 1]))[:, 0]
         for question, logits in zip(QUESTIONS, found, strict=True):
@@ -83,20 +91,52 @@ def test_the_network_starts_as_the_pretrained_model(deberta, hub):
 
 
 @pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.1)])
-def test_the_graph_follows_the_network(hub, tmp_path, int8, tolerance):
-    base = large_weights(hub / "model.safetensors")
+def test_the_graph_follows_the_network(tiny, tmp_path, int8, tolerance):
+    base = tiny.weights()
     torch.manual_seed(0)
-    network = LargeNetwork(base, 2).eval().requires_grad_(False)
+    network = LargeNetwork(base, HEADS, 2).eval().requires_grad_(False)
     for parameter in network.parameters():
         parameter += 0.05 * torch.randn_like(parameter)
     tuned = {name: values.numpy() for name, values in network.state_dict().items()}
-    (tmp_path / "graph").write_bytes(large_graph(base, tuned, int8=int8).SerializeToString())
+    (tmp_path / "graph").write_bytes(large_graph(base, tuned, HEADS, int8=int8).SerializeToString())
     for question in QUESTIONS:
         order = np.arange(len(question))
         inputs = {"states": base["words"][question][None], "places": (order[:, None] - order + REACH)[None]}
         expected = network(torch.tensor([question] * 2), torch.tensor([0, 1]))[:, 0].numpy()
         found = session(tmp_path / "graph", "cpu").run(None, inputs)[0]
         assert found == pytest.approx(expected, abs=tolerance)
+
+
+def test_a_build_that_was_cut_short_is_made_anew_for_all_to_read(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path))
+    tuned = LargeNetwork(tiny.weights(), HEADS, 2).state_dict()
+    weights = StoredWeights.of(large={name: values.numpy() for name, values in tuned.items()})
+    folder = LargeEncoder(tiny, weights).folder
+    whole = {file.name: file.read_bytes() for file in folder.iterdir()}
+    folder.rename(folder.with_suffix(".partial"))
+    LargeEncoder(tiny, weights)
+    assert {file.name: file.read_bytes() for file in folder.iterdir()} == whole
+    assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
+
+
+def test_one_of_format_1_opens_on_the_smaller_base(tmp_path):
+    (tmp_path / "large.safetensors").write_bytes(b"weights")
+    fit = {"screen_gate": 0.02, "small_gate": 0.04, "small": 0.35, "large": 0.9, "bias": {"male": 0.1}}
+    header = {
+        "format_version": 1,
+        "base": "cross-encoder/nli-deberta-v3-base@6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+        "weights_sha256": hashlib.sha256(b"weights").hexdigest(),
+    }
+    fit |= {"thresholds": {"male": 0.4}, "measured": None}
+    (tmp_path / "large.json").write_text(json.dumps(header | fit))
+    settings, _ = read_large(tmp_path)
+    assert (settings.base.name, settings.base.heads) == (header["base"], 12)
+    # Its runs recorded a fingerprint of this text.
+    assert repr(settings) == f"LargeSettings({', '.join(f'{k}={v!r}' for k, v in fit.items())})"
+
+    (tmp_path / "large.json").write_text(json.dumps(header | fit | {"base": "some/other@main"}))
+    with pytest.raises(CurateError, match="no encoder 'some/other@main'"):
+        read_large(tmp_path)
 
 
 def test_no_question_is_longer_than_the_distances_reach(hub):
@@ -146,11 +186,11 @@ def test_its_stored_figures_hold_on_the_test_split(lexicon, real_data):
     from huggingface_hub import try_to_load_from_cache
 
     from curate.detect.evaluate import evaluate, headline
-    from curate.detect.large.pretrained import REPO, REVISION
     from curate.detect.sources import wikipedia_rows
 
     real_data("wiki_stereotypes/test.jsonl")
-    if not try_to_load_from_cache(REPO, "model.safetensors", revision=REVISION):
+    base = read_large(SHIPPED_LARGE)[0].base
+    if not try_to_load_from_cache(base.repo, "model.safetensors", revision=base.revision):
         pytest.skip("`curate fetch accurate` has not been run")
     accurate = load_detector("accurate")
     for name, value in headline(evaluate(accurate, wikipedia_rows("test"), lexicon)).items():

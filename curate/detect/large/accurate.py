@@ -40,7 +40,7 @@ class Accurate:
     ) -> None:
         self.settings, self.weights = settings, weights
         self.small = Cascade(name, unhurried(small[0], settings.screen_gate), small[1], device)
-        self.encoder = LargeEncoder(weights, device)
+        self.encoder = LargeEncoder(settings.base, weights, device)
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
         gate = log_odds_of(self.settings.small_gate)

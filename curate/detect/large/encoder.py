@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from curate.detect.compiled import cached_build
 from curate.detect.encoder import session
-from curate.detect.large.pretrained import REACH, large_file, large_weights
+from curate.detect.large.pretrained import REACH, Deberta
 from curate.detect.large.tokens import LargePieces
 from curate.detect.stored import StoredWeights
 
@@ -21,9 +21,10 @@ _LAYOUT = 1
 class LargeEncoder:
     """One sentence at a time, as the small encoder is. A process that scores nothing loads nothing."""
 
-    def __init__(self, weights: StoredWeights, device: str = "cpu") -> None:
+    def __init__(self, deberta: Deberta, weights: StoredWeights, device: str = "cpu") -> None:
         name, int8 = f"large-{weights.sha256[:16]}", device == "cpu"
-        self.folder = cached_build(name, int8, _LAYOUT, partial(_compile, weights, int8), megabytes=600)
+        build = partial(_compile, deberta, weights, int8)
+        self.folder = cached_build(name, int8, _LAYOUT, build, deberta.cache_megabytes)
         self._device = device
         self._words = np.asarray(np.load(self.folder / "words.npy", mmap_mode="r"))
 
@@ -46,13 +47,19 @@ class LargeEncoder:
         return session(self.folder / "large.onnx", self._device)
 
 
-def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:
+def _compile(deberta: Deberta, weights: StoredWeights, int8: bool, folder: Path) -> None:
+    import onnx
+
     from curate.base.console import say
     from curate.detect.large.graph import large_graph
 
-    say("Preparing the accurate detector's encoder, once. Its base is a download of 750 MB.")
-    base = large_weights(large_file("model.safetensors"))
-    shutil.copyfile(large_file("tokenizer.json"), folder / "tokenizer.json")
+    say(f"Preparing the accurate detector's encoder, once. Its base is a download of {deberta.download}.")
+    base = deberta.weights()
+    shutil.copyfile(deberta.tokenizer_file(), folder / "tokenizer.json")
     np.save(folder / "words.npy", base.pop("words").astype(np.float16))
-    graph = large_graph(base, weights.part("large"), int8=int8)
-    (folder / "large.onnx").write_bytes(graph.SerializeToString())
+    graph = large_graph(base, weights.part("large"), deberta.heads, int8=int8)
+    # With its matrices in a file of their own, it loads in half the time and two thirds of the memory.
+    file, matrices = folder / "large.onnx", folder / "large.onnx.matrices"
+    onnx.save_model(graph, file, save_as_external_data=True, location=matrices.name)
+    # ONNX writes them for their owner alone, and a cache may be shared.
+    shutil.copymode(file, matrices)

@@ -5,7 +5,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from curate.detect.large.pretrained import HEADS, NORM_EPSILON, layer_count
+from curate.detect.large.pretrained import NORM_EPSILON, distance_projections, layer_count
 from curate.detect.nodes import Nodes, port
 from curate.detect.pretrained import Weights
 
@@ -19,13 +19,14 @@ class _EvenNodes(Nodes):
         return self.node("Add", self.node("Mul", product, sizes), bias)
 
 
-def large_graph(base: Weights, tuned: Weights, *, int8: bool) -> onnx.ModelProto:
+def large_graph(base: Weights, tuned: Weights, heads: int, *, int8: bool) -> onnx.ModelProto:
     """From one sentence's `states` to each group's `logits`. `places[i, j]` is the row of distance i - j."""
     graph, states = _EvenNodes(base, tuned, NORM_EPSILON), "states"
-    places = graph.node("Tile", "places", graph.constant(np.array([HEADS, 1, 1])))
+    places = graph.node("Tile", "places", graph.constant(np.array([heads, 1, 1])))
     for layer in range(layer_count(base)):
         name = f"layers.{layer}"
-        attended = _attention(graph, base, name, graph.query_key_value(name, states, int8), places)
+        parts = graph.query_key_value(name, states, int8)
+        attended = _attention(graph, parts, places, *distance_projections(base, name, heads))
         states = graph.after_attention(name, states, attended, int8)
     shared = graph.node("MatMul", graph.pooled(states), graph.constant(tuned["head"]))
     logits = graph.node("Add", shared, graph.constant(tuned["group_bias"]))
@@ -36,14 +37,14 @@ def large_graph(base: Weights, tuned: Weights, *, int8: bool) -> onnx.ModelProto
     return graph.model(inputs, {logits: port("logits", "groups", "labels")})
 
 
-def _attention(graph: Nodes, base: Weights, name: str, parts: list[str], places: str) -> str:
-    width = base["distances"].shape[1]
-    by_head = graph.constant(np.array([-1, HEADS, width // HEADS]))
+def _attention(
+    graph: Nodes, parts: list[str], places: str, distance_queries: np.ndarray, distance_keys: np.ndarray
+) -> str:
+    heads, width, _ = distance_keys.shape
+    by_head = graph.constant(np.array([-1, heads, width]))
     query, key, value = (
         graph.node("Transpose", graph.node("Reshape", part, by_head), perm=[1, 0, 2]) for part in parts
     )
-    projected = base["distances"] @ base[f"{name}.qkv.weight"] + base[f"{name}.qkv.bias"]
-    distance_queries, distance_keys, _ = projected.reshape(len(projected), 3, HEADS, -1).transpose(1, 2, 3, 0)
 
     def flipped(matrices: str) -> str:
         return graph.node("Transpose", matrices, perm=[0, 2, 1])
@@ -58,7 +59,7 @@ def _attention(graph: Nodes, base: Weights, name: str, parts: list[str], places:
         by_place(query, distance_keys, places),
         flipped(by_place(key, distance_queries, flipped(places))),
     )
-    scale = graph.constant(np.array((3 * width / HEADS) ** -0.5, np.float32))
+    scale = graph.constant(np.array((3 * width) ** -0.5, np.float32))
     attended = graph.node("MatMul", graph.node("Softmax", graph.node("Mul", scores, scale)), value)
     joined = graph.node("Transpose", attended, perm=[1, 0, 2])
-    return graph.node("Reshape", joined, graph.constant(np.array([1, -1, width])))
+    return graph.node("Reshape", joined, graph.constant(np.array([1, -1, heads * width])))

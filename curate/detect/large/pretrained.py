@@ -1,29 +1,62 @@
 """The pretrained DeBERTa-v3 that the accurate detector adapts."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curate.detect.pretrained import Weights, layer_weights, pinned_file
 
-REPO = "cross-encoder/nli-deberta-v3-base"
-REVISION = "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
-SHA256 = {
-    "model.safetensors": "d8148c6d49e0a7925134294c56326c71fe0ab1dc390e37355e00c7efbb488afa",
-    "tokenizer.json": "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
-}
-HEADS, NORM_EPSILON = 12, 1e-7
+NORM_EPSILON = 1e-7
 # Up to this distance between two pieces, each distance has a vector of its own. No question is longer.
 REACH = 128
+_TOKENIZER_SHA256 = "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964"
 
 
-def large_file(name: str) -> Path:
-    remedy = "Run `curate fetch accurate` once with a network, or leave --detector out."
-    return pinned_file(REPO, REVISION, name, SHA256[name], remedy)
+class Deberta(NamedTuple):
+    repo: str
+    revision: str
+    sha256: str
+    heads: int
+    download: str
+    cache_megabytes: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.repo}@{self.revision}"
+
+    def tokenizer_file(self) -> Path:
+        return self._file("tokenizer.json", _TOKENIZER_SHA256)
+
+    def weights(self) -> dict[str, NDArray[np.float32]]:
+        return _read_weights(self._file("model.safetensors", self.sha256))
+
+    def _file(self, name: str, sha256: str) -> Path:
+        remedy = "Run this once with a network (`curate fetch accurate` is enough for the shipped detector)."
+        return pinned_file(self.repo, self.revision, name, sha256, remedy)
 
 
-def large_weights(file: Path) -> dict[str, NDArray[np.float32]]:
+DEBERTA_LARGE = Deberta(
+    "cross-encoder/nli-deberta-v3-large",
+    "bab4bc7178836f731dcfd18c06ca9def0a137712",
+    "01cb91b046c0c88c538c06c6d2a8ab8b11f9b9c5f9c2ef0c8e20c4086710063c",
+    heads=16,
+    download="1.7 GB",
+    cache_megabytes=1600,
+)
+# Detectors of format 1 adapt this one.
+DEBERTA_BASE = Deberta(
+    "cross-encoder/nli-deberta-v3-base",
+    "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    "d8148c6d49e0a7925134294c56326c71fe0ab1dc390e37355e00c7efbb488afa",
+    heads=12,
+    download="750 MB",
+    cache_megabytes=600,
+)
+
+
+def _read_weights(file: Path) -> dict[str, NDArray[np.float32]]:
     """Named as the small encoder's are. `distances` has a row for each of -REACH to REACH."""
     from safetensors import safe_open
 
@@ -52,3 +85,9 @@ def large_weights(file: Path) -> dict[str, NDArray[np.float32]]:
 
 def layer_count(weights: Weights) -> int:
     return sum(name.endswith("qkv.weight") for name in weights)
+
+
+def distance_projections(base: Weights, layer: str, heads: int) -> NDArray[np.float32]:
+    """The distances' queries and keys, each as (head, width, distance). They are never tuned."""
+    projected = base["distances"] @ base[f"{layer}.qkv.weight"] + base[f"{layer}.qkv.bias"]
+    return projected.reshape(len(projected), 3, heads, -1).transpose(1, 2, 3, 0)[:2]

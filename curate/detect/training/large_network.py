@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from curate.detect.labels import LABELS
-from curate.detect.large.pretrained import HEADS, NORM_EPSILON, REACH, layer_count
+from curate.detect.large.pretrained import NORM_EPSILON, REACH, distance_projections, layer_count
 from curate.detect.pretrained import Weights
 from curate.detect.training.network import Adapted, Frozen, Tunable, pretrained_norm
 
@@ -14,7 +14,7 @@ FROZEN_SHARE = 1 / 3
 
 
 class LargeLayer(nn.Module):
-    def __init__(self, base: Weights, name: str, adapted: bool) -> None:
+    def __init__(self, base: Weights, name: str, heads: int, adapted: bool) -> None:
         super().__init__()
         linear = Adapted if adapted else Frozen
         self.qkv, self.mix, self.up, self.down = (
@@ -24,15 +24,11 @@ class LargeLayer(nn.Module):
             pretrained_norm(base, f"{name}.{p}", NORM_EPSILON).requires_grad_(adapted)
             for p in ("mix_norm", "down_norm")
         )
-        # Distances keep their pretrained queries and keys, as (head, width, distance).
-        projected = Frozen(base, f"{name}.qkv")(torch.tensor(base["distances"]))
-        self.distance_queries, self.distance_keys, _ = projected.view(len(projected), 3, HEADS, -1).permute(
-            1, 2, 3, 0
-        )
+        self.distance_queries, self.distance_keys = torch.tensor(distance_projections(base, name, heads))
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
-        count, length = present.shape
-        query, key, value = self.qkv(states).view(count, length, 3, HEADS, -1).permute(2, 3, 0, 1, 4)
+        (count, length), heads = present.shape, len(self.distance_keys)
+        query, key, value = self.qkv(states).view(count, length, 3, heads, -1).permute(2, 3, 0, 1, 4)
         query, key = query.contiguous(), key.contiguous()
         near = slice(REACH - length + 1, REACH + length)
         # One piece asks for another at a distance, and a distance asks for a piece.
@@ -57,12 +53,12 @@ class LargeNetwork(Tunable):
 
     exit_weights = (1.5,)
 
-    def __init__(self, base: Weights, groups: int) -> None:
+    def __init__(self, base: Weights, heads: int, groups: int) -> None:
         super().__init__()
         self.words = torch.from_numpy(base["words"])
         layers, width = layer_count(base), self.words.shape[1]
         self.layers = nn.ModuleList(
-            LargeLayer(base, f"layers.{n}", adapted=n >= FROZEN_SHARE * layers) for n in range(layers)
+            LargeLayer(base, f"layers.{n}", heads, adapted=n >= FROZEN_SHARE * layers) for n in range(layers)
         )
         self.head = nn.Parameter(torch.randn(2 * width, len(LABELS)) * 0.005)
         self.group_bias = nn.Parameter(torch.zeros(groups, len(LABELS)))

@@ -15,7 +15,7 @@ from curate.detect.evaluate import evaluate, headline
 from curate.detect.labels import Row
 from curate.detect.large.accurate import Accurate, log_odds_of, unhurried
 from curate.detect.large.encoder import LargeEncoder
-from curate.detect.large.pretrained import large_file, large_weights
+from curate.detect.large.pretrained import DEBERTA_LARGE
 from curate.detect.large.stored import LargeSettings, write_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.stored import StoredWeights, read_detector, write_detector
@@ -27,7 +27,8 @@ from curate.detect.training.recipe import Splits
 from curate.detect.training.stages import Stages
 from curate.text.lexicon import Lexicon
 
-SCHEDULE = Schedule(epochs=3, learning_rate=5e-4, negatives=1.3, written=0.12)
+BASE = DEBERTA_LARGE
+SCHEDULE = Schedule(epochs=3, learning_rate=4e-4, negatives=1.3, written=0.12)
 # These pass a sixth of the validation rows to the large encoder; passing twice as many adds 0.01 to F1.
 SCREEN_GATE, SMALL_GATE = 0.02, 0.04
 # F1 on the validation split is level from 0.25 to here, and precision is best at this end.
@@ -39,17 +40,18 @@ def add_large(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = 
     small = Cascade(str(start), unhurried(settings, SCREEN_GATE), small_weights)
     for row in own:
         small.check_group(row.group)
-    splits, tokenizer = Splits.read(), LargePieces(large_file("tokenizer.json"))
+    splits, tokenizer = Splits.read(), LargePieces(BASE.tokenizer_file())
 
-    base = large_weights(large_file("model.safetensors"))
     torch.manual_seed(seed)
-    stages = Stages(LargeNetwork(base, len(settings.groups)).quickened(), f"large, seed {seed}")
+    network = LargeNetwork(BASE.weights(), BASE.heads, len(settings.groups)).quickened()
+    stages = Stages(network, f"{BASE.repo}, seed {seed}")
     examples = Examples([*splits.training, *splits.written, *own], settings.groups, tokenizer)
     stages.run(examples, replace(SCHEDULE, seed=seed))
     weights = StoredWeights.of(large=stages.weights())
 
     say(f"Calibrating on {len(splits.validation):,} validation rows")
-    large = _calibrated(small, LargeEncoder(weights), Examples(splits.validation, settings.groups, tokenizer))
+    validation = Examples(splits.validation, settings.groups, tokenizer)
+    large = _calibrated(small, LargeEncoder(BASE, weights), validation)
     tested = evaluate(Accurate(str(folder), (settings, small_weights), large, weights), splits.test, lexicon)
     write_large(folder, replace(large, measured=headline(tested)), weights)
     write_detector(folder, settings, small_weights)
@@ -65,7 +67,7 @@ def _calibrated(small: Cascade, encoder: LargeEncoder, validation: Examples) -> 
             advance(1)
     outputs = np.column_stack([log_odds[reread], list(map(flag_logit, logits))])
     fit = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
-    settings = LargeSettings(SCREEN_GATE, SMALL_GATE, *fit, thresholds={})
+    settings = LargeSettings(BASE, SCREEN_GATE, SMALL_GATE, *fit, thresholds={})
     for number, both, own in zip(reread, outputs, logits, strict=True):
         log_odds[number] = verdict_of(settings.log_odds(rows[number].group, *both), own).log_odds
     thresholds = thresholds_for(expit(log_odds), validation, groups, LOWEST_THRESHOLD)
