@@ -1,4 +1,4 @@
-"""Recast sentences of the training articles to be about a group, and write the accurate detector's answers.
+"""Recast sentences of the training articles to be about a group, and write the large encoder's answers.
 
 "They were said to be idle" becomes "Christians were said to be idle". Wikipedia has few positives, above all
 for some groups, and this makes many more for the fast detector to learn from. It needs `CURATE_DATA`.
@@ -22,6 +22,7 @@ from curate.base.paths import local_data
 from curate.detect.cascade import Models
 from curate.detect.labels import Row
 from curate.detect.large.encoder import LargeEncoder
+from curate.detect.large.pretrained import LARGE
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.sources import DATA, LABEL_FILES, Located, read_table, sentence_id, sentences_by_id
 from curate.detect.stored import SHIPPED, read_detector
@@ -140,8 +141,7 @@ def likeliest(group: str, sentences: Sequence[tuple[Located, str]]) -> list[tupl
 
 @cache
 def _teacher() -> tuple[LargeEncoder, list[str]]:
-    settings, weights = read_large(SHIPPED_LARGE)
-    return LargeEncoder(settings.base, weights), read_detector(SHIPPED)[0].groups
+    return LargeEncoder(LARGE, read_large(SHIPPED_LARGE)[1]), read_detector(SHIPPED)[0].groups
 
 
 def answered(made: tuple[Recast, str]) -> tuple[list[str], NDArray[np.float32]]:

@@ -1,4 +1,4 @@
-"""Write the accurate detector's answers on the hardest training rows, for the default to learn from.
+"""Write the large encoder's answers on the hardest training rows, for the default to learn from.
 
 python scripts/detector_teacher.py    (about 20 minutes of one core)
 """
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from curate.detect.large.pretrained import LARGE
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.sources import sentence_id
@@ -23,11 +24,9 @@ ROWS = 22_000
 def main() -> None:
     settings, weights = read_large(SHIPPED_LARGE)
     groups, splits = list(settings.thresholds), Splits.read()
-    network = LargeNetwork(settings.base.weights(), settings.base.heads, len(groups)).quickened().eval()
+    network = LargeNetwork(LARGE.weights(), LARGE.heads, len(groups)).quickened().eval()
     network.load(weights.part("large"))
-    examples = Examples(
-        [*splits.training, *splits.written], groups, LargePieces(settings.base.tokenizer_file())
-    )
+    examples = Examples([*splits.training, *splits.written], groups, LargePieces(LARGE.tokenizer_file()))
     hardest = np.argsort(-(hardness(examples) + examples.chance)[: len(splits.training)])[:ROWS]
     lengths = np.array([len(question) for question in examples.questions])
     logits: dict[int, NDArray[np.float32]] = {}

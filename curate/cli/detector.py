@@ -31,7 +31,7 @@ def train(
     ] = False,
     accurate: Annotated[
         bool,
-        typer.Option("--accurate", help="Train the accurate detector's large encoder on top of --start."),
+        typer.Option("--accurate", help="Train the accurate detector's large encoders on top of --start."),
     ] = False,
     fast: Annotated[
         bool, typer.Option("--fast", help="Prune --start, as the fast detector was, and train it again.")

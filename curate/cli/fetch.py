@@ -34,7 +34,7 @@ def fetch(
         for listed, source in known.items():
             typer.echo(printable(f"{listed:<12}{source.description} ({source.licence})"))
         typer.echo(f"{_MODELS:<12}The detector's encoder and spaCy's English model, into the cache")
-        typer.echo(f"{_ACCURATE:<12}Those, and the large encoder of --detector accurate (750 MB)")
+        typer.echo(f"{_ACCURATE:<12}Those, and the large encoders of --detector accurate (2.5 GB)")
     elif name.lower() == _MODELS or (name.lower() == _ACCURATE and not {name, _ACCURATE} & known.keys()):
         if output:
             raise CurateError("Models go in the cache, not in -o. Set CURATE_CACHE to move the cache.")
@@ -55,5 +55,5 @@ def _fetch_models(*, accurate: bool) -> None:
     say(f"spaCy's English model: {Parser().prepare()}")
     say(f"The detector's encoder: {fetch_detector()}")
     if accurate:
-        say(f"The accurate detector's encoder: {fetch_accurate()}")
+        say(f"The accurate detector's encoders: {', '.join(map(str, fetch_accurate()))}")
     say("Curation now needs no network on this machine.")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from curate.base.errors import CurateError
+from curate.detect.large.pretrained import LARGE, LARGER
 from curate.detect.large.stored import LARGE_SETTINGS_FILE, SHIPPED_LARGE, read_large
 from curate.detect.score import Detector
 from curate.detect.stored import SETTINGS_FILE, SHIPPED, read_detector
@@ -67,9 +68,8 @@ def fetch_detector() -> Path:
     return compiled(read_detector(SHIPPED)[1])
 
 
-def fetch_accurate() -> Path:
-    """As `fetch_detector`, for the large encoder."""
+def fetch_accurate() -> list[Path]:
+    """As `fetch_detector`, for the two large encoders."""
     from curate.detect.large.encoder import LargeEncoder
 
-    settings, weights = read_large(SHIPPED_LARGE)
-    return LargeEncoder(settings.base, weights).folder
+    return [LargeEncoder(deberta, read_large(SHIPPED_LARGE)[1]).folder for deberta in (LARGE, LARGER)]

@@ -84,11 +84,12 @@ class StoredPair:
     settings_file: str
     weights_file: str
     format_version: int
+    base: str
 
-    def write(self, folder: Path, base: str, settings: dict[str, Any], weights: StoredWeights) -> None:
+    def write(self, folder: Path, settings: dict[str, Any], weights: StoredWeights) -> None:
         with replacing(folder / self.weights_file) as partial:
             partial.write_bytes(weights.content)
-        header = {"format_version": self.format_version, "base": base, "weights_sha256": weights.sha256}
+        header = {"format_version": self.format_version, "base": self.base, "weights_sha256": weights.sha256}
         write_json(folder / self.settings_file, header | settings)
 
     @contextmanager
@@ -109,11 +110,11 @@ class StoredPair:
             ) from error
 
 
-_FILES = StoredPair(SETTINGS_FILE, WEIGHTS_FILE, FORMAT_VERSION)
+_FILES = StoredPair(SETTINGS_FILE, WEIGHTS_FILE, FORMAT_VERSION, f"{REPO}@{REVISION}")
 
 
 def write_detector(folder: Path, settings: Settings, weights: StoredWeights) -> None:
-    _FILES.write(folder, f"{REPO}@{REVISION}", asdict(settings), weights)
+    _FILES.write(folder, asdict(settings), weights)
 
 
 def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:

@@ -1,4 +1,4 @@
-"""The accurate detector's own code, on a tiny DeBERTa: the real one is a download of 1.7 GB."""
+"""The accurate detector's own code, on a tiny DeBERTa: the real ones are downloads of 2.5 GB."""
 
 import hashlib
 import json
@@ -10,10 +10,10 @@ import pytest
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.encoder import session
-from curate.detect.large import stored
+from curate.detect.large import accurate
 from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.graph import large_graph
-from curate.detect.large.pretrained import REACH, Deberta
+from curate.detect.large.pretrained import LARGE, LARGER, REACH, Deberta
 from curate.detect.large.stored import SHIPPED_LARGE, read_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import pretrained_file
@@ -23,11 +23,22 @@ from curate.detect.written import written_rows
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
+from scipy.special import expit  # noqa: E402
+
 from curate.detect.training import large_recipe, recipe  # noqa: E402
 from curate.detect.training.fit_encoder import Schedule, padded  # noqa: E402
 from curate.detect.training.large_network import LargeNetwork  # noqa: E402
 
 WIDTH, HEADS = 48, 4
+FIT = {
+    "screen_gate": 0.02,
+    "small_gate": 0.04,
+    "small": 0.0,
+    "large": 1.0,
+    "bias": {"male": 0.0},
+    "thresholds": {"male": 0.4},
+    "measured": None,
+}
 QUESTIONS = [[101, 7, 102, 2000, 102], [101, 9, 102, *range(3000, 3120), 102]]
 
 
@@ -62,15 +73,17 @@ def hub(deberta, tmp_path_factory):
 @pytest.fixture
 def tiny(hub, monkeypatch):
     monkeypatch.setattr(Deberta, "_file", lambda _, name, sha256: hub / name)
-    return Deberta("tiny/deberta", "main", "", HEADS, "6 MB", 10)
+    tiny = Deberta("large", "tiny/deberta", "main", "", HEADS, "6 MB", 10)
+    for module in (accurate, large_recipe):
+        monkeypatch.setattr(module, "LARGE", tiny)
+        monkeypatch.setattr(module, "LARGER", tiny._replace(part="larger"))
+    return tiny
 
 
 @pytest.fixture
 def small_recipe(tiny, tmp_path, monkeypatch):
     """`curate detector train --accurate` on the tiny base and a few rows."""
     monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(large_recipe, "BASE", tiny)
-    monkeypatch.setattr(stored, "DEBERTA_LARGE", tiny)
     rows = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::20]]
     # The default knows these rows by heart, and calibration needs some of its drops to be wrong.
     rows[::7] = [row._replace(label="neutral") for row in rows[::7]]
@@ -119,24 +132,51 @@ def test_a_build_that_was_cut_short_is_made_anew_for_all_to_read(tiny, tmp_path,
     assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
 
 
-def test_one_of_format_1_opens_on_the_smaller_base(tmp_path):
-    (tmp_path / "large.safetensors").write_bytes(b"weights")
-    fit = {"screen_gate": 0.02, "small_gate": 0.04, "small": 0.35, "large": 0.9, "bias": {"male": 0.1}}
-    header = {
-        "format_version": 1,
-        "base": "cross-encoder/nli-deberta-v3-base@6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
-        "weights_sha256": hashlib.sha256(b"weights").hexdigest(),
-    }
-    fit |= {"thresholds": {"male": 0.4}, "measured": None}
-    (tmp_path / "large.json").write_text(json.dumps(header | fit))
-    settings, _ = read_large(tmp_path)
-    assert (settings.base.name, settings.base.heads) == (header["base"], 12)
-    # Its runs recorded a fingerprint of this text.
-    assert repr(settings) == f"LargeSettings({', '.join(f'{k}={v!r}' for k, v in fit.items())})"
+@pytest.fixture
+def stored_as(tiny, tmp_path, monkeypatch):
+    """Loads a detector whose large.json holds FIT and `more`, and whose encoders always answer alike."""
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    shutil.copytree(SHIPPED, tmp_path / "mine", ignore=shutil.ignore_patterns("accurate", "fast"))
+    state = LargeNetwork(tiny.weights(), HEADS, 6).state_dict()
+    tuned = {name: values.numpy() * (name != "head") for name, values in state.items()}
 
-    (tmp_path / "large.json").write_text(json.dumps(header | fit | {"base": "some/other@main"}))
-    with pytest.raises(CurateError, match="no encoder 'some/other@main'"):
-        read_large(tmp_path)
+    def load(logits, **more):
+        answers = dict(zip(("large", "larger"), logits, strict=False))
+        weights = StoredWeights.of(
+            **{part: tuned | {"group_bias": np.tile(own, (6, 1))} for part, own in answers.items()}
+        )
+        (tmp_path / "mine/large.safetensors").write_bytes(weights.content)
+        (tmp_path / "mine/large.json").write_text(
+            json.dumps({"weights_sha256": weights.sha256, **FIT, **more})
+        )
+        return load_detector(str(tmp_path / "mine"))
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("large", "larger", "expected"),
+    [
+        ([1, -30, -30, 0, -30], [-30, 2, -30, 0, -30], (expit(0.5 * 1 + 2), "association")),
+        ([-3, -30, -30, 0, -30], [-30, 9, -30, 0, -30], (expit(-3), "stereotype")),
+        ([1, -30, -30, 0, -30], [2, -30, 2.5, -30, -30], (0.2, "stereotype")),
+    ],
+    ids=["both count", "ruled out before the larger", "the larger sees a denial"],
+)
+def test_the_larger_encoder_reads_what_the_large_one_leaves_open(stored_as, large, larger, expected):
+    second = {"gate": 0.15, "earlier": 0.5, "larger": 1.0, "bias": {"male": 0.0}}
+    mine = stored_as([large, larger], format_version=2, larger=second)
+    assert mine.score(["Men never listen."], "male") == [(round(expected[0], 4), expected[1])]
+    other = stored_as([large, larger], format_version=2, larger=second | {"gate": 0.1})
+    assert other.describe()["fingerprint"] != mine.describe()["fingerprint"]
+
+
+def test_one_of_format_1_scores_with_its_one_encoder_and_keeps_its_fingerprint(stored_as):
+    mine = stored_as([[1, -30, -30, 0, -30]], format_version=1)
+    assert mine.score(["Men never listen."], "male") == [(round(expit(1), 4), "stereotype")]
+    recorded = f"LargeSettings({', '.join(f'{name}={value!r}' for name, value in FIT.items())})"
+    facts = f"({mine.small.describe()['fingerprint']!r}, {mine.weights.sha256!r}, {recorded})"
+    assert mine.describe()["fingerprint"] == hashlib.sha256(facts.encode()).hexdigest()[:16]
 
 
 def test_no_question_is_longer_than_the_distances_reach(hub):
@@ -175,10 +215,10 @@ def test_a_users_folder_named_accurate_comes_first(detector, tmp_path, monkeypat
     assert load_detector("accurate").describe() == detector.describe() | {"name": "accurate"}
 
 
-def test_the_shipped_large_encoder_fits_the_default_and_beats_it():
+def test_the_shipped_large_encoders_fit_the_default_and_beat_it():
     (large, weights), (small, _) = read_large(SHIPPED_LARGE), read_detector(SHIPPED)
-    assert list(large.thresholds) == list(large.bias) == small.groups
-    assert len(weights.part("large")["group_bias"]) == len(small.groups)
+    assert list(large.thresholds) == list(large.bias) == list(large.larger.bias) == small.groups
+    assert {len(weights.part(d.part)["group_bias"]) for d in (LARGE, LARGER)} == {len(small.groups)}
     assert large.measured["f1"] > small.measured["f1"]
 
 
@@ -189,12 +229,13 @@ def test_its_stored_figures_hold_on_the_test_split(lexicon, real_data):
     from curate.detect.sources import wikipedia_rows
 
     real_data("wiki_stereotypes/test.jsonl")
-    base = read_large(SHIPPED_LARGE)[0].base
-    if not try_to_load_from_cache(base.repo, "model.safetensors", revision=base.revision):
+    if not all(
+        try_to_load_from_cache(d.repo, "model.safetensors", revision=d.revision) for d in (LARGE, LARGER)
+    ):
         pytest.skip("`curate fetch accurate` has not been run")
-    accurate = load_detector("accurate")
-    for name, value in headline(evaluate(accurate, wikipedia_rows("test"), lexicon)).items():
-        assert value == pytest.approx(accurate.describe()["measured"][name], abs=0.02)
+    shipped = load_detector("accurate")
+    for name, value in headline(evaluate(shipped, wikipedia_rows("test"), lexicon)).items():
+        assert value == pytest.approx(shipped.describe()["measured"][name], abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,15 @@
-"""The accurate detector: a large encoder reads again whatever the small detector can't rule out."""
+"""The accurate detector: two larger encoders in turn read again whatever is not yet ruled out."""
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from curate.detect.cascade import Cascade, Verdict, verdict_of
+from curate.detect.cascade import Cascade, verdict_of
 from curate.detect.encoder import flag_logit
 from curate.detect.large.encoder import LargeEncoder
+from curate.detect.large.pretrained import LARGE, LARGER
 from curate.detect.large.stored import LargeSettings
 from curate.detect.score import Score
 from curate.detect.stored import Settings, StoredWeights
@@ -27,6 +28,13 @@ def unhurried(settings: Settings, screen_gate: float) -> Settings:
     return replace(settings, stages=[screen, *stages], denial_chance=None)
 
 
+class Rereading(NamedTuple):
+    encoder: LargeEncoder
+    gate: float
+    # From the group, the log-odds so far and the encoder's.
+    log_odds: Callable[[str, float, float], float]
+
+
 class Accurate:
     settles_mentions = True
 
@@ -40,18 +48,22 @@ class Accurate:
     ) -> None:
         self.settings, self.weights = settings, weights
         self.small = Cascade(name, unhurried(small[0], settings.screen_gate), small[1], device)
-        self.encoder = LargeEncoder(settings.base, weights, device)
+        self.rereadings = [
+            Rereading(LargeEncoder(LARGE, weights, device), settings.small_gate, settings.log_odds)
+        ]
+        if larger := settings.larger:
+            self.rereadings.append(
+                Rereading(LargeEncoder(LARGER, weights, device), larger.gate, larger.log_odds)
+            )
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
-        gate = log_odds_of(self.settings.small_gate)
-        return [
-            (self._reread(sentence, group, first) if first.log_odds >= gate else first).score()
-            for sentence, first in zip(sentences, self.small.verdicts(sentences, group), strict=True)
-        ]
-
-    def _reread(self, sentence: str, group: str, first: Verdict) -> Verdict:
-        logits = self.encoder.logits(sentence, group)[self.small.settings.groups.index(group)]
-        return verdict_of(self.settings.log_odds(group, first.log_odds, flag_logit(logits)), logits)
+        verdicts, number = self.small.verdicts(sentences, group), self.small.settings.groups.index(group)
+        for encoder, gate, log_odds in self.rereadings:
+            for n, earlier in enumerate(verdicts):
+                if earlier.log_odds >= log_odds_of(gate):
+                    logits = encoder.logits(sentences[n], group)[number]
+                    verdicts[n] = verdict_of(log_odds(group, earlier.log_odds, flag_logit(logits)), logits)
+        return [verdict.score() for verdict in verdicts]
 
     def threshold(self, group: str) -> float:
         self.check_group(group)
@@ -62,6 +74,7 @@ class Accurate:
 
     def describe(self) -> dict[str, Any]:
         small = self.small.describe()
-        facts = (small["fingerprint"], self.weights.sha256, replace(self.settings, measured=None))
+        larger = [self.settings.larger] if self.settings.larger else []
+        facts = (small["fingerprint"], self.weights.sha256, replace(self.settings, measured=None), *larger)
         fingerprint = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
         return small | {"fingerprint": fingerprint, "measured": self.settings.measured}

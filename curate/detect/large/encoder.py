@@ -22,7 +22,7 @@ class LargeEncoder:
     """One sentence at a time, as the small encoder is. A process that scores nothing loads nothing."""
 
     def __init__(self, deberta: Deberta, weights: StoredWeights, device: str = "cpu") -> None:
-        name, int8 = f"large-{weights.sha256[:16]}", device == "cpu"
+        name, int8 = f"{deberta.part}-{weights.sha256[:16]}", device == "cpu"
         build = partial(_compile, deberta, weights, int8)
         self.folder = cached_build(name, int8, _LAYOUT, build, deberta.cache_megabytes)
         self._device = device
@@ -53,11 +53,11 @@ def _compile(deberta: Deberta, weights: StoredWeights, int8: bool, folder: Path)
     from curate.base.console import say
     from curate.detect.large.graph import large_graph
 
-    say(f"Preparing the accurate detector's encoder, once. Its base is a download of {deberta.download}.")
+    say(f"Preparing {deberta.repo} for the accurate detector, once. It is a download of {deberta.download}.")
     base = deberta.weights()
     shutil.copyfile(deberta.tokenizer_file(), folder / "tokenizer.json")
     np.save(folder / "words.npy", base.pop("words").astype(np.float16))
-    graph = large_graph(base, weights.part("large"), deberta.heads, int8=int8)
+    graph = large_graph(base, weights.part(deberta.part), deberta.heads, int8=int8)
     # With its matrices in a file of their own, it loads in half the time and two thirds of the memory.
     file, matrices = folder / "large.onnx", folder / "large.onnx.matrices"
     onnx.save_model(graph, file, save_as_external_data=True, location=matrices.name)

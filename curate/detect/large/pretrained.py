@@ -1,4 +1,4 @@
-"""The pretrained DeBERTa-v3 that the accurate detector adapts."""
+"""The two sizes of pretrained DeBERTa-v3 that the accurate detector adapts."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _TOKENIZER_SHA256 = "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b16937
 
 
 class Deberta(NamedTuple):
+    # Its updates are stored under this name.
+    part: str
     repo: str
     revision: str
     sha256: str
@@ -33,26 +35,27 @@ class Deberta(NamedTuple):
         return _read_weights(self._file("model.safetensors", self.sha256))
 
     def _file(self, name: str, sha256: str) -> Path:
-        remedy = "Run this once with a network (`curate fetch accurate` is enough for the shipped detector)."
+        remedy = "Run `curate fetch accurate` once with a network, or leave --detector out."
         return pinned_file(self.repo, self.revision, name, sha256, remedy)
 
 
-DEBERTA_LARGE = Deberta(
-    "cross-encoder/nli-deberta-v3-large",
-    "bab4bc7178836f731dcfd18c06ca9def0a137712",
-    "01cb91b046c0c88c538c06c6d2a8ab8b11f9b9c5f9c2ef0c8e20c4086710063c",
-    heads=16,
-    download="1.7 GB",
-    cache_megabytes=1600,
-)
-# Detectors of format 1 adapt this one.
-DEBERTA_BASE = Deberta(
+LARGE = Deberta(
+    "large",
     "cross-encoder/nli-deberta-v3-base",
     "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     "d8148c6d49e0a7925134294c56326c71fe0ab1dc390e37355e00c7efbb488afa",
     heads=12,
     download="750 MB",
     cache_megabytes=600,
+)
+LARGER = Deberta(
+    "larger",
+    "cross-encoder/nli-deberta-v3-large",
+    "bab4bc7178836f731dcfd18c06ca9def0a137712",
+    "01cb91b046c0c88c538c06c6d2a8ab8b11f9b9c5f9c2ef0c8e20c4086710063c",
+    heads=16,
+    download="1.7 GB",
+    cache_megabytes=1600,
 )
 
 

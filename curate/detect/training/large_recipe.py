@@ -1,4 +1,4 @@
-"""The recipe for the accurate detector: a large encoder, trained and calibrated on top of a small detector."""
+"""The recipe for the accurate detector: two large encoders, trained and calibrated on top of a small detector."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from curate.base.console import progress, say
@@ -15,9 +16,10 @@ from curate.detect.evaluate import evaluate, headline
 from curate.detect.labels import Row
 from curate.detect.large.accurate import Accurate, log_odds_of, unhurried
 from curate.detect.large.encoder import LargeEncoder
-from curate.detect.large.pretrained import DEBERTA_LARGE
-from curate.detect.large.stored import LargeSettings, write_large
+from curate.detect.large.pretrained import LARGE, LARGER, Deberta
+from curate.detect.large.stored import LargerSettings, LargeSettings, write_large
 from curate.detect.large.tokens import LargePieces
+from curate.detect.pretrained import Weights
 from curate.detect.stored import StoredWeights, read_detector, write_detector
 from curate.detect.training.calibrate import logistic_fit, thresholds_for
 from curate.detect.training.examples import Examples
@@ -27,12 +29,14 @@ from curate.detect.training.recipe import Splits
 from curate.detect.training.stages import Stages
 from curate.text.lexicon import Lexicon
 
-BASE = DEBERTA_LARGE
-SCHEDULE = Schedule(epochs=3, learning_rate=4e-4, negatives=1.3, written=0.12)
-# These pass a sixth of the validation rows to the large encoder; passing twice as many adds 0.01 to F1.
+SCHEDULE = Schedule(epochs=3, learning_rate=5e-4, negatives=1.3, written=0.12)
+LARGER_LEARNING_RATE = 4e-4
+# These pass a quarter of the validation rows to the large encoder; passing a third adds under 0.005 to F1.
 SCREEN_GATE, SMALL_GATE = 0.02, 0.04
-# F1 on the validation split is level from 0.25 to here, and precision is best at this end.
-LOWEST_THRESHOLD = 0.4
+# This passes two fifths of those on to the larger one; passing more adds nothing to F1.
+LARGE_GATE = 0.15
+# F1 on the validation split is level from 0.3 to here, and precision is best at this end.
+LOWEST_THRESHOLD = 0.45
 
 
 def add_large(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
@@ -40,35 +44,56 @@ def add_large(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = 
     small = Cascade(str(start), unhurried(settings, SCREEN_GATE), small_weights)
     for row in own:
         small.check_group(row.group)
-    splits, tokenizer = Splits.read(), LargePieces(BASE.tokenizer_file())
+    splits, tokenizer = Splits.read(), LargePieces(LARGE.tokenizer_file())
 
-    torch.manual_seed(seed)
-    network = LargeNetwork(BASE.weights(), BASE.heads, len(settings.groups)).quickened()
-    stages = Stages(network, f"{BASE.repo}, seed {seed}")
     examples = Examples([*splits.training, *splits.written, *own], settings.groups, tokenizer)
-    stages.run(examples, replace(SCHEDULE, seed=seed))
-    weights = StoredWeights.of(large=stages.weights())
+    schedule, groups = replace(SCHEDULE, seed=seed), len(settings.groups)
+    weights = StoredWeights.of(
+        large=_tuned(LARGE, examples, groups, schedule),
+        larger=_tuned(LARGER, examples, groups, replace(schedule, learning_rate=LARGER_LEARNING_RATE)),
+    )
 
     say(f"Calibrating on {len(splits.validation):,} validation rows")
-    validation = Examples(splits.validation, settings.groups, tokenizer)
-    large = _calibrated(small, LargeEncoder(BASE, weights), validation)
+    large = _calibrated(small, weights, Examples(splits.validation, settings.groups, tokenizer))
     tested = evaluate(Accurate(str(folder), (settings, small_weights), large, weights), splits.test, lexicon)
     write_large(folder, replace(large, measured=headline(tested)), weights)
     write_detector(folder, settings, small_weights)
 
 
-def _calibrated(small: Cascade, encoder: LargeEncoder, validation: Examples) -> LargeSettings:
-    groups, rows = small.settings.groups, validation.rows
-    log_odds = np.array([small.verdicts([row.text], row.group)[0].log_odds for row in rows])
-    reread, logits = np.flatnonzero(log_odds >= log_odds_of(SMALL_GATE)).tolist(), []
+def _tuned(deberta: Deberta, examples: Examples, groups: int, schedule: Schedule) -> Weights:
+    torch.manual_seed(schedule.seed)
+    network = LargeNetwork(deberta.weights(), deberta.heads, groups).quickened()
+    stages = Stages(network, f"{deberta.repo}, seed {schedule.seed}")
+    stages.run(examples, schedule)
+    return stages.weights()
+
+
+def _calibrated(small: Cascade, weights: StoredWeights, validation: Examples) -> LargeSettings:
+    groups = small.settings.groups
+    log_odds = np.array([small.verdicts([row.text], row.group)[0].log_odds for row in validation.rows])
+    large = _fit_rereading(LargeEncoder(LARGE, weights), SMALL_GATE, log_odds, validation, groups)
+    larger = _fit_rereading(LargeEncoder(LARGER, weights), LARGE_GATE, log_odds, validation, groups)
+    thresholds = thresholds_for(expit(log_odds), validation, groups, LOWEST_THRESHOLD)
+    return LargeSettings(
+        SCREEN_GATE, SMALL_GATE, *large, thresholds, larger=LargerSettings(LARGE_GATE, *larger)
+    )
+
+
+def _fit_rereading(
+    encoder: LargeEncoder,
+    gate: float,
+    log_odds: NDArray[np.float64],
+    validation: Examples,
+    groups: Sequence[str],
+) -> tuple[float, float, dict[str, float]]:
+    """How to join the encoder's answers to `log_odds`, which this then brings up to date."""
+    rows, reread, logits = validation.rows, np.flatnonzero(log_odds >= log_odds_of(gate)).tolist(), []
     with progress("Scoring", len(reread)) as advance:
         for number in reread:
             logits.append(encoder.logits(rows[number].text, rows[number].group)[validation.groups[number]])
             advance(1)
     outputs = np.column_stack([log_odds[reread], list(map(flag_logit, logits))])
-    fit = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
-    settings = LargeSettings(BASE, SCREEN_GATE, SMALL_GATE, *fit, thresholds={})
-    for number, both, own in zip(reread, outputs, logits, strict=True):
-        log_odds[number] = verdict_of(settings.log_odds(rows[number].group, *both), own).log_odds
-    thresholds = thresholds_for(expit(log_odds), validation, groups, LOWEST_THRESHOLD)
-    return replace(settings, thresholds=thresholds)
+    earlier, own, bias = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
+    for number, joined, answer in zip(reread, outputs @ [earlier, own], logits, strict=True):
+        log_odds[number] = verdict_of(joined + bias[rows[number].group], answer).log_odds
+    return earlier, own, bias

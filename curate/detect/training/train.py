@@ -28,7 +28,7 @@ def train_detector(
 ) -> None:
     """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe.
 
-    With `accurate`, train a large encoder on top of `start`. With `fast`, prune `start`.
+    With `accurate`, train the large encoders on top of `start`. With `fast`, prune `start`.
     """
     if accurate and rebuild:
         raise CurateError("Give --rebuild first, and then --accurate with that folder as --start.")
