@@ -1,1 +1,1 @@
-"""The large encoder behind `--detector accurate`."""
+"""The large encoders behind `--detector accurate`."""
