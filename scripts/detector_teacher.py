@@ -25,7 +25,7 @@ def main() -> None:
     settings, weights = read_large(SHIPPED_LARGE)
     groups, splits = list(settings.thresholds), Splits.read()
     network = LargeNetwork(LARGE.weights(), LARGE.heads, len(groups)).quickened().eval()
-    network.load(weights.part("large"))
+    network.load(weights.part(LARGE.part))
     examples = Examples([*splits.training, *splits.written], groups, LargePieces(LARGE.tokenizer_file()))
     hardest = np.argsort(-(hardness(examples) + examples.chance)[: len(splits.training)])[:ROWS]
     lengths = np.array([len(question) for question in examples.questions])

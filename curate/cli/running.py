@@ -12,7 +12,6 @@ import typer
 
 from curate.base.errors import CurateError
 from curate.cli.options import Keep, Lexicons, OnError, Seed, TextColumn, Workers
-from curate.run.tuning import keep_pandas_out, rare_collections, skip_last_collection
 
 if TYPE_CHECKING:
     from curate.run.job import Job
@@ -78,6 +77,8 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
     def decorate(make_job: Callable[..., "Job"]) -> Callable[..., None]:
         @wraps(make_job)
         def command(**arguments: Any) -> None:
+            from curate.run.tuning import rare_collections, skip_last_collection
+
             options = RunOptions(**{known.name: arguments.pop(known.name) for known in shared})
             skip_last_collection()
             with rare_collections():
@@ -94,6 +95,7 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
 def _run(job: "Job", options: RunOptions) -> None:
     from curate.run.locks import Share
     from curate.run.runner import run_job, run_share
+    from curate.run.tuning import keep_pandas_out
 
     keep_pandas_out()
     given = {field.name: getattr(options, field.name, None) for field in fields(job)}

@@ -72,4 +72,5 @@ def fetch_accurate() -> list[Path]:
     """As `fetch_detector`, for the two large encoders."""
     from curate.detect.large.encoder import LargeEncoder
 
-    return [LargeEncoder(deberta, read_large(SHIPPED_LARGE)[1]).folder for deberta in (LARGE, LARGER)]
+    _, weights = read_large(SHIPPED_LARGE)
+    return [LargeEncoder(deberta, weights).folder for deberta in (LARGE, LARGER)]
