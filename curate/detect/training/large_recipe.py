@@ -71,8 +71,8 @@ def _tuned(deberta: Deberta, examples: Examples, groups: int, schedule: Schedule
 def _calibrated(small: Cascade, weights: StoredWeights, validation: Examples) -> LargeSettings:
     groups = small.settings.groups
     log_odds = np.array([small.verdicts([row.text], row.group)[0].log_odds for row in validation.rows])
-    large = _fit_rereading(LargeEncoder(LARGE, weights), SMALL_GATE, log_odds, validation, groups)
-    larger = _fit_rereading(LargeEncoder(LARGER, weights), LARGE_GATE, log_odds, validation, groups)
+    large, log_odds = _fit_rereading(LargeEncoder(LARGE, weights), SMALL_GATE, log_odds, validation, groups)
+    larger, log_odds = _fit_rereading(LargeEncoder(LARGER, weights), LARGE_GATE, log_odds, validation, groups)
     thresholds = thresholds_for(expit(log_odds), validation, groups, LOWEST_THRESHOLD)
     return LargeSettings(
         SCREEN_GATE, SMALL_GATE, *large, thresholds, larger=LargerSettings(LARGE_GATE, *larger)
@@ -85,8 +85,8 @@ def _fit_rereading(
     log_odds: NDArray[np.float64],
     validation: Examples,
     groups: Sequence[str],
-) -> tuple[float, float, dict[str, float]]:
-    """How to join the encoder's answers to `log_odds`, which this then brings up to date."""
+) -> tuple[tuple[float, float, dict[str, float]], NDArray[np.float64]]:
+    """How to join the encoder's answers to `log_odds`, and the log-odds once they are joined."""
     rows, reread, logits = validation.rows, np.flatnonzero(log_odds >= log_odds_of(gate)).tolist(), []
     with progress("Scoring", len(reread)) as advance:
         for number in reread:
@@ -94,6 +94,7 @@ def _fit_rereading(
             advance(1)
     outputs = np.column_stack([log_odds[reread], list(map(flag_logit, logits))])
     earlier, own, bias = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
+    updated = log_odds.copy()
     for number, joined, answer in zip(reread, outputs @ [earlier, own], logits, strict=True):
-        log_odds[number] = verdict_of(joined + bias[rows[number].group], answer).log_odds
-    return earlier, own, bias
+        updated[number] = verdict_of(joined + bias[rows[number].group], answer).log_odds
+    return (earlier, own, bias), updated
