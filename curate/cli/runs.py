@@ -52,11 +52,12 @@ def undo(
 ) -> None:
     """Restore a run's input, from the run folder alone."""
     from curate.base.console import say, warn
+    from curate.report.numbers import counted
     from curate.store.folder import REJECTED, RunFolder
     from curate.store.undo import write_restored
 
     opened = RunFolder.open(run)
-    say(f"Restored {write_restored(opened, output, overwrite):,} rows to {output}.")
+    say(f"Restored {counted(write_restored(opened, output, overwrite), 'row')} to {output}.")
     if rejected := sum(len(part.rejected_rows) for part in opened.manifest.parts):
         warn(
             f"{rejected:,} rows that the run could not read are not among them. They are in {opened.path / REJECTED}."
