@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.pretrained import LARGE, LARGER
 from curate.detect.large.stored import LargeSettings
 from curate.detect.score import Score
-from curate.detect.stored import Settings, StoredWeights
+from curate.detect.stored import Settings, Stage, StoredWeights
 
 
 def log_odds_of(probability: float) -> float:
@@ -31,8 +31,8 @@ def unhurried(settings: Settings, screen_gate: float) -> Settings:
 class Rereading(NamedTuple):
     encoder: LargeEncoder
     gate: float
-    # From the group, the log-odds so far and the encoder's.
-    log_odds: Callable[[str, float, float], float]
+    # The log-odds so far take the screen's place in it.
+    stage: Stage
 
 
 class Accurate:
@@ -49,20 +49,21 @@ class Accurate:
         self.settings, self.weights = settings, weights
         self.small = Cascade(name, unhurried(small[0], settings.screen_gate), small[1], device)
         self.rereadings = [
-            Rereading(LargeEncoder(LARGE, weights, device), settings.small_gate, settings.log_odds)
+            Rereading(LargeEncoder(LARGE, weights, device), settings.small_gate, settings.stage)
         ]
         if larger := settings.larger:
             self.rereadings.append(
-                Rereading(LargeEncoder(LARGER, weights, device), larger.gate, larger.log_odds)
+                Rereading(LargeEncoder(LARGER, weights, device), larger.gate, larger.stage)
             )
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
         verdicts, number = self.small.verdicts(sentences, group), self.small.settings.groups.index(group)
-        for encoder, gate, log_odds in self.rereadings:
+        for encoder, gate, stage in self.rereadings:
             for n, earlier in enumerate(verdicts):
                 if earlier.log_odds >= log_odds_of(gate):
                     logits = encoder.logits(sentences[n], group)[number]
-                    verdicts[n] = verdict_of(log_odds(group, earlier.log_odds, flag_logit(logits)), logits)
+                    log_odds = stage.log_odds(group, earlier.log_odds, flag_logit(logits))
+                    verdicts[n] = verdict_of(log_odds, logits)
         return [verdict.score() for verdict in verdicts]
 
     def threshold(self, group: str) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.detect.large.pretrained import LARGE, LARGER
-from curate.detect.stored import SHIPPED, StoredPair, StoredWeights
+from curate.detect.stored import SHIPPED, Stage, StoredPair, StoredWeights
 
 FORMAT_VERSION = 2
 SHIPPED_LARGE = SHIPPED / "accurate"
@@ -23,8 +23,9 @@ class LargerSettings:
     bias: dict[str, float]
     base: str = LARGER.name
 
-    def log_odds(self, group: str, earlier: float, larger: float) -> float:
-        return self.earlier * earlier + self.larger * larger + self.bias[group]
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.earlier, self.larger, self.bias)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class LargeSettings:
     # Format 1 has none, and its fingerprint is of a repr without it.
     larger: LargerSettings | None = field(default=None, repr=False)
 
-    def log_odds(self, group: str, small: float, large: float) -> float:
-        return self.small * small + self.large * large + self.bias[group]
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.small, self.large, self.bias)
 
 
 def write_large(folder: Path, settings: LargeSettings, weights: StoredWeights) -> None:

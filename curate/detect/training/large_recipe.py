@@ -20,7 +20,7 @@ from curate.detect.large.pretrained import LARGE, LARGER, Deberta
 from curate.detect.large.stored import LargerSettings, LargeSettings, write_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import Weights
-from curate.detect.stored import StoredWeights, read_detector, write_detector
+from curate.detect.stored import Stage, StoredWeights, read_detector, write_detector
 from curate.detect.training.calibrate import logistic_fit, thresholds_for
 from curate.detect.training.examples import Examples
 from curate.detect.training.fit_encoder import Schedule
@@ -93,8 +93,8 @@ def _fit_rereading(
             logits.append(encoder.logits(rows[number].text, rows[number].group)[validation.groups[number]])
             advance(1)
     outputs = np.column_stack([log_odds[reread], list(map(flag_logit, logits))])
-    earlier, own, bias = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
-    updated = log_odds.copy()
-    for number, joined, answer in zip(reread, outputs @ [earlier, own], logits, strict=True):
-        updated[number] = verdict_of(joined + bias[rows[number].group], answer).log_odds
-    return (earlier, own, bias), updated
+    fit = logistic_fit(outputs, validation.groups[reread], validation.positive[reread], groups)
+    stage, updated = Stage(*fit), log_odds.copy()
+    for number, both, answer in zip(reread, outputs, logits, strict=True):
+        updated[number] = verdict_of(stage.log_odds(rows[number].group, *both), answer).log_odds
+    return fit, updated
