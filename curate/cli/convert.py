@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from curate.cli.options import Inputs, OnError, TextColumn, Workers
+from curate.cli.options import Encoding, Inputs, OnError, Quoting, TextColumn, Workers
 
 commands = typer.Typer()
 
@@ -26,6 +26,8 @@ def convert(
     ] = None,
     text_column: TextColumn = None,
     on_error: OnError = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
     workers: Workers = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
 ) -> None:
@@ -39,6 +41,8 @@ def convert(
         format=format,
         text_column=text_column,
         on_error=on_error or "stop",
+        encoding=encoding,
+        quoting=quoting,
         workers=workers,
         overwrite=overwrite,
     )

@@ -32,6 +32,16 @@ OnError = Annotated[
         metavar="stop|skip", help="At a faulty row, stop, or copy it to rejected.jsonl.  [default: stop]"
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="E", help="How text files were saved, such as cp1252.  [default: UTF-8]"),
+]
+Quoting = Annotated[
+    str | None,
+    typer.Option(
+        metavar="csv|none", help='Whether a " in a CSV or TSV file encloses a cell, or is plain text.'
+    ),
+]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Decides every random choice.  [default: 0]")]
 Names = Annotated[
     bool, typer.Option("--names", help="Treat people's gendered first names as references too.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from curate.cli.options import Inputs, Lexicons, OnError, Seed, TextColumn, Workers
+from curate.cli.options import Encoding, Inputs, Lexicons, OnError, Quoting, Seed, TextColumn, Workers
 
 commands = typer.Typer()
 
@@ -49,6 +49,8 @@ def report(
     lexicon: Lexicons = None,
     text_column: TextColumn = None,
     on_error: OnError = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
     seed: Seed = None,
     workers: Workers = None,
     overwrite: Annotated[
@@ -75,6 +77,8 @@ def report(
         on_error or "stop",
         seed or 0,
         workers,
+        encoding,
+        quoting,
     )
     shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite)
     for shift in shifts:
@@ -102,6 +106,8 @@ def grid(
     lexicon: Lexicons = None,
     text_column: TextColumn = None,
     on_error: OnError = None,
+    encoding: Encoding = None,
+    quoting: Quoting = None,
     seed: Seed = None,
     workers: Workers = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Make the runs anew.")] = False,
@@ -119,6 +125,8 @@ def grid(
         lexicons=lexicon or (),
         text_column=text_column,
         on_error=on_error or "stop",
+        encoding=encoding,
+        quoting=quoting,
         overwrite=overwrite,
     )
     run_grid(job, method or (), group or (), detector, workers, results)

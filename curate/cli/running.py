@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from curate.base.errors import CurateError
-from curate.cli.options import Keep, Lexicons, OnError, Seed, TextColumn, Workers
+from curate.cli.options import Encoding, Keep, Lexicons, OnError, Quoting, Seed, TextColumn, Workers
 
 if TYPE_CHECKING:
     from curate.run.job import Job
@@ -48,6 +48,8 @@ class RunOptions:
     keep: Keep = None
     text_column: TextColumn = None
     on_error: OnError = None
+    encoding: Encoding = None
+    quoting: Quoting = None
     lexicons: Lexicons = None
     seed: Seed = None
     format: Annotated[

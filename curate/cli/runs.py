@@ -65,7 +65,7 @@ def undo(
 
 
 @commands.command()
-@runs_job(without=("text_column", "on_error", "lexicons", "seed"))
+@runs_job(without=("text_column", "on_error", "encoding", "quoting", "lexicons", "seed"))
 def apply(
     run: Run,
     threshold: Annotated[
@@ -80,7 +80,7 @@ def apply(
 
 
 @commands.command()
-@runs_job(without=("text_column", "on_error", "lexicons", "keep"))
+@runs_job(without=("text_column", "on_error", "encoding", "quoting", "lexicons", "keep"))
 def placebo(run: Run) -> "Job":
     """Drop as much text as a run did, at random."""
     from curate.run.derived import placebo_job

@@ -76,13 +76,17 @@ def open_corpus(
     *,
     text_column: str | None = None,
     on_error: str = "stop",
+    encoding: str | None = None,
+    quoting: str | None = None,
     split: bool = True,
 ) -> Corpus:
     """Find the files, fix one schema and cut the shards. `split=False` gives one shard for each file."""
     if on_error not in ("stop", "skip"):
         raise CurateError(f"--on-error can't be {on_error}. {suggest(on_error, ('stop', 'skip'))}")
     found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs)
-    request = Request(text_column or found.text_column, on_error == "skip")
+    request = Request(
+        text_column or found.text_column, on_error == "skip", encoding=encoding, quoting=quoting
+    )
     pipe = Pipe() if found.is_stream else None
 
     def survey(source: Source) -> Survey:

@@ -36,6 +36,8 @@ class Source:
     style: Style = Style()
     # Its own columns, which may be fewer than the corpus's.
     columns: tuple[str, ...] = ()
+    # The split that its data set puts it in, such as "test", if it has splits.
+    split: str | None = None
 
     @property
     def relative_path(self) -> str:

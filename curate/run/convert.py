@@ -33,6 +33,8 @@ def convert(
     format: str | None = None,
     text_column: str | None = None,
     on_error: str = "stop",
+    encoding: str | None = None,
+    quoting: str | None = None,
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Converted:
@@ -41,7 +43,9 @@ def convert(
     output_format = _format(path, format)
     rejected_file = Path(f"{path or 'stdout'}.rejected.jsonl")
     _check_free(path, inputs, overwrite)
-    corpus = open_corpus(inputs, text_column=text_column, on_error=on_error)
+    corpus = open_corpus(
+        inputs, text_column=text_column, on_error=on_error, encoding=encoding, quoting=quoting
+    )
     _check_free(path, [source.location for source in corpus.sources], overwrite)
     rows = rejected = 0
     try:

@@ -73,5 +73,7 @@ def _same_input(run: RunFolder, steps: list[Step], output: str | Path) -> Job:
         lexicons=[Path(folder) for folder in manifest.lexicons],
         text_column=manifest.text_column,
         on_error=manifest.settings["on_error"],
+        encoding=manifest.settings.get("encoding"),
+        quoting=manifest.settings.get("quoting"),
         follows=run,
     )

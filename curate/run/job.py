@@ -25,6 +25,8 @@ class Job:
     lexicons: Sequence[Path] = ()
     text_column: str | None = None
     on_error: str = "stop"
+    encoding: str | None = None
+    quoting: str | None = None
     drop_empty: bool = False
     format: str | None = None
     mirror: bool = False

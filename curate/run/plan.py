@@ -55,7 +55,14 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
             "Only the last step can keep originals, since a row and its copy share one number. Move it."
         )
     destination, kept = destination_of(job), kept_sentences(job.keep)
-    corpus = open_corpus(job.inputs, text_column=job.text_column, on_error=job.on_error, split=not job.mirror)
+    corpus = open_corpus(
+        job.inputs,
+        text_column=job.text_column,
+        on_error=job.on_error,
+        encoding=job.encoding,
+        quoting=job.quoting,
+        split=not job.mirror,
+    )
     if job.follows:
         check_unchanged(job.follows, corpus)
     if job.mirror and corpus.is_stream:
@@ -102,6 +109,8 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
             "seed": job.seed,
             "drop_empty": job.drop_empty,
             "on_error": job.on_error,
+            "encoding": job.encoding,
+            "quoting": job.quoting,
             "dry_run": job.dry_run,
             "keep": f"{seeded_hash(0, *sorted(plan.kept)):016x}" if plan.kept else None,
         },

@@ -36,6 +36,8 @@ class Options:
     on_error: str = "stop"
     seed: int = 0
     workers: int | None = None
+    encoding: str | None = None
+    quoting: str | None = None
 
 
 _DEFAULTS = Options()
@@ -54,7 +56,14 @@ def corpus_report(
     lexicon = load_lexicon(lexicons)
     targets = [lexicon.group(name).name for name in options.targets or _targets_of(inputs[1:])]
     corpora = [
-        open_corpus([path], text_column=options.text_column, on_error=options.on_error) for path in inputs
+        open_corpus(
+            [path],
+            text_column=options.text_column,
+            on_error=options.on_error,
+            encoding=options.encoding,
+            quoting=options.quoting,
+        )
+        for path in inputs
     ]
     subject = Subject(
         corpora[0], lexicons, options.workers, options.seed, corpora[1] if corpora[1:] else None

@@ -17,6 +17,8 @@ _SETTINGS: dict[str, type] = {
     "lexicons": list,
     "text_column": str,
     "on_error": str,
+    "encoding": str,
+    "quoting": str,
     "drop_empty": bool,
     "format": str,
     "mirror": bool,

@@ -48,7 +48,11 @@ def reopen_input(run: RunFolder) -> Corpus:
     """The corpus that `run` read, if it is still there and unchanged."""
     manifest = run.manifest
     corpus = open_corpus(
-        inputs_of(run), text_column=manifest.text_column, on_error=manifest.settings["on_error"]
+        inputs_of(run),
+        text_column=manifest.text_column,
+        on_error=manifest.settings["on_error"],
+        encoding=manifest.settings.get("encoding"),
+        quoting=manifest.settings.get("quoting"),
     )
     check_unchanged(run, corpus)
     return corpus

@@ -19,6 +19,9 @@ class Request(NamedTuple):
     skip_errors: bool
     # False for the last source: no document comes after it, so its own need not be counted.
     needs_count: bool = True
+    # What the user said of how text files were saved.
+    encoding: str | None = None
+    quoting: str | None = None
 
 
 class Part(NamedTuple):
