@@ -1,7 +1,7 @@
 """An input file, and the parts of it that workers read on their own."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Format = Literal["parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"]
 COMPRESSIONS = {"gz": "gz", "gzip": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zstd": "zst"}
@@ -38,6 +38,8 @@ class Source:
     columns: tuple[str, ...] = ()
     # The split that its data set puts it in, such as "test", if it has splits.
     split: str | None = None
+    # The columns that its folders name, as in lang=en/, with their values.
+    partition: tuple[tuple[str, Any], ...] = ()
 
     @property
     def relative_path(self) -> str:
