@@ -9,7 +9,7 @@ import numpy as np
 
 from curate.text.batch import Indices
 from curate.text.characters import Mask
-from curate.text.language import TOPIC_PARTS, english
+from curate.text.language import TOPIC_PARTS, Language
 from curate.text.lexicon import Lexicon
 from curate.text.terms import Group, Term
 from curate.text.words import Phrases, Vocabulary
@@ -30,8 +30,8 @@ class Entry(NamedTuple):
 
 class Index:
     def __init__(self, lexicon: Lexicon) -> None:
-        self.groups = list(lexicon.groups.values())
-        classes = _word_classes(self.groups)
+        self.groups, self.language = list(lexicon.groups.values()), lexicon.language
+        classes = _word_classes(self.groups, self.language)
         terms = [
             (term, word) for group in self.groups for term in group.terms for word in term.forms.values()
         ]
@@ -101,8 +101,7 @@ def _exact_marks(phrase: str) -> list[tuple[int, int]]:
     return [(mark.start(), ord(mark[0])) for mark in exact]
 
 
-def _word_classes(groups: list[Group]) -> dict[str, list[str]]:
-    language = english()
+def _word_classes(groups: list[Group], language: Language) -> dict[str, list[str]]:
     classes = dict(language.classes)
     for topic, lists in language.topics.items():
         classes |= {f"topic {topic} {part}": lists.get(part, []) for part in TOPIC_PARTS}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from curate.base.errors import CurateError, suggest
 from curate.base.paths import shipped
-from curate.text.language import english
+from curate.text.language import Language, earlier_english, english
 from curate.text.lexicon_file import LexiconFile
 from curate.text.terms import Attribute, Group, Term
 
@@ -23,6 +23,9 @@ class Lexicon:
     # By axis, then by name.
     groups: dict[str, Group]
     attributes: tuple[Attribute, ...]
+    language: Language
+    # The groups' files, in the order in which their attributes were pooled.
+    texts: tuple[str, ...]
     fingerprint: str
 
     def group(self, name: str) -> Group:
@@ -49,26 +52,39 @@ def load_lexicon(folders: Sequence[Path] = ()) -> Lexicon:
     """A user's file adds a group, or takes the place of the shipped group of the same name."""
     if not folders:
         return _shipped_lexicon()
-    return _merged(_shipped_files(), *(_read_folder(Path(folder)) for folder in folders))
+    return _merged(
+        english(), _shipped_files(), *(_read_folder(Path(folder), english()) for folder in folders)
+    )
+
+
+def earlier_lexicon(
+    kept_in: Path, language_text: str, group_texts: Iterable[str], folders: Sequence[Path] = ()
+) -> Lexicon:
+    """The lexicon that those texts make, and the user's `folders` over them. No shipped group joins it."""
+    language = earlier_english(language_text)
+    files = [LexiconFile(kept_in, text, language) for text in group_texts]
+    return _merged(
+        language, {file.group.name: file for file in files}, *(_read_folder(f, language) for f in folders)
+    )
 
 
 @cache
 def _shipped_lexicon() -> Lexicon:
-    return _merged(_shipped_files())
+    return _merged(english(), _shipped_files())
 
 
 @cache
 def _shipped_files() -> dict[str, LexiconFile]:
-    return _read_folder(shipped("lexicons"))
+    return _read_folder(shipped("lexicons"), english())
 
 
-def _read_folder(folder: Path) -> dict[str, LexiconFile]:
+def _read_folder(folder: Path, language: Language) -> dict[str, LexiconFile]:
     paths = [folder] if folder.is_file() else sorted(folder.glob("[!.]*.toml"))
     if not paths:
         cause = "holds no .toml file" if folder.is_dir() else "does not exist"
         raise CurateError(f"{folder} {cause}. Give --lexicon a folder with one TOML file for each group.")
     files: dict[str, LexiconFile] = {}
-    for file in map(LexiconFile, paths):
+    for file in (LexiconFile.read(path, language) for path in paths):
         name = file.group.name
         if name in files:
             file.fail(f"{files[name].path} already describes {name}. Rename one of the groups.", "name")
@@ -76,15 +92,17 @@ def _read_folder(folder: Path) -> dict[str, LexiconFile]:
     return files
 
 
-def _merged(*folders: Mapping[str, LexiconFile]) -> Lexicon:
+def _merged(language: Language, *folders: Mapping[str, LexiconFile]) -> Lexicon:
     by_name = {name: file for folder in folders for name, file in folder.items()}
     files = sorted(by_name.values(), key=lambda file: (file.group.axis, file.group.name))
     attributes, name_of = _pooled(attribute for file in by_name.values() for attribute in file.attributes)
     for file in files:
         _check_counterpart(file, {name: other.group for name, other in by_name.items()})
     groups = {file.group.name: _renamed(file, name_of) for file in files}
-    content = b"\0".join([english().source, *(file.text.encode() for file in files)])
-    return Lexicon(groups, attributes, hashlib.sha256(content).hexdigest()[:16])
+    # Runs find their lexicon by this hash, so how it is made can't change.
+    content = "\0".join([language.source, *(file.text for file in files)]).encode()
+    texts = tuple(file.text for file in by_name.values())
+    return Lexicon(groups, attributes, language, texts, hashlib.sha256(content).hexdigest()[:16])
 
 
 def _pooled(listed: Iterable[Attribute]) -> tuple[tuple[Attribute, ...], dict[str, str]]:

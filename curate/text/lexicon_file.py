@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from curate.base.errors import CurateError, suggest
-from curate.text.language import english
+from curate.text.language import Language
 from curate.text.terms import NOUN_FORMS, PRONOUN_FORMS, Attribute, Group, Term
 
 FORMAT_VERSION = 1
@@ -42,17 +42,20 @@ _WORD = re.compile(r"[^\W_]")
 
 
 class LexiconFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, text: str, language: Language) -> None:
+        self.path, self.text, self._language = path, text, language
+        self.attributes: list[Attribute] = []
+        self.group = self._group(self._parsed())
+
+    @classmethod
+    def read(cls, path: Path, language: Language) -> "LexiconFile":
         try:
-            self.text = path.read_text(encoding="utf-8-sig")
+            return cls(path, path.read_text(encoding="utf-8-sig"), language)
         except OSError as error:
             raise CurateError(f"{path} can't be read ({error.strerror}). Check the path.") from error
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise CurateError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
-        self.attributes: list[Attribute] = []
-        self.group = self._group(self._parsed())
 
     def fail(self, problem: str, *landmarks: str) -> NoReturn:
         """tomllib keeps no positions, so the line is found by seeking each landmark after the one before."""
@@ -134,7 +137,7 @@ class LexiconFile:
         }
         if not forms:
             self.fail("this term has no word. Give it a noun, an adjective or a pronoun.", *where)
-        senses = (*SENSES, *english().topics)
+        senses = (*SENSES, *self._language.topics)
         for sense in self._words(entry.get("also", []), *where, "also"):
             if sense not in senses:
                 self.fail(f"{sense} is not a sense that also takes. {suggest(sense, senses)}", *where, sense)

@@ -23,7 +23,9 @@ class Page:
         self.fours = np.ndarray(len(self.codes) - 3, "<u4", self.codes, strides=1)
         self.words = Words(self.characters)
         self.ids = index.vocabulary.find(self.words)
-        self.sentence_starts, self.sentence_ends, self.hard_breaks = boundaries(self.characters, self.words)
+        self.sentence_starts, self.sentence_ends, self.hard_breaks = boundaries(
+            self.characters, self.words, index.language
+        )
         # The first sentence of each document, and of one more.
         self.doc_sentences = self.sentence_starts.searchsorted(self.doc_starts)
         self.sentence_doc = np.repeat(np.arange(len(self.doc_starts) - 1), np.diff(self.doc_sentences))

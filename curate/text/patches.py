@@ -84,7 +84,7 @@ def _splits_sentence(before: Scan, positions: Indices) -> Mask:
 def _split_as_before(after: Batch, before: Scan, lines: Patches, gaps: Patches) -> Mask:
     """By line, whether its sentences are the old ones that were kept, with white space between all, old and new."""
     characters = Characters(lines.texts(after).utf8)
-    starts, ends, hard_breaks = boundaries(characters, Words(characters))
+    starts, ends, hard_breaks = boundaries(characters, Words(characters), before.index.language)
     line = characters.doc_starts.searchsorted(starts, "right") - 1
 
     sizes = lines.end_sentence - lines.first_sentence

@@ -1,13 +1,13 @@
 """Sentence boundaries, found for a whole batch at once."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from curate.text.batch import Indices
 from curate.text.characters import CAPITAL, DIGIT, NEWLINE, SMALL, SPACE, Characters, Codes, Mask, one_of
-from curate.text.language import english
+from curate.text.language import Language, english
 from curate.text.words import Vocabulary, Words
 
 _STOP = ord(".")
@@ -34,16 +34,16 @@ class Boundaries(NamedTuple):
 def split(text: str) -> list[tuple[int, int]]:
     """The start and end of each sentence. Together they hold all of the text but white space."""
     characters = Characters.of_texts([text])
-    starts, ends, _ = boundaries(characters, Words(characters))
+    starts, ends, _ = boundaries(characters, Words(characters), english())
     origin = characters.doc_starts[0]
     return list(zip((starts - origin).tolist(), (ends - origin).tolist(), strict=True))
 
 
-def boundaries(characters: Characters, words: Words) -> Boundaries:
-    line_ends, soft_breaks = _line_ends(words, characters.positions_of("\n"))
+def boundaries(characters: Characters, words: Words, language: Language) -> Boundaries:
+    line_ends, soft_breaks = _line_ends(words, language, characters.positions_of("\n"))
     marks = characters.positions_of(".?!")
-    plain, doubtful = _plain_stops(words, marks)
-    cuts = np.concatenate([line_ends, plain + 1, _sentence_ends(words, doubtful)])
+    plain, doubtful = _plain_stops(words, language, marks)
+    cuts = np.concatenate([line_ends, plain + 1, _sentence_ends(words, language, doubtful)])
     cuts.sort(kind="stable")
     feeds = characters.line_feeds
     places = feeds.searchsorted(soft_breaks)
@@ -51,16 +51,16 @@ def boundaries(characters: Characters, words: Words) -> Boundaries:
     return Boundaries(*_trimmed(words.codes, cuts[:-1], cuts[1:]), hard_breaks)
 
 
-@cache
-def _word_classes() -> tuple[Vocabulary, dict[str, Mask]]:
-    classes = english().sentences
+@lru_cache(maxsize=4)
+def _word_classes(language: Language) -> tuple[Vocabulary, dict[str, Mask]]:
+    classes = language.sentences
     vocabulary = Vocabulary(word for words in classes.values() for word in words)
     tables = {name: vocabulary.table(words) for name, words in classes.items()}
     return vocabulary, tables | {"shortened": tables["abbreviation"] | tables["joining_abbreviation"]}
 
 
-def _classes(words: Words, which: Indices, touching: Mask) -> dict[str, Mask]:
-    vocabulary, tables = _word_classes()
+def _classes(words: Words, language: Language, which: Indices, touching: Mask) -> dict[str, Mask]:
+    vocabulary, tables = _word_classes(language)
     ids = (vocabulary.find(words, which) * touching).astype(np.int64)
     return {name: table.take(ids) for name, table in tables.items()}
 
@@ -71,7 +71,7 @@ def _past(codes: Codes, positions: Indices, kind: Mask, most: int) -> Indices:
     return positions
 
 
-def _line_ends(words: Words, newlines: Indices) -> tuple[Indices, Indices]:
+def _line_ends(words: Words, language: Language, newlines: Indices) -> tuple[Indices, Indices]:
     """Every line break ends a sentence, but those of wrapped prose. Also the breaks that might be such."""
     codes = words.codes
     widths = np.diff(newlines, prepend=0)
@@ -80,14 +80,14 @@ def _line_ends(words: Words, newlines: Indices) -> tuple[Indices, Indices]:
     unfinished = _MID_SENTENCE.take(codes[ends - 1])
     soft, ends = full[unfinished], ends[unfinished]
     last_word = words.first_from(ends) - 1
-    dangling = _classes(words, last_word, words.ends[last_word] == ends)["dangling"]
+    dangling = _classes(words, language, last_word, words.ends[last_word] == ends)["dangling"]
     dangling &= SMALL.take(codes[words.starts[last_word]])
     following = codes[_past(codes, newlines[soft] + 1, _SPACE, 4)]
     wrapped = SMALL.take(following) | (dangling & ~_BLANK.take(following))
     return np.delete(newlines, soft[wrapped]), newlines[soft]
 
 
-def _plain_stops(words: Words, marks: Indices) -> tuple[Indices, Indices]:
+def _plain_stops(words: Words, language: Language, marks: Indices) -> tuple[Indices, Indices]:
     """Sorts out most marks cheaply: those that surely end a sentence there, and those left in doubt."""
     codes = words.codes
     following = codes[1:].take(marks)
@@ -96,7 +96,7 @@ def _plain_stops(words: Words, marks: Indices) -> tuple[Indices, Indices]:
     word = words.first_from(marks) - 1
     plain = (codes[1:].take(marks) == SPACE) & CAPITAL.take(codes[2:].take(marks))
     plain &= (words.ends[word] == marks) & (marks - words.starts[word] > 2)
-    vocabulary, tables = _word_classes()
+    vocabulary, tables = _word_classes(language)
     plain &= ~tables["shortened"].take(vocabulary.find(words, word))
     return marks.take(np.flatnonzero(plain)), marks.take(np.flatnonzero(~plain))
 
@@ -112,7 +112,7 @@ def _past_footnotes(codes: Codes, positions: Indices) -> Indices:
     return positions
 
 
-def _sentence_ends(words: Words, marks: Indices) -> Indices:
+def _sentence_ends(words: Words, language: Language, marks: Indices) -> Indices:
     """Of the full stops, question marks and exclamation marks, where those that end a sentence do so."""
     codes = words.codes
     ends = _past_footnotes(codes, _past(codes, marks + 1, _CLOSER, 3))
@@ -124,7 +124,7 @@ def _sentence_ends(words: Words, marks: Indices) -> Indices:
 
     word = words.first_from(marks) - 1
     touching = words.ends[word] == marks
-    before = _classes(words, word, touching & is_stop)
+    before = _classes(words, language, word, touching & is_stop)
     word_start = words.starts[word]
     length, initial, lead_in = marks - word_start, codes[word_start], codes[word_start - 1]
 
@@ -132,7 +132,7 @@ def _sentence_ends(words: Words, marks: Indices) -> Indices:
     next_start = _past(codes, resumes, _OPENER, 2)
     following = codes[next_start]
     # Past a footnote this is no word's start, and so of no class.
-    after = _classes(words, word + 1, words.starts[word + 1] == next_start)
+    after = _classes(words, language, word + 1, words.starts[word + 1] == next_start)
     opens = after["opener"] & CAPITAL.take(following) & (codes[words.ends[word + 1]] != _STOP)
 
     stopped_word = touching & is_stop

@@ -6,7 +6,7 @@ import numpy as np
 
 from curate.text.characters import Mask
 from curate.text.index import Index
-from curate.text.language import TOPIC_PARTS, english
+from curate.text.language import TOPIC_PARTS
 from curate.text.utf8 import Indices
 from curate.text.words import Ids, looked_up
 
@@ -23,7 +23,7 @@ class SubjectWords:
     """Tables with a row for each word number and a column for each topic."""
 
     def __init__(self, index: Index) -> None:
-        topics = english().topics
+        topics = index.language.topics
         self.parts: dict[str, Mask] = {
             part: np.stack([index.words_of(f"topic {topic} {part}") for topic in topics], axis=1)
             for part in TOPIC_PARTS
