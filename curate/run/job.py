@@ -31,7 +31,8 @@ class Job:
     format: str | None = None
     mirror: bool = False
     run_dir: Path | None = None
-    keep: Path | None = None
+    # Marks files, all of which count.
+    keep: Sequence[Path] = ()
     overwrite: bool = False
     # A run whose input this job must share and, if it `replays`, whose ledger and scores decide its edits.
     follows: RunFolder | None = None

@@ -1,7 +1,7 @@
 """Spare the sentences whose edits a reader marked as wrong."""
 
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -15,8 +15,8 @@ from curate.text.sentences import split
 _DOC = attrgetter("doc")
 
 
-def kept_sentences(marks: Path | None) -> frozenset[str]:
-    return frozenset(mark.text.strip() for mark in read_marks(marks) if mark.wrong) if marks else frozenset()
+def kept_sentences(files: Sequence[Path]) -> frozenset[str]:
+    return frozenset(mark.text.strip() for file in files for mark in read_marks(file) if mark.wrong)
 
 
 def spare(batch: Batch, outcome: Outcome, kept: Collection[str]) -> None:

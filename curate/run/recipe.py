@@ -22,7 +22,7 @@ _SETTINGS: dict[str, type] = {
     "drop_empty": bool,
     "format": str,
     "mirror": bool,
-    "keep": str,
+    "keep": list,
     "steps": list,
 }
 _KINDS = {int: "a whole number", list: "a list", str: "text in quotes", bool: "true or false"}
@@ -36,6 +36,8 @@ def read_recipe(path: Path) -> Job:
         raise CurateError(f"{path} can't be read ({error.strerror}). Check the path.") from error
     except ValueError as error:
         raise CurateError(f"{path} is not a TOML file in UTF-8: {error}. Correct it.") from error
+    if isinstance(content.get("keep"), str):
+        content["keep"] = [content["keep"]]
     for name, value in content.items():
         if name not in _SETTINGS:
             raise CurateError(f"{path} has an unknown setting {name}. {suggest(name, _SETTINGS)}")
@@ -53,7 +55,7 @@ def read_recipe(path: Path) -> Job:
     content["inputs"] = [_beside(path, item) for item in content.get("inputs", ())]
     content["lexicons"] = [Path(_beside(path, item)) for item in content.get("lexicons", ())]
     content["output"] = content.get("output") and _beside(path, content["output"])
-    content["keep"] = Path(_beside(path, content["keep"])) if "keep" in content else None
+    content["keep"] = [Path(_beside(path, item)) for item in content.get("keep", ())]
     return Job(**content)
 
 
