@@ -15,13 +15,13 @@ from curate.run.occupancy import sweep
 from curate.run.parts import REJECTS, markers_of, part_name, read_marker
 from curate.store.folder import DATA, EDITS, REJECTED, part_file
 from curate.store.ledger import LEDGER_LAYOUT
+from curate.store.lexicon import lexicon_of
 from curate.store.manifest import Manifest, Part
-from curate.store.replay import lexicon_of
 
 
 def finish(destination: Destination, manifest: Manifest) -> None:
     """Every shard must be done. Until the manifest is replaced, this can be cut short and repeated."""
-    lexicon = lexicon_of(destination.shown, manifest)
+    lexicon = lexicon_of(destination.run, manifest)
     tally, parts = Tally(), []
     for shard in range(manifest.shards):
         for marker in markers_of(destination, shard)[0]:

@@ -13,6 +13,7 @@ from curate.base.files import PARTIAL_SUFFIX
 from curate.corpus.corpus import Corpus
 from curate.run.destination import WORK, Destination
 from curate.store.folder import DATA, EDITS, FIELDS, PLAN_TABLES, REJECTED, REMOVED, SCORES
+from curate.store.lexicon import LEXICON
 from curate.store.manifest import MANIFEST, Manifest
 
 Verdict = Literal["start", "resume", "finished", "replace"]
@@ -27,6 +28,7 @@ _RESULTS = (
     PLAN_TABLES,
     "README.md",
     REJECTED,
+    LEXICON,
 )
 
 

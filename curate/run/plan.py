@@ -19,6 +19,7 @@ from curate.run.occupancy import protect_input
 from curate.run.pipeline import Pipeline
 from curate.run.recorded import Recorded, check_one_step
 from curate.run.steps import build, resolved
+from curate.store.lexicon import lexicon_of
 from curate.store.manifest import Manifest, Output
 from curate.store.replay import check_unchanged
 from curate.text.lexicon import Lexicon, load_lexicon
@@ -30,13 +31,14 @@ class Plan:
     corpus: Corpus
     destination: Destination
     kept: frozenset[str]
+    lexicon: Lexicon
 
-    def pipeline(self, lexicon: Lexicon) -> Pipeline:
+    def pipeline(self) -> Pipeline:
         job = self.job
         methods: list[Method] = [
             Recorded(job.follows, number, step)
             if job.follows and job.replays
-            else build(step, lexicon, job.seed)
+            else build(step, self.lexicon, job.seed)
             for number, step in enumerate(job.steps)
         ]
         return Pipeline(job.steps, methods, job.drop_empty, self.kept)
@@ -44,7 +46,8 @@ class Plan:
 
 def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
     """Refuses a faulty job before anything is written, and fetches its models before workers start."""
-    lexicon = load_lexicon(job.lexicons)
+    follows = job.follows
+    lexicon = lexicon_of(follows.path, follows.manifest) if follows else load_lexicon(job.lexicons)
     job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
     if not job.replays:
         job = replace(job, steps=[resolved(step, lexicon) for step in job.steps])
@@ -68,8 +71,8 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
     if job.mirror and corpus.is_stream:
         raise CurateError("--mirror needs input files to mirror, and the input is a pipe. Leave it out.")
     protect_input(corpus, list(map(str, job.inputs)), destination)
-    plan = Plan(job, corpus, destination, kept)
-    pipeline = plan.pipeline(lexicon)
+    plan = Plan(job, corpus, destination, kept, lexicon)
+    pipeline = plan.pipeline()
     return plan, pipeline, _manifest(plan, pipeline, lexicon)
 
 

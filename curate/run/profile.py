@@ -19,8 +19,9 @@ from curate.run.second_opinion import other_detector, second_opinion
 from curate.run.subject import Subject
 from curate.run.vocabulary import open_vocabulary
 from curate.store.folder import RunFolder
+from curate.store.lexicon import lexicon_of
 from curate.store.manifest import MANIFEST
-from curate.store.replay import batch_of, lexicon_of, reopen_input
+from curate.store.replay import batch_of, reopen_input
 from curate.text.lexicon import Lexicon, load_lexicon
 
 
@@ -52,8 +53,7 @@ def corpus_report(
         raise CurateError(
             "This report reads its input twice, which a pipe can't give. Save the corpus as a file first."
         )
-    lexicons = tuple(options.lexicons) or _lexicons_of(inputs)
-    lexicon = load_lexicon(lexicons)
+    lexicon = load_lexicon(options.lexicons) if options.lexicons else _lexicon_for(inputs)
     targets = [lexicon.group(name).name for name in options.targets or _targets_of(inputs[1:])]
     corpora = [
         open_corpus(
@@ -65,9 +65,7 @@ def corpus_report(
         )
         for path in inputs
     ]
-    subject = Subject(
-        corpora[0], lexicons, options.workers, options.seed, corpora[1] if corpora[1:] else None
-    )
+    subject = Subject(corpora[0], lexicon, options.workers, options.seed, corpora[1] if corpora[1:] else None)
     add_extras = _extras(subject, lexicon, options, steps=())
     tally = _census(corpora[0], subject)
     if subject.second:
@@ -81,9 +79,8 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     report = stored_report(run)
     if not (options.open_vocabulary or options.detector):
         return report
-    lexicons = tuple(map(Path, run.manifest.lexicons))
     lexicon = lexicon_of(run.path, run.manifest)
-    subject = Subject(reopen_input(run), lexicons, options.workers, options.seed, run=run)
+    subject = Subject(reopen_input(run), lexicon, options.workers, options.seed, run=run)
     return _extras(subject, lexicon, options, run.manifest.steps)(report)
 
 
@@ -110,10 +107,10 @@ def _targets_of(inputs: Iterable[str | Path]) -> list[str]:
     return [step["group"] for step in steps if step["group"]]
 
 
-def _lexicons_of(inputs: Iterable[str | Path]) -> tuple[Path, ...]:
+def _lexicon_for(inputs: Iterable[str | Path]) -> Lexicon:
     """A run's output is counted for the groups that the run knew."""
     runs = [RunFolder.open(path) for path in inputs if is_run(path)]
-    return tuple(Path(folder) for run in runs[-1:] for folder in run.manifest.lexicons)
+    return lexicon_of(runs[-1].path, runs[-1].manifest) if runs else load_lexicon()
 
 
 def _extras(
@@ -140,14 +137,14 @@ def _extras(
 def _census(corpus: Corpus, subject: Subject) -> Tally:
     total = Tally()
     for tally in map_chunks(
-        corpus, partial(_counter, subject.lexicons, subject.seed), subject.workers, "Counting"
+        corpus, partial(_counter, subject.lexicon, subject.seed), subject.workers, "Counting"
     ):
         total += tally
     return total
 
 
-def _counter(lexicons: Sequence[Path], seed: int) -> Callable[[Chunk], Tally]:
-    census, shortlist = Census(load_lexicon(lexicons), seed), Shortlist()
+def _counter(lexicon: Lexicon, seed: int) -> Callable[[Chunk], Tally]:
+    census, shortlist = Census(lexicon, seed), Shortlist()
 
     def count(chunk: Chunk) -> Tally:
         tally = census.tally(batch_of(chunk), shortlist=shortlist)

@@ -25,6 +25,7 @@ from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
 from curate.run.shard import EditPass, SurveyPass, plan_folder, survey_file
 from curate.store.folder import PLAN_TABLES, RunFolder
+from curate.store.lexicon import keep_lexicon
 from curate.store.manifest import Manifest
 
 
@@ -95,6 +96,7 @@ def _claimed(plan: Plan, manifest: Manifest, share: Share) -> Iterator[Verdict]:
         lock = claim(locks, share, destination.shown)
     with _writing(destination, lock):
         if verdict != "finished":
+            keep_lexicon(destination.run, plan.lexicon)
             _carry_plan_tables(plan)
         yield verdict
 

@@ -23,7 +23,6 @@ from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.replay import batch_of
 from curate.text.change import copies, provenance
-from curate.text.lexicon import load_lexicon
 
 # About 128 MB of text: the most work that a kill can cost a worker.
 CHUNKS_PER_PART = 32
@@ -42,8 +41,7 @@ class _Pass:
 
     def __init__(self, plan: Plan, steps: int, advance: Advance) -> None:
         self._plan, self._advance = plan, advance
-        self._lexicon = load_lexicon(plan.job.lexicons)
-        self._pipeline: Pipeline = plan.pipeline(self._lexicon)
+        self._pipeline: Pipeline = plan.pipeline()
         for number, method in enumerate(self._pipeline.methods[:steps]):
             if isinstance(method, Surveying):
                 method.follow(plan_folder(plan, number))
@@ -77,7 +75,7 @@ class SurveyPass(_Pass):
 class EditPass(_Pass):
     def __init__(self, plan: Plan, advance: Advance) -> None:
         super().__init__(plan, len(plan.job.steps), advance)
-        self._census, self._shortlist = Census(self._lexicon, plan.job.seed), Shortlist()
+        self._census, self._shortlist = Census(plan.lexicon, plan.job.seed), Shortlist()
 
     def process(self, chunk: Chunk) -> Curated:
         batch = batch_of(chunk)

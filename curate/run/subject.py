@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from curate.corpus.corpus import Corpus
@@ -12,7 +11,7 @@ from curate.store.folder import RunFolder
 from curate.store.replay import Replayer
 from curate.text.batch import Batch
 from curate.text.change import Change
-from curate.text.lexicon import Lexicon, load_lexicon
+from curate.text.lexicon import Lexicon
 
 # Called once in each worker. What it returns is called on each batch, with the run's changes to it.
 Make = Callable[[Lexicon], Callable[[Batch, list[Change]], Any]]
@@ -21,22 +20,22 @@ Make = Callable[[Lexicon], Callable[[Batch, list[Change]], Any]]
 @dataclass(frozen=True)
 class Subject:
     corpus: Corpus
-    lexicons: tuple[Path, ...]
+    lexicon: Lexicon
     workers: int | None = None
     seed: int = 0
     second: Corpus | None = None
     run: RunFolder | None = None
 
     def over_first(self, make: Make, label: str) -> Iterator[Any]:
-        return map_batches(self.corpus, partial(_worker, make, self.lexicons, self.run), self.workers, label)
+        return map_batches(self.corpus, partial(_worker, make, self.lexicon, self.run), self.workers, label)
 
     def over_second(self, make: Make, label: str) -> Iterator[Any]:
         if self.second:
             yield from map_batches(
-                self.second, partial(_worker, make, self.lexicons, None), self.workers, label
+                self.second, partial(_worker, make, self.lexicon, None), self.workers, label
             )
 
 
-def _worker(make: Make, lexicons: tuple[Path, ...], run: RunFolder | None) -> Callable[[Batch], Any]:
-    work, replayer = make(load_lexicon(lexicons)), Replayer(run) if run else None
+def _worker(make: Make, lexicon: Lexicon, run: RunFolder | None) -> Callable[[Batch], Any]:
+    work, replayer = make(lexicon), Replayer(run) if run else None
     return lambda batch: work(batch, replayer(batch) if replayer else [])

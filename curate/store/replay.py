@@ -1,7 +1,6 @@
 """A run's input, read again, with its ledger applied."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
@@ -9,10 +8,8 @@ from curate.corpus.corpus import Corpus, open_corpus
 from curate.store.folder import SCORES, RunFolder
 from curate.store.ledger import edits_in
 from curate.store.lookup import Lookup
-from curate.store.manifest import Manifest
 from curate.text.batch import Batch
 from curate.text.change import Change, Outcome, apply_step
-from curate.text.lexicon import Lexicon, load_lexicon
 
 
 def batch_of(chunk: Chunk) -> Batch:
@@ -56,16 +53,6 @@ def reopen_input(run: RunFolder) -> Corpus:
     )
     check_unchanged(run, corpus)
     return corpus
-
-
-def lexicon_of(folder: Path, manifest: Manifest) -> Lexicon:
-    """The lexicon that the run in `folder` used, if it is unchanged."""
-    lexicon = load_lexicon([Path(name) for name in manifest.lexicons])
-    if lexicon.fingerprint != manifest.lexicon_fingerprint:
-        raise CurateError(
-            f"The lexicon has changed since {folder} was made. Restore it, or make the run again."
-        )
-    return lexicon
 
 
 class Replayer:
