@@ -1,12 +1,16 @@
 """Which format a file is in, by its name and, where that leaves doubt, its first bytes."""
 
 import json
+import mimetypes
 import re
 from pathlib import PurePosixPath
 
 from curate.base.errors import CurateError
 from curate.corpus.source import COMPRESSIONS, Format
-from curate.corpus.streams import head
+from curate.corpus.stand_ins import refuse_pointer, refuse_stand_in
+from curate.corpus.streams import head, open_raw
+
+_START_BYTES = 4096
 
 SUFFIXES: dict[str, Format] = {
     "parquet": "parquet",
@@ -45,13 +49,26 @@ def split_name(name: str) -> tuple[str, str, str | None]:
 
 
 def format_in(name: str, location: str) -> Format | None:
-    suffix = split_name(name)[1]
+    _, suffix, compression = split_name(name)
     by_name = SUFFIXES.get(suffix)
-    if by_name in ("parquet", "arrow", "csv"):
+    # Before decompressing, since a stand-in for `a.jsonl.gz` is not compressed.
+    with open_raw(location) as raw:
+        start = raw.read(_START_BYTES)
+    if by_name:
+        refuse_stand_in(name, start)
+    elif compression or not mimetypes.guess_type(name)[0]:
+        refuse_pointer(name, start)
+    if start.startswith((b"PAR1\x15", b"ARROW1\0\0")):
+        return "parquet" if start.startswith(b"PAR1") else "arrow"
+    if by_name in ("parquet", "arrow"):
         return by_name
-    start = head(location, 512)
+    start = head(location, _START_BYTES)
     if by_name is None and start.startswith((b"PAR1", b"ARROW1")):
         return "parquet" if start.startswith(b"PAR1") else "arrow"
+    if by_name:
+        refuse_stand_in(name, start)
+    if by_name == "csv":
+        return by_name
     text = start.decode(json.detect_encoding(start), "ignore").lstrip()
     by_content = next((format for pattern, format in _STARTS.items() if re.match(pattern, text)), None)
     if by_name == "text":

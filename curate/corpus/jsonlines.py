@@ -26,6 +26,11 @@ class NotUnicode(BadRow):
     """Legal JSON that no Arrow or Parquet string can hold."""
 
 
+def not_decoded(encoding: str, byte: int) -> BadRow:
+    name = encoding.removesuffix("-sig").replace("utf", "UTF")
+    return BadRow(f"it is not {name} (byte 0x{byte:02X}; --encoding names another encoding, such as cp1252)")
+
+
 def parse_record(line: bytes) -> dict[str, Any]:
     try:
         record = orjson.loads(line)
@@ -44,9 +49,7 @@ def _parse_slowly(line: bytes) -> Any:
         value = json.loads(line.decode())
         dumps(value).encode()
     except UnicodeDecodeError as error:
-        raise BadRow(
-            f"it is not UTF-8 (byte 0x{line[error.start]:02X} at column {error.start + 1})"
-        ) from None
+        raise not_decoded("utf-8", line[error.start]) from None
     except UnicodeEncodeError:
         raise NotUnicode("it holds half of a surrogate pair, which is not a character") from None
     except RecursionError:

@@ -1,19 +1,21 @@
 """JSONL on a pipe, which can be read only once."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
 from curate.corpus.layout import Layout
-from curate.corpus.readers.jsonl_file import utf8_blocks
+from curate.corpus.readers.jsonl_file import json_encoding, jsonl_blocks
 from curate.corpus.readers.reader import Part, Request, Survey
 from curate.corpus.readers.records import Block, survey_block
 from curate.corpus.shapes import Record
 from curate.corpus.source import WHOLE, Source, Style
+from curate.corpus.stand_ins import refuse_stand_in
 from curate.corpus.streams import decompressed, open_raw
 
 
@@ -32,7 +34,7 @@ class Pipe:
             raise CurateError(
                 "The input is -, but nothing is piped in. Pipe JSONL to curate, or name a file."
             )
-        blocks, survey = _blocks(source), Survey([Part(WHOLE, 0, 0)], Style())
+        blocks, survey = _blocks(source, request.checked()), Survey([Part(WHOLE, 0, 0)], Style())
         first = next((block for block in blocks if block.rows), Block(lines=[]))
         survey_block(first, source.name, 0, survey.shapes, request)
         self._blocks = chain([first], blocks)
@@ -55,7 +57,11 @@ class Pipe:
             yield chunk
 
 
-def _blocks(source: Source) -> Iterator[Block]:
+def _blocks(source: Source, request: Request) -> Iterator[Block]:
     with ExitStack() as stack:
         raw = sys.stdin.buffer if source.location == "-" else stack.enter_context(open_raw(source.location))
-        yield from utf8_blocks(decompressed(raw), source.name)
+        data = io.BufferedReader(cast(io.RawIOBase, decompressed(raw)))
+        stack.callback(data.detach)
+        start = data.peek()
+        refuse_stand_in(source.name, start)
+        yield from jsonl_blocks(data, source.name, Style(json_encoding(start, request, source.name)))

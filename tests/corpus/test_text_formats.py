@@ -24,7 +24,13 @@ def table(delimiter=",", newline="\n", **options):
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_separators_and_encodings(save, read, delimiter, encoding):
-    assert read(save("a.CSV", table(delimiter, "\r\n").encode(encoding))) == ROWS
+    assert (
+        read(
+            save("a.CSV", table(delimiter, "\r\n").encode(encoding)),
+            encoding="cp1252" if encoding == "cp1252" else None,
+        )
+        == ROWS
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,15 +73,120 @@ def test_a_table_cut_inside_a_cell(save, refusal):
     assert "line 3 has a quotation mark" in refusal(save("a.csv", 'id,text\n1,a\n2,"b, c'), on_error="skip")
 
 
-def test_a_late_byte_in_another_encoding_is_not_misread(save, refusal):
-    assert "line 2 can't be read: it is not utf-8" in refusal(
-        save("a.txt", b"word " * 220_000 + b"\ncaf\xe9\n")
-    )
+FORMS = {
+    "a.txt": "Rain.\n%s\nSun.\n",
+    "a.csv": "text\n%s\nRain.\nSun.\n",
+    "a.tsv": "id\ttext\n1\t%s\n2\tRain.\n3\tSun.\n",
+    "a.jsonl": '{"text": "Rain."}\n{"text": "%s"}\n{"text": "Sun."}\n',
+    "a.json": '[{"text": "Rain."},\n{"text": "%s"},\n{"text": "Sun."}]',
+    "wiki_00": '\n<doc id="1" title="t">\n%s\n</doc>\n' + '<doc id="2" title="t">\nRain.\n</doc>\n' * 2,
+}
+CAFE = "The café’s open."
 
 
-def test_a_guessed_encoding_is_announced(save, read, capsys):
-    assert read(save("a.txt", "The café closed.\n".encode("cp1252"))) == [{"text": "The café closed."}]
-    assert "read as cp1252" in capsys.readouterr().err
+def texts(rows):
+    return [row["text"] for row in rows]
+
+
+@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_outranks_the_option(save, read, name, encoding):
+    path = save(name, ("\ufeff" + FORMS[name] % CAFE).encode(encoding))
+    assert CAFE in texts(read(path)) and read(path, encoding="cp1252") == read(path)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_another_encoding_is_never_guessed(save, read, refusal, name):
+    path = save(name, (FORMS[name] % CAFE).encode("cp1252"))
+    message = refusal(path)
+    assert f"{name}, line 2" in message and "0xE9" in message and "--encoding" in message
+    assert CAFE in texts(read(path, encoding="Windows-1252"))
+    [chunk] = open_corpus([path], on_error="skip").chunks()
+    assert len(chunk) == 2 and [b"caf\xe9\x92s" in row.raw for row in chunk.rejected] == [True]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_utf8_after_a_megabyte_of_ascii(save, read, capsys, name):
+    assert texts(read(save(name, "text\n" + "the word " * 120_000 + f"\n{CAFE}\n")))[-1] == CAFE
+    assert "UTF" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_utf16_without_a_mark_needs_the_option(save, read, refusal, name):
+    path = save(name, "text\nRain.\n".encode("utf-16-le"))
+    assert "--encoding utf-16-le" in refusal(path) and "utf-16-le" in refusal(path, encoding="utf16")
+    assert texts(read(path, encoding="utf-16-le"))[-1] == "Rain."
+
+
+def test_a_bad_byte_in_a_header_or_in_utf16(save, refusal):
+    assert "line 1 can't be read: it is not UTF-8" in refusal(save("a.csv", b"ann\xe9e,text\n1,a\n"))
+    assert "line 2 can't be read: it is not UTF-16" in refusal(save("a.txt", "a\nb".encode("utf-16")[:-1]))
+
+
+@pytest.mark.parametrize(("encoding", "given"), [("utf-16", None), ("cp1252", "cp1252")])
+def test_a_pipe_is_decoded_like_a_file(monkeypatch, read, encoding, given):
+    content = io.BytesIO((FORMS["a.jsonl"] % CAFE).encode(encoding))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(content)))
+    assert texts(read("-", encoding=given)) == ["Rain.", CAFE, "Sun."]
+
+
+@pytest.mark.parametrize("option", [{"encoding": "klingon"}, {"encoding": "zip"}, {"quoting": "all"}])
+def test_an_unknown_encoding_or_quoting(save, refusal, option):
+    [(name, value)] = option.items()
+    assert f"--{name} can't be {value}" in refusal(save("a.csv", "text\na\n"), **option)
+
+
+def numbered(cells, delimiter):
+    return f"id{delimiter}text\n" + "".join(f"{n}{delimiter}{cell}\n" for n, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize("before", [0, 1100])
+@pytest.mark.parametrize(
+    "cells",
+    [['"Go home he said', "Rain fell.", 'The pipe is 12"'], ['"Go" she said.', '"Yes."'], ['"Never closed']],
+)
+def test_stray_quotation_marks_read_the_same_anywhere(save, read, refusal, before, cells):
+    cells = ["the word " * 110] * before + cells
+    assert texts(read(save("a.tsv", numbered(cells, "\t")))) == cells
+    path = save("a.csv", numbered(cells, ","))
+    assert f"line {before + 2} has a quotation mark" in refusal(path) and "--quoting none" in refusal(path)
+    assert texts(read(path, quoting="none")) == cells
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id\ttext\n1\t"Go home."\n',
+        'id\ttext\n1\t"A ""b"" c"\n2\t12" pipe\n',
+        'id\ttext\n1\t"Go\n2\n3\tThe pipe is 12"\n',
+        'text\n"Go\nThe pipe is 12"\n',
+    ],
+)
+def test_quoting_that_is_in_doubt_is_asked_for(save, read, refusal, content):
+    path = save("a.tsv", content)
+    assert "line 2" in refusal(path, on_error="skip") and "--quoting csv" in refusal(path)
+    assert not texts(read(path, quoting="csv"))[0].startswith('"')
+    assert texts(read(path, quoting="none", on_error="skip"))[0].startswith('"')
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_prose_over_several_lines_is_one_cell(save, read, delimiter):
+    cells = ["One.\nWell, two.", "One.\n2,100 came.", "One.\nTwo,three"]
+    assert texts(read(save("a.csv", numbered([f'"{cell}"' for cell in cells], delimiter)))) == cells
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["#,content\n1,a\n2,text\n", "id,content\n1,a\n\n2,text\n", 'id,content\n1,"a\nb, text, c"\n2,d\n'],
+)
+def test_the_first_header_is_the_header(save, read, content):
+    assert [len(row["content"]) > 0 for row in read(save("a.csv", content))] == [True, True]
+
+
+@pytest.mark.parametrize("ends", [("\r", "\n"), ("\n", "\r")])
+def test_jsonl_with_mixed_line_ends(save, read, ends):
+    content = '{"text": "a"}%s{"text": "b"}%s{"text": "c"}' % ends  # noqa: UP031
+    assert texts(read(save("a.jsonl", content))) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

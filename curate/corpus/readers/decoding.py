@@ -1,40 +1,57 @@
-"""Lines of a text file, in whatever encoding it was saved."""
+"""Lines of a text file: in the encoding of its byte-order mark, or else in UTF-8 or the one given."""
 
+import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
+from typing import BinaryIO
 
-from curate.base.console import warn
-from curate.corpus.jsonlines import BadRow
+from curate.base.errors import CurateError
+from curate.corpus.jsonlines import BadRow, not_decoded
 from curate.corpus.limits import MAX_ROW_BYTES, too_large
 from curate.corpus.source import Source, Style
-from curate.corpus.streams import SAMPLE_BYTES, Opened, head
+from curate.corpus.streams import head, opened
 
-# The ones that English text is saved in. A wider field only adds wrong guesses.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-
-
-def sampled(source: Source) -> tuple[str, Style]:
-    """The start of the file, with its encoding and line ending."""
-    import chardet
-
-    start = head(source.location)
-    found = chardet.detect(start, max_bytes=SAMPLE_BYTES, compat_names=False, include_encodings=_ENCODINGS)
-    encoding = found["encoding"] or "utf-8"
-    if encoding not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):  # The last three have a mark.
-        warn(f"{source.name} is not UTF-8, so it is read as {encoding}. If that is wrong, save it as UTF-8.")
-    sample = start.decode(encoding, "replace")
-    newline = re.search(r"\r\n?|\n", sample)
-    return sample, Style(encoding=encoding, newline=newline.group() if newline else "\n")
+# An error handler like surrogateescape, which refuses the bytes below 0x80 that broken UTF-16 has.
+KEEP_BAD_BYTES = "curate.keep-bad-bytes"
+_BAD_BYTE = re.compile("[\udc00-\udcff]")
 
 
-def text_lines(file: Opened, source: Source, newline: str) -> Iterator[str]:
+def _keep_bad_bytes(error: UnicodeError) -> tuple[str | bytes, int]:
+    if isinstance(error, UnicodeDecodeError):
+        return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+    assert isinstance(error, UnicodeEncodeError)
+    return bytes(ord(kept) & 0xFF for kept in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(KEEP_BAD_BYTES, _keep_bad_bytes)
+
+
+def encoding_of(start: bytes, given: str | None, name: str) -> str:
+    marked = json.detect_encoding(start)
+    if marked in ("utf-8-sig", "utf-16", "utf-32"):  # Its other answers rest on no mark.
+        return marked
+    if given in ("utf-16", "utf-32") and start:
+        raise CurateError(f"{name} has no byte-order mark. Give --encoding {given}-le or {given}-be.")
+    return given or "utf-8"
+
+
+def text_style(source: Source, given: str | None) -> Style:
+    """`newline` is the first line's, for writing the file back: any line end is read as one."""
+    encoding = encoding_of(head(source.location, 4), given, source.name)
+    with opened(source.location) as file:
+        line = next(text_lines(file.data, source.name, encoding), "")
+    return Style(encoding, next(filter(line.endswith, ("\r\n", "\r")), "\n"))
+
+
+def text_lines(data: BinaryIO, name: str, encoding: str) -> Iterator[str]:
     """Lines with their ends. A byte that doesn't decode stays, for `undecodable` to find."""
-    text = io.TextIOWrapper(file.data, source.style.encoding, "surrogateescape", newline)
+    text = io.TextIOWrapper(data, encoding, KEEP_BAD_BYTES, newline="")
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""), 1):
             if len(line) > MAX_ROW_BYTES:
-                raise too_large(f"{source.name}, line {number}")
+                raise too_large(f"{name}, line {number}")
             yield line
     finally:
         if not text.closed:
@@ -42,9 +59,13 @@ def text_lines(file: Opened, source: Source, newline: str) -> Iterator[str]:
 
 
 def undecodable(text: str, encoding: str) -> BadRow | None:
-    try:
-        if not text.isascii():
-            text.encode()
-    except UnicodeEncodeError:
-        return BadRow(f"it is not {encoding}, though the file starts that way")
+    if not text.isascii() and (kept := _BAD_BYTE.search(text)):
+        return not_decoded(encoding, ord(kept[0]) & 0xFF)
+    if "\0" in text:
+        return BadRow("it holds a NUL, as binary files do (for UTF-16 text, give --encoding utf-16-le)")
     return None
+
+
+def as_bytes(text: str) -> bytes:
+    """UTF-8, with the bytes that did not decode as they were."""
+    return text.encode(errors=KEEP_BAD_BYTES)

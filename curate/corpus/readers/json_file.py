@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from curate.base.errors import CurateError
 from curate.corpus.limits import CHUNK_BYTES, MAX_DEPTH, MAX_ROW_BYTES, too_large
-from curate.corpus.readers.jsonl_file import blocks_of, json_style
+from curate.corpus.readers.decoding import KEEP_BAD_BYTES
+from curate.corpus.readers.jsonl_file import blocks_of, json_encoding
 from curate.corpus.readers.reader import Request
 from curate.corpus.readers.records import Block, RecordReader
 from curate.corpus.source import Source, Span, Style
-from curate.corpus.streams import Opened
+from curate.corpus.streams import Opened, head
 
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 # A string can't hold a raw line break, so these all lie between tokens.
@@ -25,7 +26,7 @@ class _Cursor:
 
     def __init__(self, file: Opened, source: Source) -> None:
         self._data, self._name = file.data, source.name
-        self._decoder = codecs.getincrementaldecoder(source.style.encoding)("surrogateescape")
+        self._decoder = codecs.getincrementaldecoder(source.style.encoding)(KEEP_BAD_BYTES)
         self._text, self._at = "", 0
         self.line = 1
 
@@ -107,10 +108,10 @@ def _elements(cursor: _Cursor) -> Iterator[tuple[int, str]]:
 
 class JsonArrayReader(RecordReader):
     def style(self, source: Source, request: Request) -> Style:
-        return json_style(source)
+        return Style(json_encoding(head(source.location, 4), request, source.name))
 
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
-        return blocks_of(_elements(_Cursor(file, source)))
+        return blocks_of(_elements(_Cursor(file, source)), source.style.encoding)
 
 
 READER = JsonArrayReader()

@@ -1,7 +1,6 @@
 """JSON Lines."""
 
 import codecs
-import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
@@ -10,56 +9,65 @@ from curate.corpus.chunk import Chunk
 from curate.corpus.jsonlines import BadRow, parse_record
 from curate.corpus.layout import Layout
 from curate.corpus.limits import CHUNK_BYTES
-from curate.corpus.readers.decoding import text_lines
+from curate.corpus.readers.decoding import as_bytes, encoding_of, text_lines, undecodable
 from curate.corpus.readers.reader import Request
 from curate.corpus.readers.records import Block, RecordReader, line_blocks
 from curate.corpus.source import Source, Span, Style
 from curate.corpus.streams import Opened, head
 
 
-def json_style(source: Source) -> Style:
-    start = head(source.location, 1 << 16)
-    return Style(
-        json.detect_encoding(start), newline="\r" if b"\r" in start[:-2] and b"\n" not in start else "\n"
-    )
+def json_encoding(start: bytes, request: Request, name: str) -> str:
+    """JSON starts with ASCII, so its first bytes tell UTF-16 and UTF-32 even without a mark."""
+    return encoding_of(start, request.encoding or json.detect_encoding(start), name)
+
+
+def _add(block: Block, number: int, line: bytes, fault: BadRow | None = None) -> None:
+    # On any line, because files get joined with cat.
+    line = line.removeprefix(codecs.BOM_UTF8)
+    if not line or line.isspace():
+        return
+    try:
+        block.rows.append((fault, line) if fault else parse_record(line))
+    except BadRow as found:
+        block.rows.append((found, line))
+    block.line_numbers.append(number)
+    assert block.lines is not None
+    block.lines.append(line if line.endswith(b"\n") else line + b"\n")
 
 
 def block_of(numbered: Iterable[tuple[int, bytes]]) -> Block:
-    block, lines = Block(), []
+    block = Block(lines=[])
     for number, line in numbered:
-        # On any line, because files get joined with cat.
-        line = line.removeprefix(codecs.BOM_UTF8)
-        if not line or line.isspace():
-            continue
-        try:
-            block.rows.append(parse_record(line))
-        except BadRow as fault:
-            block.rows.append((fault, line))
-        block.line_numbers.append(number)
-        lines.append(line if line.endswith(b"\n") else line + b"\n")
-    block.lines = lines
+        _add(block, number, line)
     return block
 
 
-def blocks_of(numbered: Iterable[tuple[int, str]]) -> Iterator[Block]:
+def blocks_of(numbered: Iterable[tuple[int, str]], encoding: str) -> Iterator[Block]:
     """For JSON that had to be decoded first."""
-    held, total = [], 0
+    block, total = Block(lines=[]), 0
     for number, text in numbered:
-        held.append((number, text.encode(errors="surrogateescape")))
+        _add(block, number, as_bytes(text), undecodable(text, encoding))
         total += len(text)
+        del text
         if total >= CHUNK_BYTES:
-            yield block_of(held)
-            held, total = [], 0
-    if held:
-        yield block_of(held)
+            yield block
+            block, total = Block(lines=[]), 0
+    if total:
+        yield block
 
 
 def utf8_blocks(data: BinaryIO, name: str, first_line: int = 1) -> Iterator[Block]:
-    for number, content in line_blocks(data, name, first_line):
-        lines = io.BytesIO(content).readlines()
+    for number, lines in line_blocks(data, name, first_line):
         block = block_of(enumerate(lines, number))
         block.next_line = number + len(lines)
         yield block
+
+
+def jsonl_blocks(data: BinaryIO, name: str, style: Style, first_line: int = 1) -> Iterator[Block]:
+    # Both ways give the same rows. The first is faster, but holds all that lies between two LFs.
+    if style.encoding.startswith("utf-8") and style.newline != "\r":
+        return utf8_blocks(data, name, first_line)
+    return blocks_of(enumerate(text_lines(data, name, style.encoding), 1), style.encoding)
 
 
 def chunk_of_lines(lines: Iterable[bytes], layout: Layout) -> Chunk:
@@ -69,12 +77,12 @@ def chunk_of_lines(lines: Iterable[bytes], layout: Layout) -> Chunk:
 
 class JsonLinesReader(RecordReader):
     def style(self, source: Source, request: Request) -> Style:
-        return json_style(source)
+        start = head(source.location, 1 << 16)
+        newline = "\r" if b"\r" in start[:-2] and b"\n" not in start else "\n"
+        return Style(json_encoding(start, request, source.name), newline)
 
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
-        if source.style.encoding.startswith("utf-8") and source.style.newline == "\n":
-            return utf8_blocks(file.data, source.name, span.first_line)
-        return blocks_of(enumerate(text_lines(file, source, source.style.newline), 1))
+        return jsonl_blocks(file.data, source.name, source.style, span.first_line)
 
 
 READER = JsonLinesReader()

@@ -1,5 +1,6 @@
 """What a format's reader provides."""
 
+import codecs
 import importlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
-from curate.base.errors import CurateError
+from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.layout import Layout
 from curate.corpus.shapes import Shape
@@ -22,6 +23,20 @@ class Request(NamedTuple):
     # What the user said of how text files were saved.
     encoding: str | None = None
     quoting: str | None = None
+
+    def checked(self) -> "Request":
+        """With the encoding under Python's own name for it."""
+        if self.quoting not in (None, "csv", "none"):
+            raise CurateError(f"--quoting can't be {self.quoting}. {suggest(self.quoting, ('csv', 'none'))}")
+        if self.encoding is None:
+            return self
+        try:
+            "a".encode(self.encoding, "replace")  # Unlike a look-up, this refuses codecs such as zip.
+        except (LookupError, ValueError):
+            raise CurateError(
+                f"--encoding can't be {self.encoding}. Give a name such as cp1252, latin-1 or utf-16-le."
+            ) from None
+        return self._replace(encoding=codecs.lookup(self.encoding).name)
 
 
 class Part(NamedTuple):

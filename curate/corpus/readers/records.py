@@ -13,6 +13,7 @@ from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.jsonlines import BadRow, NotUnicode, dumps, json_texts
 from curate.corpus.layout import Layout, text_candidates
 from curate.corpus.limits import CHUNK_BYTES, MAX_ROW_BYTES, SHARD_BYTES, too_large
+from curate.corpus.readers.decoding import text_style
 from curate.corpus.readers.reader import Part, Request, Survey, refuse_rejected
 from curate.corpus.shapes import Record, Shape, absorb_all, schema_of, shapes_of
 from curate.corpus.source import WHOLE, Source, Span, Style
@@ -80,7 +81,7 @@ def table_of(records: list[Record], layout: Layout) -> pa.Table:
 
 class RecordReader(ABC):
     def style(self, source: Source, request: Request) -> Style:
-        return Style()
+        return text_style(source, request.encoding)
 
     def header(self, source: Source, request: Request) -> list[str]:
         """The columns of a file with no rows."""
@@ -91,7 +92,7 @@ class RecordReader(ABC):
         """`text_column` is for formats that don't name their columns."""
 
     def survey(self, source: Source, request: Request) -> Survey:
-        source = replace(source, style=self.style(source, request))
+        source = replace(source, style=self.style(source, request.checked()))
         shapes = {name: Shape({str}) for name in self.header(source, request)}
         parts, span, rows, documents = [], WHOLE, 0, 0
         with opened(source.location) as file:
@@ -135,16 +136,22 @@ def survey_block(
     return len(good)
 
 
-def line_blocks(data: BinaryIO, source: str, first_line: int) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, a chunk's worth at a time, each time with the number of the first."""
-    while block := data.read(CHUNK_BYTES):
-        if not block.endswith(b"\n"):
-            block += data.readline(MAX_ROW_BYTES)
-            if len(block) - block.rfind(b"\n", 0, -1) - 1 > MAX_ROW_BYTES:
-                line = first_line + block.count(b"\n", 0, -1)
-                raise too_large(f"{source}, line {line}")
-        yield first_line, block
-        first_line += block.count(b"\n")
+def line_blocks(data: BinaryIO, source: str, first_line: int) -> Iterator[tuple[int, list[bytes]]]:
+    """Lines with their ends, a chunk's worth at a time, each time with the number of the first."""
+    while lines := _whole_lines(data):
+        if len(lines[-1]) > MAX_ROW_BYTES:
+            raise too_large(f"{source}, line {first_line + len(lines) - 1}")
+        yield first_line, lines
+        first_line += len(lines)
+
+
+def _whole_lines(data: BinaryIO) -> list[bytes]:
+    block = data.read(CHUNK_BYTES)
+    while block and not block.endswith(b"\n") and (rest := data.readline(MAX_ROW_BYTES + 1)):
+        block += rest
+        if b"\r" not in rest:
+            break
+    return block.splitlines(keepends=True)
 
 
 def gathered(rows: Iterable[tuple[Row, int, int]]) -> Iterator[Block]:

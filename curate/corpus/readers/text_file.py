@@ -2,28 +2,20 @@
 
 from collections.abc import Iterator
 
-from curate.corpus.readers.decoding import sampled, text_lines, undecodable
-from curate.corpus.readers.reader import Request
+from curate.corpus.readers.decoding import as_bytes, text_lines, undecodable
 from curate.corpus.readers.records import Block, RecordReader, Row, gathered
-from curate.corpus.source import Source, Span, Style
+from curate.corpus.source import Source, Span
 from curate.corpus.streams import Opened
 
 
 def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[Row, int, int]]:
-    for number, line in enumerate(text_lines(file, source, newline=""), 1):
+    for number, line in enumerate(text_lines(file.data, source.name, source.style.encoding), 1):
         text = line.rstrip("\r\n")
         fault = undecodable(text, source.style.encoding)
-        yield (
-            (fault, text.encode(errors="surrogateescape")) if fault else {text_column: text},
-            number,
-            len(line),
-        )
+        yield (fault, as_bytes(text)) if fault else {text_column: text}, number, len(line)
 
 
 class TextReader(RecordReader):
-    def style(self, source: Source, request: Request) -> Style:
-        return sampled(source)[1]
-
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
         return gathered(_records(file, source, text_column))
 

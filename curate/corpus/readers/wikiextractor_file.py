@@ -6,11 +6,9 @@ from collections.abc import Iterator
 
 from curate.base.errors import CurateError
 from curate.corpus.limits import MAX_ROW_BYTES, too_large
-from curate.corpus.readers.decoding import text_lines, undecodable
-from curate.corpus.readers.jsonl_file import json_style
-from curate.corpus.readers.reader import Request
+from curate.corpus.readers.decoding import as_bytes, text_lines, undecodable
 from curate.corpus.readers.records import Block, RecordReader, Row, gathered
-from curate.corpus.source import Source, Span, Style
+from curate.corpus.source import Source, Span
 from curate.corpus.streams import Opened
 
 # Some versions leave a title's quotation marks unescaped, so the title runs to the end of the tag.
@@ -31,9 +29,10 @@ def _attributes(line: str) -> dict[str, str] | None:
 
 def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[Row, int, int]]:
     attributes, lines, start, size = None, [""], 0, 0
-    for number, line in enumerate(text_lines(file, source, source.style.newline), 1):
+    for number, line in enumerate(text_lines(file.data, source.name, source.style.encoding), 1):
         line = line.removesuffix("\n").removesuffix("\r")
         if attributes is None:
+            line = line.removeprefix("\ufeff")  # Files get joined with cat.
             attributes, lines, start, size = _attributes(line), [line], number, len(line)
             if attributes is None and line.strip():
                 raise CurateError(
@@ -42,7 +41,7 @@ def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[R
         elif line.strip() == "</doc>":
             whole = "\n".join([*lines, line])
             if fault := undecodable(whole, source.style.encoding):
-                yield (fault, whole.encode(errors="surrogateescape")), start, size
+                yield (fault, as_bytes(whole)), start, size
             else:
                 yield attributes | {text_column: "\n".join(lines[1:]).removesuffix("\n")}, start, size
             attributes = None
@@ -60,9 +59,6 @@ def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[R
 
 
 class WikiextractorReader(RecordReader):
-    def style(self, source: Source, request: Request) -> Style:
-        return json_style(source)
-
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
         return gathered(_records(file, source, text_column))
 
