@@ -19,7 +19,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from curate.run.workers import all_cores
+from curate.base.machine import usable_cores
 from curate.text.sentences import split
 
 MAIN_JOB = "dg --group muslim"
@@ -68,7 +68,7 @@ def plain_copy(source: Path, folder: Path) -> float:
 def measure(command: Sequence[str | Path], output: Path) -> Cost:
     shutil.rmtree(output, ignore_errors=True)
     start, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
         process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.Error, OSError):
@@ -84,7 +84,7 @@ def measure(command: Sequence[str | Path], output: Path) -> Cost:
 
 def _peak_bytes(process: psutil.Process) -> int:
     """Linux's own high-water mark, so that no peak falls between two looks."""
-    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    lines = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8").splitlines()
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))
 
 
@@ -137,7 +137,7 @@ class Benchmark:
 
     def peer(self) -> None:
         output, script = self.folder / "out", Path(__file__).with_name("datatrove_peer.py")
-        table, shares, cores = pq.read_table(self.corpus(1)), self.folder / "shares", all_cores()
+        table, shares, cores = pq.read_table(self.corpus(1)), self.folder / "shares", usable_cores()
         shares.mkdir()
         for core in range(cores):
             pq.write_table(table.take(list(range(core, len(table), cores))), shares / f"{core}.parquet")

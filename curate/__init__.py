@@ -3,20 +3,20 @@
 The names in `__all__` are the whole Python interface. Everything else may change.
 """
 
-from typing import TYPE_CHECKING
-
-from curate.base.errors import CurateError
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from curate.base.errors import CurateError
     from curate.run.api import Curator, Result, Tally
 
 __all__ = ["CurateError", "Curator", "Result", "Tally"]
 
 
 def __getattr__(name: str) -> object:
-    # On first use, so that the command line starts without Arrow and NumPy.
+    # On first use, so that the command line imports nothing, not even `typing`, before it can answer Ctrl-C.
     if name in __all__:
-        from curate.run import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(
+            import_module("curate.base.errors" if name == "CurateError" else "curate.run.api"), name
+        )
     raise AttributeError(f"module 'curate' has no attribute {name!r}")

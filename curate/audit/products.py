@@ -54,5 +54,5 @@ def _mkl_is_slow() -> bool:
     """On an AMD processor with AVX-512, MKL runs at half of oneDNN's speed."""
     if torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
         with suppress(OSError):
-            return "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+            return "AuthenticAMD" in Path("/proc/cpuinfo").read_text(encoding="utf-8")
     return False

@@ -1,87 +1,55 @@
-"""The `curate` command. Command modules import what they need inside their functions, so help is quick."""
+"""The `curate` process: how it starts and how it ends. It imports little, so that it answers Ctrl-C at once."""
 
+import os
+import signal
 import sys
-from typing import Annotated, NoReturn
+from types import FrameType
 
-import typer
-
-from curate.base.errors import CurateError
-from curate.cli import (
-    atlas,
-    audit,
-    cleaning,
-    convert,
-    detector,
-    explain,
-    fetch,
-    groups,
-    interventions,
-    prune,
-    report,
-    runs,
-    steer,
-    study,
-)
-
-app = typer.Typer(
-    help="Curate language-model training data for one social group, and see what moved for all of them.",
-    epilog="Start with: curate dg --group muslim wiki.parquet",
-    context_settings={"max_content_width": 110},
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for family in (
-    interventions,
-    groups,
-    explain,
-    report,
-    runs,
-    cleaning,
-    convert,
-    fetch,
-    detector,
-    audit,
-    study,
-    steer,
-    prune,
-    atlas,
-):
-    app.add_typer(family.commands)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"curate {version('curate-lm')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+_INTERRUPTED = 130
 
 
 def main() -> None:
-    try:
-        app(prog_name="curate")
-    except CurateError as error:
-        _fail(str(error))
-    except OSError as error:
-        place = error.filename or "A file"
-        _fail(
-            f"{place} can't be used ({error.strerror or error}). Check the path, its permissions and the free space."
-        )
+    with _QuietInterrupts():
+        _leave_ascii_locale()
+        from curate.cli.app import run
+
+        run()
 
 
-def _fail(message: str) -> NoReturn:
-    from curate.base.console import say
+def _leave_ascii_locale() -> None:
+    """Start again in Python's UTF-8 mode, since Arrow and ONNX Runtime could open no path with an accent."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
-    say(" ".join(message.splitlines()))
-    sys.exit(1)
+
+class _QuietInterrupts:
+    """After Ctrl-C, whatever the block raises ends in a quiet exit: an import may turn it into any error."""
+
+    def __enter__(self) -> None:
+        self._came = False
+        self._handler, self._hook = signal.getsignal(signal.SIGINT), sys.unraisablehook
+        # A background job ignores Ctrl-C, and should go on doing so.
+        if self._handler is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self._interrupt)
+            sys.unraisablehook = self._lost
+
+    def __exit__(self, *exception: object) -> None:
+        signal.signal(signal.SIGINT, self._handler)
+        sys.unraisablehook = self._hook
+        if self._came:
+            sys.exit(_INTERRUPTED)
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        self._came = True
+        raise KeyboardInterrupt
+
+    def _lost(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Python would print and forget a Ctrl-C that lands in a finaliser, of which imports run many."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            from _thread import interrupt_main
+            from threading import Timer
+
+            Timer(0.01, interrupt_main).start()
+        else:
+            self._hook(unraisable)

@@ -19,7 +19,8 @@ Groups = Annotated[
     ),
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Processes to use.  [default: all cores]")
+    int | None,
+    typer.Option(min=1, metavar="N", help="Processes to use.  [default: as many as cores and memory allow]"),
 ]
 Lexicons = Annotated[
     list[Path] | None,
@@ -50,6 +51,9 @@ SpacyModel = Annotated[
     str | None, typer.Option(metavar="NAME|DIR", help="A spaCy model to use, not the default.")
 ]
 Keep = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Marks saved from report.html: spare the sentences marked wrong."),
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="Spare the sentences marked wrong in report.html. May be repeated.",
+    ),
 ]

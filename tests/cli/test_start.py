@@ -7,7 +7,7 @@ from curate.base.paths import shipped
 
 
 def modules_after(code, folder):
-    script = f"import sys\nfrom curate.cli.main import app\n{code}\nprint(*sys.modules, file=sys.stderr)"
+    script = f"import sys\nfrom curate.cli.app import app\n{code}\nprint(*sys.modules, file=sys.stderr)"
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=folder, check=True
     )

@@ -1,0 +1,93 @@
+"""The `curate` command line. Command modules import what they need inside their functions, so help is quick."""
+
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from curate.base.errors import CurateError
+from curate.cli import (
+    atlas,
+    audit,
+    cleaning,
+    convert,
+    detector,
+    explain,
+    fetch,
+    groups,
+    interventions,
+    prune,
+    report,
+    runs,
+    steer,
+    study,
+)
+from curate.cli.output import checked_stdout
+from curate.cli.repeats import refuse_repeats
+
+app = typer.Typer(
+    help="Curate language-model training data for one social group, and see what moved for all of them.",
+    epilog="Start with: curate dg --group muslim wiki.parquet",
+    context_settings={"max_content_width": 110},
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for family in (
+    interventions,
+    groups,
+    explain,
+    report,
+    runs,
+    cleaning,
+    convert,
+    fetch,
+    detector,
+    audit,
+    study,
+    steer,
+    prune,
+    atlas,
+):
+    app.add_typer(family.commands)
+refuse_repeats(app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"curate {version('curate-lm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    try:
+        with checked_stdout():
+            app(prog_name="curate")
+    except BrokenPipeError:
+        sys.exit(1)  # the reader, such as `head`, has had enough
+    except CurateError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = error.filename or "A file"
+        _fail(
+            f"{place} can't be used ({error.strerror or error}). Check the path, its permissions and the free space."
+        )
+
+
+def _fail(message: str) -> NoReturn:
+    from curate.base.console import say
+
+    say(" ".join(message.splitlines()))
+    sys.exit(1)
