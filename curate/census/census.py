@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from curate.census.counting import SentenceCounter
 from curate.census.evidence import evidence
 from curate.census.facts import Facts
+from curate.census.paired import hash_samples, paired_counts
 from curate.census.shortlist import Shortlist
 from curate.census.step import step_tally
 from curate.census.tally import Tally
@@ -36,6 +37,9 @@ class Census:
             origin, _ = provenance(changes)
             emptied = (before.sentences_per_doc[origin] > 0) & (after.sentences_per_doc == 0)
             tally.add_counts({"emptied_documents": int(emptied.sum())})
+            tally.add_counts({"paired": paired_counts(before, after, changes)})
+        else:
+            tally.add_pools(hash_samples(before, shortlist))
         return tally
 
     def _add_side(self, tally: Tally, side: str, facts: Facts, shortlist: Shortlist) -> None:

@@ -15,6 +15,8 @@ from curate.text.scan import MENTION, UNSETTLED, scan
 
 Mask = NDArray[np.bool_]
 
+_HASHED_BYTES = 32
+
 
 class Pairs(NamedTuple):
     """Groups with sentences, in that order, each pair once."""
@@ -94,8 +96,21 @@ class Facts:
         state = np.full(len(sentences), seeded_hash(seed, self.batch.source), np.uint64)
         for part in (self.batch.rows[docs], starts - self.batch.utf8.offsets[docs], ends - starts):
             state = _mixed(state + part.astype(np.uint64))
-        # 53 bits survive any JSON reader.
-        return (state >> np.uint64(11)).astype(np.int64)
+        return _for_json(state)
+
+    def hashes(self, sentences: Indices) -> Indices:
+        """A number for each sentence, from its length and bytes spread through it, wherever it stands."""
+        starts, ends = self.scan.byte_spans(sentences)
+        data, state = np.frombuffer(self.batch.utf8.data, np.uint8), (ends - starts).astype(np.uint64)
+        places = starts[:, None] + (ends - starts)[:, None] * np.arange(_HASHED_BYTES) // _HASHED_BYTES
+        for eight in data.take(places).view("<u8").T:
+            state = _mixed(_mixed(state) + eight)
+        return _for_json(state)
+
+
+def _for_json(state: NDArray[np.uint64]) -> Indices:
+    """53 bits survive any JSON reader."""
+    return (state >> np.uint64(11)).astype(np.int64)
 
 
 def _mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:

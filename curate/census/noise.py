@@ -14,40 +14,68 @@ _DRAWS = 20_000
 _LARGEST_URN = 10**9
 
 
-class Standing(NamedTuple):
-    """A group's sentences, and those among them that count as stereotype, as its opposite, and as both."""
+# What a group's sentence counts as. Arrays of counts are in this order.
+KINDS = ("neither", "stereotype", "anti_stereotype", "both")
 
-    sentences: int
-    stereotype: int
-    anti_stereotype: int
-    both: int
+Amounts = NDArray[np.int64]
 
 
-def random_drop_band(before: Standing, kept: int, alpha: float) -> tuple[float, float] | None:
-    """The range of shifts in the stereotype share, in points, when `kept` sentences stay at random."""
-    kinds = [before.both, before.stereotype - before.both, before.anti_stereotype - before.both]
-    both, stereotype, anti_stereotype, _ = _draw([*kinds, before.sentences - sum(kinds)], kept).T
-    counted = stereotype + anti_stereotype + 2 * both
-    shares = (stereotype + both)[counted > 0] / counted[counted > 0]
-    return _band(shares - before.stereotype / (before.stereotype + before.anti_stereotype), alpha)
+class Flows(NamedTuple):
+    """A group's sentences by kind, each paired with what it became."""
+
+    stayed: Amounts
+    left: Amounts
+    arrived: Amounts
+    # Those that changed kind, by kind before and kind after.
+    turned: Amounts
+
+    @classmethod
+    def between(cls, before: Amounts, after: Amounts, arrived: Amounts, turned: Amounts) -> "Flows":
+        stayed = after - arrived - turned.sum(axis=0)
+        return cls(stayed, before - stayed - turned.sum(axis=1), arrived, turned)
+
+    @property
+    def moved(self) -> int:
+        """The sentences that a shift in the stereotype share rests on."""
+        return int(self.left[1:].sum() + self.arrived[1:].sum() + self.turned.sum())
 
 
-def two_sample_band(before: Standing, after: Standing, alpha: float) -> tuple[float, float] | None:
-    """The same range when both sides are dealt at random from one pool, for changes that are not drops."""
-    stereotype = before.stereotype + after.stereotype
-    anti_stereotype = before.anti_stereotype + after.anti_stereotype
-    second = after.stereotype + after.anti_stereotype
-    dealt = _draw([stereotype, anti_stereotype], second)[:, 0]
-    return _band(dealt / second - (stereotype - dealt) / (stereotype + anti_stereotype - second), alpha)
+def noise_band(flows: Flows, alpha: float) -> tuple[float, float] | None:
+    """The range of shifts in the stereotype share, in points, that chance gives to so many changes.
+
+    The sentences that left and arrived are dealt at random from all of the group's, and each that turned
+    does so either way. With drops alone that is a random drop, and with nothing in common, two samples.
+    """
+    random = np.random.default_rng(0)
+    pool = np.tile(flows.stayed + flows.left + flows.arrived, (_DRAWS, 1))
+    before = pool - _deal(pool, int(flows.arrived.sum()), random)
+    after = pool - _deal(before, int(flows.left.sum()), random)
+    for old, new in zip(*np.nonzero(flows.turned), strict=True):
+        forth = random.binomial(flows.turned[old, new], 0.5, _DRAWS)
+        for kind, first in ((old, forth), (new, flows.turned[old, new] - forth)):
+            before[:, kind] += first
+            after[:, kind] += flows.turned[old, new] - first
+    known = before[:, 1:].any(axis=1) & after[:, 1:].any(axis=1)
+    return _band(_share(after[known]) - _share(before[known]), alpha)
 
 
-def rate_p_value(
-    marked: int, sentences: int, marked_after: int, sentences_after: int, dropped: bool
-) -> float:
-    """The two-sided chance of so large a change in the share of a group's sentences that are marked."""
-    if not (dropped and 0 <= marked - marked_after <= sentences - sentences_after):
-        marked, sentences = marked + marked_after, sentences + sentences_after
-    return _hypergeometric_p(marked_after, marked, sentences, sentences_after)
+def _share(amounts: Amounts) -> NDArray[np.float64]:
+    _, stereotype, anti_stereotype, both = amounts.T
+    return (stereotype + both) / (stereotype + anti_stereotype + 2 * both)
+
+
+def rate_p_value(marked: int, sentences: int, marked_after: int, sentences_after: int, arrived: int) -> float:
+    """The two-sided chance of so large a change in the share of a group's sentences that are marked.
+
+    It is exact if none `arrived`, or all did. In between, the urn is sized to give the paired variance.
+    """
+    changed = sentences - sentences_after + 2 * arrived
+    total = round((sentences_after + math.sqrt(sentences_after**2 + 4 * sentences * max(changed, 0))) / 2)
+    in_urn = marked + round(marked_after * (total - sentences) / max(sentences_after, 1))
+    if not 0 <= in_urn - marked_after <= total - sentences_after:
+        # The mark itself was written into sentences that stayed, or out of them.
+        in_urn, total = marked + marked_after, sentences + sentences_after
+    return _hypergeometric_p(marked_after, in_urn, total, sentences_after)
 
 
 def _hypergeometric_p(found: int, marked: int, total: int, drawn: int) -> float:
@@ -68,12 +96,18 @@ def _hypergeometric_p(found: int, marked: int, total: int, drawn: int) -> float:
     return min(1.0, float(2 * tail / weights.sum()))
 
 
-def _draw(urn: list[int], size: int) -> NDArray[np.int64]:
-    random = np.random.default_rng(0)
-    if sum(urn) < _LARGEST_URN:
-        return random.multivariate_hypergeometric(urn, size, _DRAWS)
-    # At this size, keeping each item independently gives the same shares.
-    return random.binomial(urn, size / sum(urn), (_DRAWS, len(urn)))
+def _deal(urns: Amounts, size: int, random: np.random.Generator) -> Amounts:
+    """From each row, `size` items drawn without replacement."""
+    total = int(urns[0].sum())
+    if total >= _LARGEST_URN:
+        # At this size, taking each item independently gives the same shares.
+        return random.binomial(urns, size / total)
+    dealt, rest, wanted = np.zeros_like(urns), urns.sum(axis=1), np.full(len(urns), size)
+    for kind in range(urns.shape[1]) if size else ():
+        rest -= urns[:, kind]
+        dealt[:, kind] = random.hypergeometric(urns[:, kind], rest, wanted)
+        wanted -= dealt[:, kind]
+    return dealt
 
 
 def _band(shifts: NDArray[np.float64], alpha: float) -> tuple[float, float] | None:

@@ -33,8 +33,7 @@ def build_report(
     targets = [name for name in lexicon.groups if name in {*targets, *(step["group"] for step in sections)}]
     groups = group_sections(tally, lexicon, has_after, targets)
     if has_after:
-        rewriting = [step for step in sections if step["rewritten_sentences"] or step["copied_rows"]]
-        add_shifts(groups, tally, kind == "run" and not rewriting, {step["group"] for step in rewriting})
+        add_shifts(groups, tally)
     report = {
         "format_version": FORMAT_VERSION,
         "kind": kind,

@@ -45,7 +45,16 @@ def _tiles(report: Section) -> Iterator[tuple[str, str]]:
         edited = sum(step["edited_sentences"] for step in steps)
         rewrote = any(step["rewritten_sentences"] for step in steps)
         share = percent(share_of(edited, report["corpus"]["before"]["sentences"]))
-        yield count(edited), f"sentences {'edited' if rewrote else 'dropped'}, {share} of the corpus"
+        own = steps[0]["spill_over"]["groups"].get(steps[0]["group"], {})
+        loses_facts = steps[0]["method"] == "dg" and "association" in wording.kinds_dropped(steps[0])
+        if loses_facts and own.get("edited"):
+            label = wording.label_of(report, steps[0]["group"])
+            yield percent(own["share"]), f"of the sentences that mention {label} were dropped by DG"
+        if rewrote and len(steps) > 1:
+            # A sentence that two steps edit counts twice, so this is no share of the corpus.
+            yield count(edited), f"sentences edited, summed over {len(steps)} steps"
+        else:
+            yield count(edited), f"sentences {'edited' if rewrote else 'dropped'}, {share} of the corpus"
     for group in [group for group in groups if group["is_target"] and group["shift"]["points"] is not None][
         :2
     ]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from curate.census.measures import WEAK_UNDER, share_of
 from curate.report import numbers
-from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, UNCHANGED
+from curate.report.groups import NO_DATA, RANDOM_DROP, REAL, TOO_FEW, UNCHANGED
 from curate.report.numbers import counted, decimal, listed, percent
-from curate.report.wording import Section, label_of, method_name, step_name
+from curate.report.wording import KEPT_ASSOCIATIONS, Section, kinds_dropped, label_of, method_name, step_name
 
 _ASSOCIATIONS = " Associations pair a member with stereotyped content, and are mostly true statements."
 _SLIGHT_POINTS = 0.5
@@ -15,7 +15,9 @@ _SLIGHT_POINTS = 0.5
 def findings(report: Section) -> list[str]:
     if report["kind"] == "profile":
         return list(_profile(report))
-    what_went = [what_step_did(report, step) for step in report["steps"]] or [_size_change(report)]
+    what_went = [what_step_did(report, step) + caveat(report, step) for step in report["steps"]] or [
+        _size_change(report)
+    ]
     if report["steps"] and not report["corpus"]["before"]["sentences"]:
         return ["The input holds no sentence, so there is nothing to compare."]
     targets = [_target(report["groups"][name], report["circular"]) for name in report["targets"]]
@@ -41,18 +43,50 @@ def what_step_did(report: Section, step: Section) -> str:
     target = label_of(report, step["group"]) if step["group"] else None
     if not deeds:
         return f"{name} changed nothing{f' for {target}' if target else ''}."
-    reach = f"{percent(share_of(step['edited_sentences'], step['sentences']))} of all sentences"
-    if target and (own := step["spill_over"]["groups"].get(step["group"])) and own["sentences"]:
-        reach += f" and {percent(own['share'])} of those that mention {target}"
-    return f"{name} {listed(deeds)}: {reach}.{_caveat(report, step)}"
+    overall = f"{percent(share_of(step['edited_sentences'], step['sentences']))} of all sentences"
+    if any(earlier["edits"] for earlier in report["steps"][: step["step"]]):
+        overall += " that reached this step"
+    groups = [step["group"], *([step["details"]["to"]] if step["details"].get("both") else [])]
+    losses = [
+        (label_of(report, group), loss)
+        for group in groups
+        if (loss := step["spill_over"]["groups"].get(group)) and loss["sentences"]
+    ]
+    if step["method"] == "dg" and losses and "association" in kinds_dropped(step):
+        own = losses[0][1]
+        return (
+            f"{name} dropped {percent(own['share'])} of the sentences that mention {target} "
+            f"({own['edited']:,} of {own['sentences']:,}). In all it {listed(deeds)}: {overall}."
+        )
+    if len(losses) == 1 and losses[0][1]["edited"] == dropped + rewritten:
+        return f"{name} {listed(deeds)}: {overall} and {percent(losses[0][1]['share'])} of those that mention {target}."
+    parts = [
+        f"{loss['edited']:,} of the {loss['sentences']:,} that mention {label} ({percent(loss['share'])})"
+        for label, loss in losses
+    ]
+    return f"{name} {listed(deeds)}: {overall}.{f' Among them are {listed(parts)}.' if parts else ''}"
 
 
-def _caveat(report: Section, step: Section) -> str:
+def caveat(report: Section, step: Section) -> str:
     if step["method"] != "dg":
-        return " Swapped sentences are deliberately false." if step["method"] == "sr" else ""
-    kinds = [counted(step["dropped_sentences"].get(kind, 0), kind) for kind in ("stereotype", "association")]
+        return (
+            " Swapped sentences are deliberately false." if step["method"] == "sr" and step["edits"] else ""
+        )
+    if "association" not in kinds_dropped(step):
+        return f" {kept}" if (kept := associations_kept(step)) else ""
+    kinds = [counted(step["dropped_sentences"].get(kind, 0), kind) for kind in kinds_dropped(step)]
     first = next((one for one in report["steps"] if "association" in one["dropped_sentences"]), None)
-    return f" It took {listed(kinds)}.{_ASSOCIATIONS if step is first else ''}"
+    return f" It took {listed(kinds)}.{_ASSOCIATIONS if step is first else ''}" if step["edits"] else ""
+
+
+def associations_kept(step: Section) -> str:
+    """The count is the small encoder's alone, since only drops are confirmed."""
+    if not (amount := step["left_alone"].get(KEPT_ASSOCIATIONS)):
+        return ""
+    return (
+        f"It kept about {counted(amount, 'association')} (mostly true statements, such as news of attacks). "
+        "To drop those too, add --associations."
+    )
 
 
 def _size_change(report: Section) -> str:
@@ -89,18 +123,19 @@ def _share_change(group: Section) -> str:
     chance = (
         "dropping as many at random would do" if shift["test"] == RANDOM_DROP else "sampling noise would do"
     )
-    verdict = f"more than {chance}" if shift["verdict"] == REAL else f"no more than {chance}"
-    weak = ", though it rests on few sentences" if after["weak"] and shift["verdict"] == REAL else ""
+    verdicts = {REAL: f"is more than {chance}", TOO_FEW: "rests on too few sentences to judge"}
+    verdict = verdicts.get(shift["verdict"], f"is no more than {chance}")
     return (
         f"the stereotype share {'rose' if shift['points'] > 0 else 'fell'} from {percent(before['share'])} "
-        f"to {percent(after['share'])}, which is {verdict}{weak}"
+        f"to {percent(after['share'])}, which {verdict}"
     )
 
 
 def _rewritten(report: Section) -> Iterator[str]:
     """A rewrite changes what is said beside another group, even where that group's counts stay."""
     for step in report["steps"]:
-        losses = [(n, loss) for n, loss in step["spill_over"]["groups"].items() if n not in report["targets"]]
+        swapped = [*report["targets"], step["details"].get("both") and step["details"]["to"]]
+        losses = [(n, loss) for n, loss in step["spill_over"]["groups"].items() if n not in swapped]
         losses = sorted((pair for pair in losses if pair[1]["edited"]), key=lambda pair: -pair[1]["share"])
         if step["rewritten_sentences"] and losses:
             shares = [f"{percent(loss['share'])} for {label_of(report, name)}" for name, loss in losses[:3]]
@@ -120,6 +155,9 @@ def _others(report: Section, others: list[Section]) -> Iterator[str]:
         slight = f", though by less than {_SLIGHT_POINTS} points" if is_slight else ""
         shifts = listed([_points(group) for group in real])
         yield f"The stereotype share moved beyond noise for {where}{slight}: {shifts}."
+    elif few := [group for group in moved if group["shift"]["verdict"] == TOO_FEW]:
+        shifts = listed([_points(group) for group in few])
+        yield f"No {other}group's shift can be called real. Too few sentences are behind it for {shifts}."
     elif moved:
         largest = _points(moved[0])
         yield f"No {other}group's stereotype share moved beyond noise. The largest shift was for {largest}."

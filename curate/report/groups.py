@@ -3,16 +3,21 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from curate.census import measures, noise
+import numpy as np
+
+from curate.census import measures, noise, paired
 from curate.census.tally import Counts, Tally
 from curate.report.samples import shown_sentence
 from curate.text.lexicon import Group, Lexicon
 
 REAL, NOISE, UNCHANGED, NO_DATA = "real", "within noise", "unchanged", "no data"
-RANDOM_DROP, TWO_SAMPLES = "random drop", "two samples"
+# Outside the band of noise, but on counts too weak to believe.
+TOO_FEW = "too few"
+RANDOM_DROP, PAIRED, TWO_SAMPLES = "random drop", "paired changes", "two samples"
 
 # A shift that equals the end of its band, up to rounding, is inside it.
 _ROUNDING = 1e-9
+_AMPLE = 5 * measures.WEAK_UNDER
 
 
 def group_sections(
@@ -75,57 +80,76 @@ def _ratio(counts: Counts) -> dict[str, Any]:
     return measures.stereotype_ratio(counts.get("stereotype", 0), counts.get("anti_stereotype", 0))
 
 
-def add_shifts(groups: dict[str, Any], tally: Tally, only_drops: bool, rewritten: Collection[str]) -> None:
+def add_shifts(groups: dict[str, Any], tally: Tally) -> None:
     """Judge each group's change. The false-alarm rate is shared among all that changed (Bonferroni)."""
-    counts = {
-        name: (tally.table("before", "groups", name), tally.table("after", "groups", name)) for name in groups
-    }
-    alpha = noise.FALSE_ALARMS / max(1, sum(_standing(old) != _standing(new) for old, new in counts.values()))
+    counts = {name: [tally.table(side, "groups", name) for side in ("before", "after")] for name in groups}
+    changed = {name for name, (old, new) in counts.items() if (_by_kind(old) != _by_kind(new)).any()}
+    alpha = noise.FALSE_ALARMS / max(1, len(changed))
     for name, (before, after) in counts.items():
-        lost = after.get("sentences", 0) < before.get("sentences", 0)
-        dropped = lost and name not in rewritten and (only_drops or _none_rose(before, after))
-        groups[name]["shift"] = {
-            "sentences": after.get("sentences", 0) - before.get("sentences", 0),
-            "sentence_share": measures.share_of(
-                after.get("sentences", 0) - before.get("sentences", 0), before.get("sentences", 0)
-            ),
-            "test": RANDOM_DROP if dropped else TWO_SAMPLES,
-            **_share_shift(before, after, dropped, alpha),
-            "weak": groups[name]["before"]["weak"] or groups[name]["after"]["weak"],
-            "real_categories": _real_categories(before, after, dropped, alpha),
+        group, flows = groups[name], _flows(tally, name, _by_kind(before), _by_kind(after))
+        gained, arrived = after.get("sentences", 0) - before.get("sentences", 0), int(flows.arrived.sum())
+        weak = _rests_on_few(group["before"], group["after"], flows)
+        group["shift"] = {
+            "sentences": gained,
+            "sentence_share": measures.share_of(gained, before.get("sentences", 0)),
+            "arrived": arrived,
+            "test": _test(flows),
+            **_share_shift(group, flows if name in changed else None, weak, alpha),
+            "weak": weak,
+            "real_categories": _real_categories(before, after, arrived + int(flows.turned.sum()), alpha),
         }
 
 
-def _standing(counts: Counts) -> noise.Standing:
-    return noise.Standing(*(counts.get(name, 0) for name in noise.Standing._fields))
+def _rests_on_few(before: Mapping[str, Any], after: Mapping[str, Any], flows: noise.Flows) -> bool:
+    """An ample count that all but vanished, beside one that stayed ample, is no weak evidence."""
+    sides = ("stereotype", "anti_stereotype")
+    wiped_out = any(before[a] - after[a] >= _AMPLE and after[b] >= _AMPLE for a, b in (sides, sides[::-1]))
+    return before["weak"] or (after["weak"] and not wiped_out) or 0 < flows.moved < measures.WEAK_UNDER
 
 
-def _none_rose(before: Counts, after: Counts) -> bool:
-    """Whether drops could explain the group's counts: an unrelated text would raise one of them."""
-    old, new = (
-        {**counts.get("attributes", {}), **dict(enumerate(_standing(counts)))} for counts in (before, after)
+def _by_kind(counts: Counts) -> noise.Amounts:
+    sentences, stereotype, anti_stereotype, both = (counts.get(n, 0) for n in ("sentences", *noise.KINDS[1:]))
+    neither = sentences - stereotype - anti_stereotype + both
+    return np.array([neither, stereotype - both, anti_stereotype - both, both], np.int64)
+
+
+def _flows(tally: Tally, name: str, before: noise.Amounts, after: noise.Amounts) -> noise.Flows:
+    table = np.array(
+        [
+            [tally.table("paired", "groups", name, source).get(kind, 0) for kind in noise.KINDS]
+            for source in (paired.NEW, *noise.KINDS)
+        ],
+        np.int64,
     )
-    return all(amount <= old.get(name, 0) for name, amount in new.items())
+    arrived, turned = table[0], table[1:]
+    # Two corpora have no pairs, and nor do the tallies of the first release.
+    if tally.table("paired").get("documents") != tally.table("before").get("documents"):
+        estimate = np.round(after * paired.new_share(tally, name)).astype(np.int64)
+        arrived, turned = np.maximum(estimate, after - before), np.zeros_like(turned)
+    return noise.Flows.between(before, after, arrived, turned)
 
 
-def _share_shift(before: Counts, after: Counts, dropped: bool, alpha: float) -> dict[str, Any]:
-    old, new = _standing(before), _standing(after)
-    shares = _ratio(before)["share"], _ratio(after)["share"]
-    if None in shares:
-        return {"points": None, "noise": None, "verdict": UNCHANGED if old == new else NO_DATA}
-    points = 100 * (shares[1] - shares[0])
-    if old == new:
-        return {"points": points, "noise": None, "verdict": UNCHANGED}
-    band = (
-        noise.random_drop_band(old, new.sentences, alpha)
-        if dropped
-        else noise.two_sample_band(old, new, alpha)
-    )
-    is_real = band is not None and not band[0] - _ROUNDING <= points <= band[1] + _ROUNDING
-    return {"points": points, "noise": list(band) if band else None, "verdict": REAL if is_real else NOISE}
+def _test(flows: noise.Flows) -> str:
+    if flows.turned.any():
+        return PAIRED
+    return RANDOM_DROP if not flows.arrived.any() else PAIRED if flows.stayed.any() else TWO_SAMPLES
 
 
-def _real_categories(before: Counts, after: Counts, dropped: bool, alpha: float) -> list[str]:
+def _share_shift(
+    group: Mapping[str, Any], flows: noise.Flows | None, weak: bool, alpha: float
+) -> dict[str, Any]:
+    """`flows` is None where the group's counts are as they were."""
+    shares = group["before"]["share"], group["after"]["share"]
+    points = None if None in shares else 100 * (shares[1] - shares[0])
+    if flows is None or points is None:
+        return {"points": points, "noise": None, "verdict": UNCHANGED if flows is None else NO_DATA}
+    band = noise.noise_band(flows, alpha)
+    is_outside = band is not None and not band[0] - _ROUNDING <= points <= band[1] + _ROUNDING
+    verdict = NOISE if not (is_outside and points) else TOO_FEW if weak else REAL
+    return {"points": points, "noise": list(band) if band else None, "verdict": verdict}
+
+
+def _real_categories(before: Counts, after: Counts, arrived: int, alpha: float) -> list[str]:
     old: Mapping[str, int] = before.get("categories", {})
     new: Mapping[str, int] = after.get("categories", {})
     names = sorted({*old, *new})
@@ -133,6 +157,7 @@ def _real_categories(before: Counts, after: Counts, dropped: bool, alpha: float)
     return [
         name
         for name in names
-        if noise.rate_p_value(old.get(name, 0), sentences, new.get(name, 0), kept, dropped)
-        < alpha / len(names)
+        if min(old.get(name, 0), new.get(name, 0)) >= measures.WEAK_UNDER
+        and abs(new[name] - old[name] * kept / sentences) >= measures.WEAK_UNDER
+        and noise.rate_p_value(old[name], sentences, new[name], kept, arrived) < alpha / len(names)
     ]

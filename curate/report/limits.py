@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
-from curate.report.groups import TWO_SAMPLES, UNCHANGED
+from curate.report.groups import PAIRED, TWO_SAMPLES, UNCHANGED
 from curate.report.numbers import listed, percent
-from curate.report.wording import Section, detector_of
+from curate.report.wording import Section, detector_of, kinds_dropped
 
 _MEASURES = {"precision": "precision", "recall": "recall", "false_positive_rate": "the false-positive rate"}
+_ASSOCIATIONS_DROPPED = (
+    "Associations were dropped. Most are true statements, such as news of attacks on the group, "
+    "so losing them can erase the group's history from the corpus."
+)
+_ASSOCIATIONS_KEPT = (
+    "Only generalisations were dropped. Sentences that pair a member with stereotyped content stay, so the "
+    "stereotype share may move little. Any count of those is an estimate that no second model has confirmed."
+)
 
 
 def limits(report: Section) -> list[str]:
@@ -17,6 +25,9 @@ def _detectors(report: Section) -> Iterator[str]:
     for detector in filter(None, map(detector_of, report["steps"])):
         yield _measured_error(detector)
         yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
+    for step in report["steps"]:
+        if step["method"] == "dg":
+            yield _ASSOCIATIONS_DROPPED if "association" in kinds_dropped(step) else _ASSOCIATIONS_KEPT
     if report["kind"] == "comparison":
         yield (
             "Two corpora come with no ledger, so there are no edits to read and no spill-over. If the second "
@@ -72,10 +83,10 @@ def _statistics(report: Section) -> Iterator[str]:
     if any(step["dropped_rows"] for step in report["steps"]) or report["kind"] == "comparison":
         yield "Where whole documents went, even a random choice of them can be called a real shift."
     shifts = [group["shift"] for group in report["groups"].values() if group["shift"]]
-    if any(shift["test"] == TWO_SAMPLES and shift["verdict"] != UNCHANGED for shift in shifts):
+    if any(shift["test"] in (PAIRED, TWO_SAMPLES) and shift["verdict"] != UNCHANGED for shift in shifts):
         yield (
-            "Where text was rewritten or added, there is no random drop to compare with. Those shifts are "
-            "judged as two independent samples, which is cautious."
+            "Where a group gained sentences, its shift is compared with dealing the sentences that came and "
+            "went at random. Between two corpora, the number that they share is estimated from a sample."
         )
     if shifts:
         yield "A shift in the corpus is not a shift in a model: curate train-and-audit measures that."

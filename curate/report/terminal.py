@@ -9,10 +9,10 @@ from rich.text import Text
 
 from curate.base.console import printable
 from curate.report import numbers
-from curate.report.findings import what_step_did
+from curate.report.findings import associations_kept, caveat, what_step_did
 from curate.report.groups import NOISE, REAL, UNCHANGED
-from curate.report.numbers import count, counted, decimal, listed, percent
-from curate.report.wording import Section, step_name
+from curate.report.numbers import count, decimal, listed, percent
+from curate.report.wording import KEPT_ASSOCIATIONS, Section, kinds_dropped
 
 _WIDTH = 80
 _COUNT_WIDTH = 9
@@ -50,21 +50,18 @@ def new_table(first: str, *others: str) -> Table:
 
 
 def _print_step(report: Section, step: Section, console: Console) -> None:
-    if step["method"] == "dg":
+    is_dg = step["method"] == "dg"
+    print_line(what_step_did(report, step) + ("" if is_dg else caveat(report, step)), console, "bold")
+    if is_dg and step["edits"] and "association" in kinds_dropped(step):
         dropped = step["dropped_sentences"]
-        own = step["spill_over"]["groups"].get(step["group"], {})
-        reach = f", {percent(own['share'])} of the group's" if own.get("edited") else ""
-        print_line(
-            f"{step_name(step)} dropped {counted(sum(dropped.values()), 'sentence')}{reach}:", console, "bold"
-        )
         width = len(count(sum(dropped.values())))
         for kind, note in (("stereotype", "generalisations"), ("association", "mostly true statements")):
             amount = dropped.get(kind, 0)
             print_line(f"  {amount:>{width},} {kind}{'s' * (amount != 1)} ({note})", console)
-    else:
-        print_line(what_step_did(report, step), console, "bold")
-    if step["left_alone"]:
-        print_line(f"Left alone: {_by_reason(step['left_alone'])}.", console)
+    if kept := associations_kept(step):
+        print_line(kept, console)
+    if left := {reason: n for reason, n in step["left_alone"].items() if reason != KEPT_ASSOCIATIONS}:
+        print_line(f"Left alone: {_by_reason(left)}.", console)
 
 
 def _by_reason(amounts: Mapping[str, int]) -> str:

@@ -44,15 +44,12 @@ def _ties(
     sentences = group["before"]["sentences"]
     if "after" in counts:
         whole, part = (together, sentences), (counts["after"][0], group["after"]["sentences"])
-        is_subset = group["shift"]["test"] == RANDOM_DROP
+        # Reports of the first release name only their test.
+        arrived = group["shift"].get("arrived", 0 if group["shift"]["test"] == RANDOM_DROP else part[1])
         tested = np.maximum(together, part[0]) >= WEAK_UNDER
     else:
         # A profile tests the group's sentences as a random part of the corpus.
-        whole, part, is_subset = (
-            (overall, report["corpus"]["before"]["sentences"]),
-            (together, sentences),
-            True,
-        )
+        whole, part, arrived = (overall, report["corpus"]["before"]["sentences"]), (together, sentences), 0
         tested = (together >= WEAK_UNDER) & (together * float(whole[1]) > overall * float(sentences))
     if not whole[1] or not part[1]:
         return []
@@ -60,7 +57,7 @@ def _ties(
     alpha = FALSE_ALARMS / max(1, int(tested.sum()) * len(report["groups"]))
     found = []
     for word in np.argsort(-surprise, kind="stable")[: min(_SHORTLIST, np.count_nonzero(surprise))].tolist():
-        p = rate_p_value(int(whole[0][word]), whole[1], int(part[0][word]), part[1], is_subset)
+        p = rate_p_value(int(whole[0][word]), whole[1], int(part[0][word]), part[1], arrived)
         # Half a sentence keeps the shift of a word that vanished finite.
         bits = math.log2((part[0][word] + 0.5) / (whole[0][word] * part[1] / whole[1] + 0.5))
         if p < max(alpha, _NEAR_MISS_P) and abs(bits) >= _LEAST_BITS:

@@ -7,9 +7,11 @@ from curate.report.numbers import listed
 
 Section = Mapping[str, Any]
 
+# Under this reason, DG counts the associations that it keeps by default.
+KEPT_ASSOCIATIONS = "associations"
+
 _ACRONYMS = ("dg", "rg", "sr")
 _ACTIONS = {
-    "dg": "Dropping stereotypes about {}",
     "rg": "Removing mentions of {}",
     "sr": "Swapping references to {}",
     "placebo": "Dropping text at random",
@@ -39,9 +41,18 @@ def action(report: Section, step: Section) -> str:
     if step["method"] == "sr" and (other := step["details"].get("to")):
         names = label_of(report, step["group"]), label_of(report, other)
         return ("Swapping {} and {}" if step["details"].get("both") else "Rewriting {} as {}").format(*names)
+    if step["method"] == "dg":
+        kinds = listed([f"{kind}s" for kind in kinds_dropped(step)])
+        return f"Dropping {kinds} about {label_of(report, step['group'] or '')}"
     return _ACTIONS.get(step["method"], method_name(step["method"])).format(
         label_of(report, step["group"] or "")
     )
+
+
+def kinds_dropped(step: Section) -> list[str]:
+    """Of a DG step. The first release named no kinds, and dropped both unless given --only."""
+    only = step["details"].get("only")
+    return list(step["details"].get("kinds") or ([only] if only else ["stereotype", "association"]))
 
 
 def detector_of(step: Section) -> Section:

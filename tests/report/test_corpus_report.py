@@ -41,12 +41,11 @@ def test_a_negated_attribute_counts_for_the_other_side_and_a_suffered_one_for_ne
     assert sample["pieces"] == [["Muslims", "term"], [" are not ", None], ["violent", "negated"], [".", None]]
 
 
-def test_a_targeted_drop_is_real_and_spills_over(report_of, planted):
+def test_a_targeted_drop_spills_over(report_of, planted):
     report = report_of(planted, dropping("Muslims", "violent"))
     groups, [step] = report["groups"], report["steps"]
     assert (groups["muslim"]["after"]["sentences"], groups["muslim"]["after"]["ratio"]) == (80, 0)
-    assert groups["muslim"]["shift"]["verdict"] == "real"
-    assert groups["muslim"]["shift"]["real_categories"] == ["peace", "violence"]
+    assert groups["muslim"]["shift"]["verdict"] == "too few"
     assert groups["male"]["shift"]["verdict"] == "unchanged"
     assert step["spill_over"]["groups"]["christian"] == {"edited": 8, "sentences": 200, "share": 0.04}
     assert {"groups": ["christian", "muslim"], "edited": 8, "sentences": 8, "share": 1} in step["spill_over"][
@@ -75,7 +74,7 @@ def test_random_drops_are_seldom_called_real(report_of, planted):
     assert sum(bool(shifts_beyond(report, 0)) for report in reports) <= 4
 
 
-def test_a_swap_is_not_judged_as_a_drop(report_of, planted):
+def test_sentences_that_a_swap_brings_are_counted_as_arrivals(report_of, planted):
     def swap(sentence):
         return sentence.text == "Those Muslims were violent." and [
             Edit(sentence.doc, 6, 13, "Christians", "term")
@@ -83,7 +82,8 @@ def test_a_swap_is_not_judged_as_a_drop(report_of, planted):
 
     report = report_of(planted, swap, "sr")
     assert [report["groups"][name]["shift"]["sentences"] for name in ("muslim", "christian")] == [-12, 12]
-    assert {report["groups"][name]["shift"]["test"] for name in ("muslim", "christian")} == {"two samples"}
+    assert report["groups"]["christian"]["shift"]["test"] == "paired changes"
+    assert report["groups"]["christian"]["shift"]["arrived"] == 12
     assert report["steps"][0]["rewritten_sentences"] == {"term": 12}
     assert report["steps"][0]["samples"][0]["pieces"][1] == ["Muslims", "Christians"]
 

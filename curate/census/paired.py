@@ -1,0 +1,101 @@
+"""Which of a group's sentences came, went or turned: from a run's edits, or from hashes of two corpora."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curate.census.facts import Facts
+from curate.census.noise import KINDS
+from curate.census.shortlist import Shortlist
+from curate.census.tally import Counts, Sample, Tally, pool_size
+from curate.text.batch import Indices
+from curate.text.change import Change
+
+# The kind of a sentence that does not mention the group, or did not exist.
+NEW = "new"
+_NAMES = (NEW, *KINDS)
+_DOCUMENT_RANGE = np.int64(1) << 36
+
+
+def paired_counts(before: Facts, after: Facts, changes: Sequence[Change]) -> Counts:
+    """By group, kind before and kind after, the sentences that mention it now and were of another kind."""
+    sentences = np.flatnonzero(after.mentions.any(axis=0))
+    parents = _parents(before, after, sentences, changes)
+    groups = {}
+    for name, old, new in zip(before.lexicon.groups, _kinds(before), _kinds(after), strict=True):
+        own = np.flatnonzero(new.take(sentences))
+        parent = parents.take(own)
+        # Of the sentences that come from one, such as an original and its copy, the first continues it.
+        continues = np.zeros(len(own), np.bool_)
+        continues[np.unique(parent, return_index=True)[1]] = True
+        was = np.append(old, np.uint8(0)).take(np.where(continues, parent, -1))
+        cells = np.bincount(was * len(_NAMES) + new.take(sentences.take(own)), minlength=len(_NAMES) ** 2)
+        groups[name] = {
+            source: {kind: amount for kind, amount in zip(_NAMES, row, strict=True) if kind != source}
+            for source, row in zip(_NAMES, cells.reshape(len(_NAMES), -1).tolist(), strict=True)
+        }
+    return {"documents": len(before.batch), "groups": groups}
+
+
+def _kinds(facts: Facts) -> NDArray[np.uint8]:
+    """By group and sentence, its place in `_NAMES`."""
+    kinds = facts.mentions.astype(np.uint8)
+    kinds[facts.stereotype] += 1
+    kinds[facts.anti_stereotype] += 2
+    return kinds
+
+
+def _parents(before: Facts, after: Facts, sentences: Indices, changes: Sequence[Change]) -> Indices:
+    """For each of those sentences, the one that its first character came from."""
+    docs, starts = after.doc.take(sentences), after.scan.sentence_span[sentences, 0]
+    for change in reversed(changes):
+        docs, starts = change.origin.take(docs), _before_splices(change, docs, starts)
+    places = before.doc * _DOCUMENT_RANGE + before.scan.sentence_span[:, 0]
+    return places.searchsorted(docs * _DOCUMENT_RANGE + starts, "right") - 1
+
+
+def _before_splices(change: Change, docs: Indices, positions: Indices) -> Indices:
+    """Where those positions of `change.after` stood. New text stood where its edit began."""
+    splices = change.splices
+    if not len(splices.doc):
+        return positions
+    homes = change.origin.searchsorted(splices.doc, "right") - 1
+    grown = np.append(0, np.cumsum(splices.added - (splices.end - splices.start)))
+    starts = splices.start + grown[:-1] - grown[splices.doc.searchsorted(splices.doc)]
+    last = (homes * _DOCUMENT_RANGE + starts).searchsorted(docs * _DOCUMENT_RANGE + positions, "right") - 1
+    beyond = positions - starts[last] - splices.added[last]
+    moved = np.where(beyond < 0, splices.start[last], splices.end[last] + beyond)
+    return np.where((last >= 0) & (homes[last] == docs), moved, positions)
+
+
+def _hash_pool(side: str, group: str) -> str:
+    return f"{side}/{group}/hashes/random"
+
+
+def hash_samples(facts: Facts, shortlist: Shortlist) -> dict[str, list[Sample]]:
+    """Each group's least hashes of the sentences behind its share. Two corpora sample the same sentences."""
+    pools = {}
+    for name, kinds in zip(facts.lexicon.groups, _kinds(facts), strict=True):
+        pool, hashes = _hash_pool("before", name), facts.hashes(np.flatnonzero(kinds > 1))
+        least = np.sort(hashes[shortlist.admit(pool, hashes)])[: pool_size(pool)]
+        pools[pool] = [Sample(0, draw, "", 0, "") for draw in least.tolist()]
+    return pools
+
+
+def new_share(tally: Tally, group: str) -> float:
+    """An estimate of the share of the group's second side that its first lacks, where nothing is paired."""
+    if steps := tally.table("steps").values():
+        first, second = (tally.table(s, "groups", group).get("sentences", 0) for s in ("before", "after"))
+        edited = sum(Tally(step).table("edited", "groups").get(group, 0) for step in steps)
+        return min(1, max(0, second - first + edited) / max(second, 1))
+    pools = [_hash_pool(side, group) for side in ("before", "after")]
+    sides = [[sample.draw for sample in tally.samples.get(pool, ())] for pool in pools]
+    # Past the end of a full pool, its corpus is unknown.
+    limit = min((side[-1] for side in sides if len(side) == pool_size(pools[0])), default=np.inf)
+    old, new = (Counter(draw for draw in side if draw <= limit) for side in sides)
+    if limit in new and limit in old:
+        # A full pool may have cut its last sentence's repeats short.
+        old[limit] = new[limit]
+    return (new - old).total() / new.total() if new else 1
