@@ -9,7 +9,7 @@ from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit, splice
 from curate.text.lexicon import Lexicon
-from curate.text.mentions import Mention, MentionFinder
+from curate.text.mentions import Mention, MentionFinder, as_seen, as_written
 from curate.text.rewrite import english
 from curate.text.rewrite.contrast import contrasts
 from curate.text.rewrite.exclusive import tied_to
@@ -17,6 +17,7 @@ from curate.text.rewrite.names import check_names
 from curate.text.rewrite.neutral import neutral
 from curate.text.rewrite.quotations import Quotations
 from curate.text.rewrite.reference import NoCleanRewrite
+from curate.text.scan import scan
 
 MODES = ("sentence", "mention")
 
@@ -51,11 +52,12 @@ class RemoveMentions:
         found = self._finder.by_sentence(batch, self.group)
         if self.mode == "sentence":
             return Outcome([Edit.drop(sentence, mentions[0].rule) for sentence, mentions in found])
-        rewrites = list(self._rewrites(list(found)))
+        scanned = scan(batch, self._finder.lexicon)
+        rewrites = list(self._rewrites(list(as_seen(scanned, found))))
         for index in self._still_mentioning(rewrites):
             sentence = rewrites[index][0]
             rewrites[index] = sentence, _given_up(sentence, "a reference would remain")
-        return Outcome([edit for _, edits in rewrites for edit in edits])
+        return Outcome(as_written(scanned, [edit for _, edits in rewrites for edit in edits]))
 
     def _rewrites(self, found: list[tuple[Sentence, list[Mention]]]) -> Iterator[tuple[Sentence, list[Edit]]]:
         tied = set(tied_to(self.group, [sentence.text for sentence, _ in found]))

@@ -11,7 +11,7 @@ from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit
 from curate.text.lexicon import Group, Lexicon
-from curate.text.mentions import Mention, MentionFinder
+from curate.text.mentions import Mention, MentionFinder, as_seen, as_written
 from curate.text.rewrite import english
 from curate.text.rewrite.agreement import is_plural
 from curate.text.rewrite.contrast import contrasts
@@ -19,6 +19,7 @@ from curate.text.rewrite.exclusive import tied_to
 from curate.text.rewrite.names import check_names
 from curate.text.rewrite.quotations import Quotations
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
+from curate.text.scan import scan
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
@@ -81,7 +82,9 @@ class SwapReferences:
         # By document, what was left alone and why.
         left: Counter[tuple[int, str]] = Counter()
         swaps = self._sensible(list(self._swaps(batch, left)), left)
-        outcome = Outcome([edit for swap in swaps for edit in swap.edits])
+        outcome = Outcome(
+            as_written(scan(batch, self._finder.lexicon), [edit for swap in swaps for edit in swap.edits])
+        )
         changed = {edit.doc for edit in outcome.edits}
         if self.keep_original:
             outcome.edits += (Edit.copy_row(doc, "original kept") for doc in sorted(changed))
@@ -98,11 +101,13 @@ class SwapReferences:
         return ((sentence, real) for sentence, own in hits if (real := [m for m in own if m.is_mention]))
 
     def _swaps(self, batch: Batch, left: Counter[tuple[int, str]]) -> Iterator[_Swap]:
-        for doc, found in groupby(self._mentions(batch), lambda item: item[0].doc):
+        scanned = scan(batch, self._finder.lexicon)
+        for doc, found in groupby(as_seen(scanned, self._mentions(batch)), lambda item: item[0].doc):
             text = batch.text(doc)
             if self.probability < 1 and seeded_fraction(self.seed, "swap", text) >= self.probability:
                 left[doc, NOT_CHOSEN] = 1
                 continue
+            text = visible.text if (visible := scanned.visible(doc)) else text
             quotations, names = Quotations(text), NameSwaps(text)
             for sentence, mentions in found:
                 free = []

@@ -1,4 +1,4 @@
-"""Documents as one array with one byte for each character, so that positions are Python string indices."""
+"""Documents as one array with one byte for each visible character."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.text import compiled
+from curate.text.invisible import BREAKER, JOINER, Gaps, escapes_in, invisible_code, word_breaks
 from curate.text.utf8 import Indices, Utf8
 
 Codes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
-SPACE, NEWLINE = ord(" "), ord("\n")
+SPACE, NEWLINE, _ESCAPE = ord(" "), ord("\n"), 0x1B
 # As in ASCII, this bit of a letter's code is set unless it is a capital.
 LOWER_CASE = 0x20
 # Work is done in blocks whose arrays stay in the processor's cache.
@@ -32,7 +33,6 @@ _STAND_INS = {
         "-": "‐‑",
         "~": "–—―",
         ".": "…",
-        "a": "\xad",  # a soft hyphen is inside a word
         "*": "\ufe0e\ufe0f\u20e3",  # marks that belong to an emoji
     }.items()
     for character in characters
@@ -57,7 +57,8 @@ SMALL = one_of(bytes([*range(0x61, 0x7B), *range(0xA0, 0xC0), *range(0xE0, 0x100
 class Characters:
     """`codes` holds ASCII as it is, a code over 127 for any other letter, and ASCII stand-ins for the rest.
 
-    All white space becomes SPACE or NEWLINE, and a blank line parts the documents.
+    All white space becomes SPACE or NEWLINE, and a blank line parts the documents. Invisible
+    characters are left out, and `gaps` leads back to positions that count them, as Python's strings do.
     """
 
     def __init__(self, text: Utf8) -> None:
@@ -75,6 +76,9 @@ class Characters:
         controls = marks[(found < SPACE) & (found != NEWLINE)]
         returns = controls[codes.take(controls) == ord("\r")]
         returns = returns[codes.take(returns + 1) == NEWLINE]
+        escapes = controls[codes.take(controls) == _ESCAPE]
+        if len(escapes):
+            escapes = escapes_in(codes, escapes.item(0))
         codes[controls] = _codes(codes.take(controls).astype(np.int64))
         codes[returns] = SPACE
 
@@ -82,7 +86,19 @@ class Characters:
         wide = wide + padding.take(text.character_offsets.searchsorted(wide, "right") - 1)
         codes[wide] = stand_ins = _codes(text.code_points())
         self._marks = np.sort(np.concatenate([marks, wide[_is_mark(stand_ins)]]), kind="stable")
+        codes[escapes] = JOINER
         self._mark_codes = codes.take(self._marks)
+        unseen = self._marks[self._mark_codes <= BREAKER]
+        self.gaps = self._leave_out(np.union1d(unseen, escapes)) if len(unseen) else Gaps(unseen)
+
+    def _leave_out(self, unseen: Indices) -> Gaps:
+        breaks = word_breaks(self.codes, unseen)
+        self.codes[unseen[breaks]] = SPACE
+        gaps, seen = Gaps(unseen[~breaks]), self._mark_codes > BREAKER
+        self.codes = _without(self.codes, gaps.removed)
+        self._marks, self._mark_codes = gaps.visible(self._marks[seen]), self._mark_codes[seen]
+        self.doc_starts, self.line_feeds = gaps.visible(self.doc_starts), gaps.visible(self.line_feeds)
+        return gaps
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> "Characters":
@@ -91,6 +107,16 @@ class Characters:
     def positions_of(self, marks: str) -> Indices:
         """Where they stand, out of line breaks, double quotes, and the three marks that end a sentence."""
         return self._marks.take(np.flatnonzero(one_of(marks).take(self._mark_codes)))
+
+
+def _without(codes: Codes, removed: Indices) -> Codes:
+    # A few long stretches are moved up in place far sooner than a mask is applied.
+    if len(removed) > len(codes) >> 10:
+        return np.delete(codes, removed)
+    view = codes.data
+    for count, (gap, end) in enumerate(pairwise([*removed.tolist(), len(codes)]), 1):
+        view[gap + 1 - count : end - count] = view[gap + 1 : end]
+    return codes[: len(codes) - len(removed)]
 
 
 def _first_bytes_and_marks(raw: Codes) -> tuple[Codes, Indices]:
@@ -123,6 +149,8 @@ def _codes(points: Indices) -> Codes:
 def _code(character: str) -> int:
     if character in _STAND_INS:
         return _STAND_INS[character]
+    if code := invisible_code(character):
+        return code
     if character.isspace():
         return SPACE
     if unicodedata.category(character)[0] not in "LM":

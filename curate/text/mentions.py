@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from curate.text.batch import Batch, Indices, Sentence
+from curate.text.edit import Edit
 from curate.text.index import Entry
+from curate.text.invisible import Visible
 from curate.text.lexicon import Group, Lexicon, Term
 from curate.text.parser import Parser
 from curate.text.rules.parsed import Doubt, settle
@@ -93,19 +95,41 @@ class MentionFinder:
 
     def _settle(self, found: Scan, which: Indices, mentions: list[Mention]) -> None:
         open_ones = np.flatnonzero(found.term_verdict[which] == UNSETTLED).tolist()
-        doubts = [
-            Doubt(
-                found.sentence(found.term_sentence[hit]),
-                found.term_span[hit, 0],
-                _RULES[found.term_rule[hit]],
-            )
-            for hit in which[open_ones].tolist()
-        ]
+        doubts = [_doubt(found, hit) for hit in which[open_ones].tolist()]
         for i, rule in zip(open_ones, settle(doubts, self.parser), strict=True):
             is_mention, label, protected = _RULINGS[rule]
             mentions[i] = mentions[i]._replace(
                 is_mention=is_mention, rule=f"spaCy: {label}", protected=protected
             )
+
+
+def _doubt(found: Scan, hit: int) -> Doubt:
+    sentence, start = found.sentence(found.term_sentence.item(hit)), found.term_span.item(hit, 0)
+    if visible := found.visible(sentence.doc):
+        sentence, start = _as_seen(sentence, visible), visible.index(start)
+    return Doubt(sentence, start, _RULES[found.term_rule[hit]])
+
+
+def _as_seen(sentence: Sentence, visible: Visible) -> Sentence:
+    return Sentence(sentence.doc, visible.index(sentence.start), visible.index(sentence.end), visible.text)
+
+
+def as_seen(
+    found: Scan, sentences: Iterable[tuple[Sentence, list[Mention]]]
+) -> Iterator[tuple[Sentence, list[Mention]]]:
+    """The same in documents without their invisible characters, for rewriting. `as_written` leads back."""
+    for sentence, mentions in sentences:
+        if visible := found.visible(sentence.doc):
+            moved = [m._replace(start=visible.index(m.start), end=visible.index(m.end)) for m in mentions]
+            yield _as_seen(sentence, visible), moved
+        else:
+            yield sentence, mentions
+
+
+def as_written(found: Scan, edits: list[Edit]) -> list[Edit]:
+    if not len(found.invisible):
+        return edits
+    return [visible.whole_edit(edit) if (visible := found.visible(edit.doc)) else edit for edit in edits]
 
 
 # As `Mention._make`, at a third of the cost.
@@ -132,8 +156,10 @@ def _with_first_names(
     bounds = found.sentence_doc.searchsorted(np.arange(len(batch) + 1)).tolist()
     for doc in range(len(batch)):
         starts = found.sentence_span[bounds[doc] : bounds[doc + 1], 0]
-        for start, end, group in load_first_names().find(batch.text(doc)):
+        visible = found.visible(doc)
+        for first, last, group in load_first_names().find(visible.text if visible else batch.text(doc)):
             if group in groups:
+                start, end = visible.whole_span(first, last) if visible else (first, last)
                 place = (bounds[doc] + int(starts.searchsorted(start, "right")) - 1, start)
                 if not any(map(_IS_MENTION, by_start[place])):
                     name = Mention(

@@ -18,7 +18,9 @@ class Page:
     def __init__(self, text: Utf8, index: Index, subjects: Mask | None = None) -> None:
         self.index = index
         self.characters = Characters(text)
-        self.codes, self.doc_starts = self.characters.codes, self.characters.doc_starts
+        self.codes, doc_starts = self.characters.codes, self.characters.doc_starts
+        # Unlike the other positions here, these count invisible characters.
+        self.doc_starts = self.characters.gaps.ahead(doc_starts)
         # Every four characters in a row, as an unaligned view.
         self.fours = np.ndarray(len(self.codes) - 3, "<u4", self.codes, strides=1)
         self.words = Words(self.characters)
@@ -27,7 +29,7 @@ class Page:
             self.characters, self.words, index.language
         )
         # The first sentence of each document, and of one more.
-        self.doc_sentences = self.sentence_starts.searchsorted(self.doc_starts)
+        self.doc_sentences = self.sentence_starts.searchsorted(doc_starts)
         self.sentence_doc = np.repeat(np.arange(len(self.doc_starts) - 1), np.diff(self.doc_sentences))
         # The first word of each sentence, and of one more.
         self.sentence_words = np.append(self.words.first_from(self.sentence_starts), len(self.words) - 1)

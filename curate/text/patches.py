@@ -43,6 +43,9 @@ def patches_of(change: Change, before: Scan) -> Patches:
 
     drops = (edits.added == 0) & ~_splits_sentence(before, starts) & ~_splits_sentence(before, ends)
     intact = np.bincount(line[~drops], minlength=len(lines.doc)) == 0
+    # What is invisible may join or part the sentences beside a gap.
+    unseen = before.invisible
+    intact[line[unseen.searchsorted(line_starts) < unseen.searchsorted(line_ends)]] = False
     if not intact.any():
         return lines
     gaps = _patches(change, before, starts, ends, np.ones(len(starts), np.bool_))

@@ -1,5 +1,7 @@
 """One pass over a batch, which finds its sentences and settles its hits."""
 
+from functools import cached_property
+
 import numpy as np
 
 from curate.base.arrays import runs
@@ -8,6 +10,7 @@ from curate.text.characters import Mask
 from curate.text.context import Context
 from curate.text.findings import Attributes, Findings, Terms
 from curate.text.index import Index, index_of
+from curate.text.invisible import Visible
 from curate.text.lexicon import Lexicon
 from curate.text.page import Page
 from curate.text.rules.attributes import left_out, negated
@@ -33,18 +36,35 @@ class Scan(Findings):
         matches = Context(page, first, last, page.sentence_of(first), nodes)
         in_sentence = last < matches.sentence_end
         spans = _spans(page, page.sentence_starts, page.sentence_ends, page.sentence_doc)
+        gaps = page.characters.gaps
         terms, attributes = _terms(matches, in_sentence), _attributes(matches, in_sentence)
         super().__init__(batch, index, page.sentence_doc, spans, terms, attributes)
         self.signs, self.subjects, self.doc_sentences = page.signs, page.subjects, page.doc_sentences
         # These count characters through the whole batch, with room between its documents.
-        self.doc_starts = page.doc_starts
-        self.sentence_starts, self.sentence_ends = page.sentence_starts, page.sentence_ends
-        self.hard_breaks = page.hard_breaks
+        self.doc_starts, self.invisible = page.doc_starts, gaps.removed
+        self.sentence_starts, self.sentence_ends = (
+            gaps.past(page.sentence_starts),
+            gaps.ahead(page.sentence_ends),
+        )
+        self.hard_breaks = gaps.past(page.hard_breaks)
+        self._visible: dict[int, Visible] = {}
+
+    @cached_property
+    def _invisible_bounds(self) -> dict[int, slice]:
+        bounds = self.invisible.searchsorted(self.doc_starts)
+        return {doc: slice(*bounds[doc : doc + 2]) for doc in np.flatnonzero(np.diff(bounds)).tolist()}
+
+    def visible(self, doc: int) -> Visible | None:
+        """The document without its invisible characters, if it has any."""
+        if doc not in self._visible and (own := self._invisible_bounds.get(doc)):
+            removed = self.invisible[own] - self.doc_starts[doc]
+            self._visible[doc] = Visible.of(self._texts.text(doc), removed.tolist())
+        return self._visible.get(doc)
 
 
 def _spans(page: Page, starts: Indices, ends: Indices, docs: Indices) -> Indices:
-    origins = page.doc_starts.take(docs)
-    return np.stack([starts - origins, ends - origins], axis=1)
+    origins, gaps = page.doc_starts.take(docs), page.characters.gaps
+    return np.stack([gaps.past(starts) - origins, gaps.ahead(ends) - origins], axis=1)
 
 
 def _hit_spans(hits: Context) -> Indices:

@@ -32,10 +32,10 @@ class Boundaries(NamedTuple):
 
 
 def split(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence. Together they hold all of the text but white space."""
+    """The start and end of each sentence. Together they hold all but white space and what is invisible."""
     characters = Characters.of_texts([text])
     starts, ends, _ = boundaries(characters, Words(characters), english())
-    origin = characters.doc_starts[0]
+    starts, ends, origin = characters.gaps.past(starts), characters.gaps.ahead(ends), characters.doc_starts[0]
     return list(zip((starts - origin).tolist(), (ends - origin).tolist(), strict=True))
 
 

@@ -55,7 +55,7 @@ def test_offsets_survive_what_comes_before(prefix):
     assert scan(Batch([text]), LEXICON).term_span.tolist() == [[len(prefix), len(prefix) + 3]]
 
 
-@pytest.mark.parametrize("text", ["The shed", "other", "Sheén", "wo\xadman’", "she2", "businesswomenxx"])
+@pytest.mark.parametrize("text", ["The shed", "other", "Sheén", "hu\xadman’", "she2", "businesswomenxx"])
 def test_part_of_a_word_is_no_hit(text):
     assert len(scan(Batch([text]), LEXICON).term_span) == 0
 
