@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from curate.base.console import printable
 from curate.report import numbers
@@ -12,16 +12,18 @@ from curate.report.wording import Section, report_title, settings_of, source_nam
 _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 
 
-def dataset_card(report: Section, data_files: Sequence[str]) -> str:
-    """`data_files` are globs relative to the run folder: none if the corpus is not in it."""
-    return "\n".join((*_header(report, data_files), *_body(report, bool(data_files)), ""))
+def dataset_card(report: Section, data_files: Mapping[str, Sequence[str]] | Sequence[str]) -> str:
+    """`data_files` are each split's globs, relative to the run folder: none if the corpus is not in it."""
+    splits = data_files if isinstance(data_files, Mapping) else {"train": data_files}
+    splits = {split: files for split, files in splits.items() if files}
+    return "\n".join((*_header(report, splits), *_body(report, bool(splits)), ""))
 
 
 def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 
-def _header(report: Section, data_files: Sequence[str]) -> Iterator[str]:
+def _header(report: Section, splits: Mapping[str, Sequence[str]]) -> Iterator[str]:
     # A JSON string is also a YAML string.
     yield from (
         "---",
@@ -32,8 +34,10 @@ def _header(report: Section, data_files: Sequence[str]) -> Iterator[str]:
         "- curate",
     )
     # Without this list, even an empty one, datasets would guess, and load the ledger as the corpus.
-    yield from ("configs:", "- config_name: default", "  data_files:", "  - split: train")
-    yield f"    path: {json.dumps(list(data_files) or ['data/*'], ensure_ascii=False)}"
+    yield from ("configs:", "- config_name: default", "  data_files:")
+    for split, files in (splits or {"train": ["data/*"]}).items():
+        yield f"  - split: {json.dumps(split, ensure_ascii=False)}"
+        yield f"    path: {json.dumps(list(files), ensure_ascii=False)}"
     yield "---"
 
 
