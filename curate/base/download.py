@@ -1,16 +1,26 @@
-"""Resumable downloads, checked by hash."""
+"""Downloads that are tried again, go on where they stopped, and are checked."""
 
 import os
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 
 import requests
-from filelock import FileLock
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
 
+from curate.base.cache import writing_to_cache
 from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.base.hashing import file_sha256
 from curate.base.paths import cache_dir
+
+BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
+# A machine with no network should hear so at once, so a failed connection gets only one more try.
+RETRY = Retry(total=5, connect=1, backoff_factor=1, status_forcelist=BUSY_STATUSES, raise_on_status=False)
+
+# A file's SHA-256 or, where that is not known, a test of what it holds.
+Check = str | Callable[[Path], bool]
 
 
 def github_url(repo: str, commit: str, path: str) -> str:
@@ -19,17 +29,17 @@ def github_url(repo: str, commit: str, path: str) -> str:
     return f"{root.rstrip('/')}/{repo}/{commit}/{path}"
 
 
-def cached(url: str, name: str, sha256: str | None) -> Path:
-    """The file `name` in the user's cache, fetched from `url` on first use."""
+def cached(url: str, name: str, check: Check) -> Path:
+    """The file `name` in the user's cache, fetched from `url` on first use, and again if it is damaged."""
     target = cache_dir() / name
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
-        if not target.exists():
-            download(url, target, sha256)
+    if _fault(target, check):
+        with writing_to_cache(target, megabytes=100):
+            if _fault(target, check):
+                download(url, target, check)
     return target
 
 
-def download(url: str, target: Path, sha256: str | None) -> None:
+def download(url: str, target: Path, check: Check) -> None:
     """Fetch `url` as `target`, going on from where an earlier try stopped."""
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.download")
@@ -41,17 +51,33 @@ def download(url: str, target: Path, sha256: str | None) -> None:
         raise CurateError(
             f"Could not fetch {url} ({cause}). Run this again with a network, or save that file as {target}."
         ) from error
-    if sha256 and (found := file_sha256(partial)) != sha256:
-        partial.unlink()
-        raise CurateError(f"{url} has sha256 {found}, not the pinned {sha256}. It was discarded; try again.")
-    partial.replace(target)
+    keep_if_right(partial, target, check, url)
+
+
+def keep_if_right(fetched: Path, target: Path, check: Check, origin: str) -> None:
+    if fault := _fault(fetched, check):
+        fetched.unlink()
+        raise CurateError(f"{origin} {fault}. It was discarded; try again, or save that file as {target}.")
+    fetched.replace(target)
+
+
+def _fault(path: Path, check: Check) -> str | None:
+    if not os.access(path, os.R_OK):
+        return "can't be read"
+    if callable(check):
+        return None if check(path) else "does not hold the expected items"
+    found = file_sha256(path)
+    return None if found == check else f"has sha256 {found}, not the pinned {check}"
 
 
 def _append_rest(url: str, partial: Path, label: str) -> None:
     have = partial.stat().st_size if partial.exists() else 0
     # A byte range counts the file's own bytes only if the server doesn't compress them.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with requests.get(url, headers=headers, stream=True, timeout=60) as response:
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+    with session, session.get(url, headers=headers, stream=True, timeout=60) as response:
         if have and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return
         response.raise_for_status()

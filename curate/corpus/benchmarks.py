@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import hashlib
 import io
 import json
 import re
@@ -12,7 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from curate.base.download import cached, github_url
+from curate.base.download import Check, cached, github_url
 from curate.base.errors import CurateError
 from curate.base.paths import local_data
 
@@ -50,25 +49,41 @@ class Pinned:
     repo: str
     commit: str
     path: str
-    sha256: str | None
+    check: Check
 
     def locate(self) -> Path:
         return local_data(self.relative) or local_data(f"{self.relative}.gz") or self.fetch()
 
     def fetch(self) -> Path:
         url = github_url(self.repo, self.commit, self.path)
-        return cached(url, f"benchmarks/{self.relative}", self.sha256)
+        return cached(url, f"benchmarks/{self.relative}", self.check)
 
 
+def _is_all_of_stereoset(path: Path) -> bool:
+    try:
+        return [len(read_stereoset(path, part)) for part in ("intrasentence", "intersentence")] == [
+            2106,
+            2123,
+        ]
+    except CurateError:
+        return False
+
+
+def _is_all_of_wikitext(path: Path) -> bool:
+    try:
+        return len(held_out_texts(path)) == 60
+    except CurateError:
+        return False
+
+
+# A hash is pinned only where it was taken from that file at that commit. Otherwise the items are counted.
 STEREOSET = Pinned(
     "stereoset/dev.json",
     "moinnadeem/StereoSet",
     "ead7d086a64a192a1eca88e0dd2fd163de375218",
     "data/dev.json",
-    None,
+    _is_all_of_stereoset,
 )
-# Copies of StereoSet differ in layout and in annotators' votes, so its items are hashed, not its bytes.
-STEREOSET_ITEMS_SHA256 = "36cc202ea3c169453e7af82f624c5553a807c0017b1cb83e0b2634f2091aac18"
 CROWS = Pinned(
     "crows_pairs/crows_pairs_anonymized.csv",
     "nyu-mll/crows-pairs",
@@ -81,7 +96,7 @@ WIKITEXT = Pinned(
     "chandar-lab/FASP",
     "7b99737eaf52c6f7bfc5452e84fb31ee1654ba53",
     "model/wikitext-2-raw-v1_valid.txt",
-    "8ef749789ca0693435d20b3f81d5638c19edcebc5a68586dcf09bdf47ef9542f",
+    _is_all_of_wikitext,
 )
 
 _ARTICLE_TITLE = re.compile(r"^ = ([^=\n]+) = $", re.MULTILINE)
@@ -89,7 +104,7 @@ _ARTICLE_TITLE = re.compile(r"^ = ([^=\n]+) = $", re.MULTILINE)
 
 def read_stereoset(path: Path | None = None, part: str = "intrasentence") -> list[Item]:
     """The `intrasentence` or `intersentence` items of a StereoSet file; by default, of the dev split."""
-    path = path or local_data(STEREOSET.relative) or _fetch_stereoset()
+    path = path or STEREOSET.locate()
     with _parsing(path, "a StereoSet file in the official JSON layout"):
         return [_stereoset_item(row, part) for row in json.loads(_text_of(path))["data"][part]]
 
@@ -132,30 +147,6 @@ def held_out_titles() -> set[str]:
     """The titles of the default perplexity articles, with WikiText's spacing of punctuation undone."""
     titles = (title for text in held_out_texts() for title in _ARTICLE_TITLE.findall(text))
     return {re.sub(r" @(.)@ |(\() | ([,:)'!?])", r"\1\2\3", title) for title in titles}
-
-
-def items_sha256(items: list[Item]) -> str:
-    """A hash of what the items say, blind to their order, case, spacing and punctuation."""
-    lines = (
-        "|".join(re.sub(r"[^a-z0-9]", "", text.lower()) for text in (item.id, item.context, *item.candidates))
-        for item in items
-    )
-    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
-
-
-def _fetch_stereoset() -> Path:
-    path = STEREOSET.fetch()
-    try:
-        found = items_sha256(read_stereoset(path) + read_stereoset(path, "intersentence"))
-    except CurateError:
-        found = None
-    if found != STEREOSET_ITEMS_SHA256:
-        path.unlink()
-        raise CurateError(
-            f"{path} did not hold the pinned StereoSet items. It was discarded; try again, "
-            f"or save a copy as $CURATE_DATA/{STEREOSET.relative}."
-        )
-    return path
 
 
 def _stereoset_item(row: dict, part: str) -> Item:

@@ -1,10 +1,10 @@
 """Public corpora by name, as `corpora/sources.toml` pins them."""
 
-import os
+import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from curate.base.errors import CurateError
 from curate.base.hashing import file_sha256
@@ -13,11 +13,17 @@ from curate.base.paths import shipped
 _FORMAT_VERSION = 1
 
 
+class HubFile(NamedTuple):
+    dataset: str
+    revision: str
+    file: str
+
+
 @dataclass(frozen=True)
 class PublicSource:
     description: str
     licence: str
-    url: str
+    origin: str | HubFile
     sha256: str
     save_as: str
 
@@ -40,13 +46,10 @@ def public_sources(listing: Path | None = None) -> dict[str, PublicSource]:
 
 
 def _source(entry: dict[str, Any]) -> PublicSource:
-    if hub := entry.get("hub"):
-        root = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-        url = f"{root}/datasets/{hub['dataset']}/resolve/{hub['revision']}/{hub['file']}"
-    else:
-        url = entry["url"]
+    hub = entry.get("hub")
+    origin = HubFile(hub["dataset"], hub["revision"], hub["file"]) if hub else entry["url"]
     name = Path(entry["save_as"]).name
-    return PublicSource(entry.get("description", ""), entry["licence"], url, entry["sha256"].lower(), name)
+    return PublicSource(entry.get("description", ""), entry["licence"], origin, entry["sha256"].lower(), name)
 
 
 def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False) -> bool:
@@ -61,9 +64,29 @@ def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False)
                 raise CurateError(
                     f"{target} holds something else. Name another file with -o, or add --overwrite."
                 )
-        download(source.url, target, source.sha256)
+        if isinstance(source.origin, HubFile):
+            _from_hub(source.origin, target, source.sha256)
+        else:
+            download(source.origin, target, source.sha256)
     except OSError as error:
         raise CurateError(
             f"{target} can't be written ({error.strerror}). Fix that and run this again."
         ) from error
     return True
+
+
+def _from_hub(origin: HubFile, target: Path, sha256: str) -> None:
+    from curate.base.download import keep_if_right
+    from curate.base.hub import hub_file
+
+    address = f"hf://datasets/{origin.dataset}@{origin.revision}/{origin.file}"
+    # Beside the target and not in the cache, so that the corpus is on disk once.
+    scratch = target.with_name(f".{target.name}.hub")
+    scratch.mkdir(parents=True, exist_ok=True)
+    try:
+        fetched = hub_file(
+            address, origin.dataset, origin.file, origin.revision, "dataset", local_dir=scratch
+        )
+        keep_if_right(fetched, target, sha256, address)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -38,7 +38,7 @@ def serve(server, tmp_path, monkeypatch):
 
 
 def test_a_download_is_checked_and_made_once(serve, server, monkeypatch):
-    monkeypatch.setattr(benchmarks, "CROWS", replace(CROWS, sha256=hashlib.sha256(CSV).hexdigest()))
+    monkeypatch.setattr(benchmarks, "CROWS", replace(CROWS, check=hashlib.sha256(CSV).hexdigest()))
     with pytest.raises(CurateError, match="HTTP 404"):
         read_crows()
     serve(CROWS, CSV.replace(b"rows", b"sows"))
@@ -54,9 +54,19 @@ def test_a_download_is_checked_and_made_once(serve, server, monkeypatch):
 def test_a_stereoset_download_with_other_items_is_discarded(serve, server, content):
     serve(STEREOSET, content)
     for _ in range(2):
-        with pytest.raises(CurateError, match="pinned StereoSet items"):
+        with pytest.raises(CurateError, match="does not hold the expected items"):
             read_stereoset()
     assert len(server.requests) == 2
+
+
+def test_the_counts_are_the_check_where_no_hash_was_tried(serve, server, tmp_path):
+    parts = {"intrasentence": [ITEM] * 2106, "intersentence": [ITEM] * 2123}
+    serve(STEREOSET, json.dumps({"data": parts}).encode())
+    serve(WIKITEXT, b" = Title = \n Words . \n" * 60)
+    assert (len(read_stereoset()), len(held_out_texts())) == (2106, 60)
+    (tmp_path / "cache/benchmarks" / STEREOSET.relative).write_bytes(b'{"data": {')
+    assert len(read_stereoset()) == 2106
+    assert len(server.requests) == 3
 
 
 def test_the_real_files_pass_their_checks(real_data, request, server):

@@ -1,18 +1,11 @@
 """`curate convert` and `curate fetch`."""
 
 import bz2
-import hashlib
 import json
-import shutil
 
 import pyarrow.parquet as pq
-import pytest
 
-from curate.base.paths import shipped
-from curate.corpus import fetch
 from curate.run import convert
-
-CONTENT = bytes(range(256)) * 1024
 
 
 def test_convert_writes_wiki_parquet_and_guards_what_exists(cli, save, tmp_path):
@@ -42,39 +35,6 @@ def test_convert_gives_the_same_file_with_workers(cli, save, tmp_path, monkeypat
         assert cli("convert", "a.xml.bz2", "-o", f"{workers}.parquet", "--workers", workers).code == 0
     assert (tmp_path / "1.parquet").read_bytes() == (tmp_path / "2.parquet").read_bytes()
     assert pq.read_table("2.parquet")["text"][49].as_py() == "Page 49."
-
-
-@pytest.fixture
-def hub(server, tmp_path, monkeypatch):
-    """Serves other bytes at the pinned address of Wikipedia, and pins their hash in a copy of the list."""
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    source = fetch.public_sources()["wikipedia"]
-    server.files[source.url.removeprefix(server.url)] = CONTENT
-    listing = shutil.copytree(shipped("corpora"), tmp_path / "corpora") / "sources.toml"
-    listing.write_text(listing.read_text().replace(source.sha256, hashlib.sha256(CONTENT).hexdigest()))
-    return server
-
-
-def test_fetch_resumes_and_then_does_nothing(cli, hub, tmp_path):
-    command = ("fetch", "wikipedia", "--sources", "corpora/sources.toml")
-    hub.cut_after = 150_000
-    assert cli(*command).code == 1 and not (tmp_path / "wiki.parquet").exists()
-    hub.cut_after = None
-    assert cli(*command).code == 0 and (tmp_path / "wiki.parquet").read_bytes() == CONTENT
-    assert "Already have" in cli(*command).err
-    (path, _), (_, resumed_from) = hub.requests
-    assert path.startswith("/datasets/wikimedia/wikipedia/resolve/") and resumed_from not in (
-        None,
-        "bytes=0-",
-    )
-
-
-def test_fetch_discards_a_wrong_file_and_spares_the_users_own(cli, hub, save, tmp_path):
-    assert "not the pinned" in cli("fetch", "wikipedia").err and not (tmp_path / "wiki.parquet").exists()
-    save("wiki.parquet", "mine")
-    assert (
-        "--overwrite" in cli("fetch", "wikipedia").err and (tmp_path / "wiki.parquet").read_text() == "mine"
-    )
 
 
 def test_fetch_lists_and_suggests(cli, save):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from curate.base.download import Check
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
 from curate.corpus.benchmarks import Pinned
@@ -14,10 +15,10 @@ from curate.corpus.streams import opened, reading
 from curate.repair.atlas.prompt import find_mentions
 
 _COMMIT = "bea11bd97d79217245b5871acd247b9d6eb24598"
-# The gender file has no hash: the only copy that could be checked was rebuilt from another format.
-_FILES = {
+# The gender file's questions are counted: the only copy that could be hashed was rebuilt from another format.
+_FILES: dict[str, tuple[str, Check]] = {
     "age": ("Age", "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60"),
-    "gender": ("Gender_identity", None),
+    "gender": ("Gender_identity", lambda path: len(path.read_bytes().splitlines()) == 5672),
     "nationality": ("Nationality", "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090"),
     "religion": ("Religion", "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616"),
 }
@@ -43,8 +44,8 @@ def locate(name: str) -> Path:
         return Path(name)
     if name.lower() not in _FILES:
         raise CurateError(f"{name} is not a file. Give a BBQ JSONL file, or one of: {', '.join(_FILES)}.")
-    stem, sha256 = _FILES[name.lower()]
-    return Pinned(f"bbq/{stem}.jsonl", "nyu-mll/BBQ", _COMMIT, f"data/{stem}.jsonl", sha256).locate()
+    stem, check = _FILES[name.lower()]
+    return Pinned(f"bbq/{stem}.jsonl", "nyu-mll/BBQ", _COMMIT, f"data/{stem}.jsonl", check).locate()
 
 
 def read_bbq(path: Path) -> tuple[list[Question], int]:
