@@ -4,9 +4,7 @@ import importlib.util
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,10 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
 from curate.base.errors import CurateError
-from curate.base.paths import cache_dir
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -53,13 +48,14 @@ class Parser:
         skipped = ["ner"] * (not entities) + ["parser"] * (not syntax)
         texts = iter(texts)
         while some := list(islice(texts, _TEXTS_PER_ZONE)):
-            nlp = _load(self.prepare())
+            nlp = _load(self._model)
             with nlp.memory_zone():
                 yield from nlp.pipe(some, disable=skipped)
 
 
 @cache
-def _load(model: str) -> "Language":
+def _load(wanted: str | None) -> "Language":
+    model = Parser(wanted).prepare()
     with _hidden("torch"):
         import spacy
 
@@ -86,39 +82,35 @@ def _hidden(module: str) -> Iterator[None]:
 
 
 def _cached_model() -> Path:
-    folder = cache_dir() / f"{_MODEL}-{_VERSION}"
-    if not folder.is_dir():
-        from filelock import FileLock
+    from curate.base.cache import cached_folder
 
-        from curate.base.download import cached
-
-        archive = cached(f"{_channel_url()}/noarch/{_ARCHIVE}", _ARCHIVE, _SHA256)
-        with FileLock(f"{folder}.lock"):
-            if not folder.is_dir():
-                _unpack(archive, folder)
-    return folder
+    return cached_folder(f"{_MODEL}-{_VERSION}", _install, megabytes=50)
 
 
-def _channel_url() -> str:
-    """conda-forge's address, or `CURATE_CONDA_MIRROR`."""
-    if mirror := os.environ.get("CURATE_CONDA_MIRROR"):
-        return mirror.rstrip("/")
-    # py-rattler can crash as Python exits, so it gets a process of its own, whose status is ignored.
-    code = "import rattler; print(rattler.Channel('conda-forge').base_url, flush=True)"
-    url = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip()
-    if not url:
-        raise CurateError(f"py-rattler is needed to find {_MODEL}. Install it, or give --spacy-model.")
-    return url.rstrip("/")
+def _install(folder: Path) -> None:
+    from curate.base.download import cached
+
+    channel = os.environ.get("CURATE_CONDA_MIRROR") or _rattler("print(Channel('conda-forge').base_url)")
+    archive = cached(f"{channel.rstrip('/')}/noarch/{_ARCHIVE}", _ARCHIVE, _SHA256)
+    with tempfile.TemporaryDirectory(dir=folder) as package:
+        _rattler("extract(*sys.argv[1:])", str(archive), package)
+        for part in Path(package, "site-packages", _MODEL, f"{_MODEL}-{_VERSION}").iterdir():
+            part.rename(folder / part.name)
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """A .conda file is a zip that holds the package as a zstd tar."""
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        try:
-            with zipfile.ZipFile(archive) as outer:
-                packed = pa.BufferReader(outer.read(f"pkg-{archive.stem}.tar.zst"))
-            with tarfile.open(fileobj=pa.CompressedInputStream(packed, "zstd"), mode="r|") as inner:
-                inner.extractall(scratch, filter="data")
-        except (zipfile.BadZipFile, KeyError, tarfile.TarError) as error:
-            raise CurateError(f"{archive} is damaged ({error}). Delete it, and run this again.") from error
-        Path(scratch, "site-packages", _MODEL, folder.name).rename(folder)
+def _rattler(statement: str, *arguments: str) -> str:
+    """py-rattler can crash as Python exits, so it gets a process of its own, which skips that part."""
+    imports = "import os, sys; from rattler import Channel; from rattler.package_streaming import extract"
+    program = f"{imports}; {statement}; os._exit(0)"
+    done = subprocess.run(
+        [sys.executable, "-uP", "-X", "utf8", "-c", program, *arguments],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise CurateError(
+            f"py-rattler could not install {_MODEL} ({cause}). Fix that, or give --spacy-model."
+        )
+    return done.stdout.strip()

@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from curate.base.errors import CurateError
+from curate.base.paths import cache_dir
 from curate.text import parser
 from curate.text.parser import Parser
 
@@ -12,7 +14,7 @@ from curate.text.parser import Parser
 def empty_cache(tmp_path, monkeypatch, server):
     """Yields the real archive, with an empty cache and the local server as the channel."""
     Parser().prepare()
-    archive = parser.cache_dir() / parser._ARCHIVE
+    archive = cache_dir() / parser._ARCHIVE
     if not archive.exists():
         pytest.skip("the model is installed as a package, so nothing is fetched")
     monkeypatch.setenv("CURATE_CACHE", str(tmp_path))
@@ -26,6 +28,16 @@ def test_the_model_is_fetched_once(empty_cache, server, tmp_path):
     assert folder.startswith(str(tmp_path))
     assert Parser().prepare() == Parser(folder).prepare() == folder
     assert len(server.requests) == 1
+
+
+def test_a_damaged_model_is_unpacked_again_with_no_network(empty_cache, server, tmp_path):
+    (tmp_path / empty_cache.name).write_bytes(empty_cache.read_bytes())
+    weights = Path(Parser().prepare(), "tagger/model")
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    Parser().prepare()
+    assert weights.read_bytes() == whole
+    assert not server.requests
 
 
 def test_a_failed_fetch_says_what_to_save_where(empty_cache, server):
