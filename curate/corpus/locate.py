@@ -2,39 +2,31 @@
 
 import glob
 import hashlib
-import json
 import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from curate.base.console import warn
+from curate.base.console import say, warn
 from curate.base.errors import CurateError
-from curate.corpus.formats import format_in, split_name, unknown_format
+from curate.corpus.formats import SUFFIXES, format_in, split_name, unknown_format
+from curate.corpus.indexes import Listed, refuse_table, run_files, run_manifest
+from curate.corpus.listing import Entry, entries_in, entry_at, joined
+from curate.corpus.partitions import partitions_of
+from curate.corpus.patterns import EVERYTHING, Pattern, parsed
 from curate.corpus.source import Source
-from curate.corpus.streams import file_system, is_remote, open_raw, reading
+from curate.corpus.splits import TRAIN, splits_by_name, splits_of_shards
+from curate.corpus.streams import hub_copy, is_hub_file, is_remote, open_raw, reading
+from curate.corpus.walk import LeftOut, walk
 
-# What tools leave beside their data.
-_CLUTTER = re.compile(
-    r"[._].*|~\$.*|(readme|licen[cs]e|notice|changelog|(md5|sha\d*)sums?)(\.(txt|rst|html))?|.*\.(md|crc|lock|py)"
-    r"|(dataset_infos?|dataset_dict|state|manifest)\.json|.*-multistream-index.*|.*\.rejected\.jsonl",
-    re.IGNORECASE,
-)
 _HASH_WHOLE_UP_TO = 1 << 30
-
-
-class _File(NamedTuple):
-    location: str
-    size: int
-    # Changes whenever the file is written.
-    version: str
-    # The folder that its name is taken from.
-    root: str
-    # Named by the user, not just found in a folder.
-    asked_for: bool
+_MOST_NAMED = 10
+_UNKNOWN_FORMAT = "not in a format that curate reads"
 
 
 class Found(NamedTuple):
@@ -44,7 +36,24 @@ class Found(NamedTuple):
     is_stream: bool = False
 
 
-def find_sources(inputs: Sequence[str | Path]) -> Found:
+class _Input(NamedTuple):
+    given: str
+    # The folder that its files' names start from.
+    root: str
+    # What to walk the root for or, if that is empty, the files that it names.
+    pattern: Pattern = ()
+    files: Listed | None = None
+    text_column: str | None = None
+
+
+class _File(NamedTuple):
+    entry: Entry
+    origin: _Input
+    split: str | None
+
+
+def find_sources(inputs: Sequence[str | Path], recorded: Sequence[Mapping[str, Any]] | None = None) -> Found:
+    """With `recorded`, a manifest's sources, the files that the run read are found, by whatever rules it had."""
     given = [str(item).removeprefix("file://") for item in inputs]
     if not given:
         raise CurateError("There is no input. Name a file, a folder, or - for a pipe.")
@@ -54,60 +63,13 @@ def find_sources(inputs: Sequence[str | Path]) -> Found:
                 "A pipe can't be read along with other inputs. Join them with cat, or save it first."
             )
         return Found([Source("stdin", given[0], "jsonl", None, 0, "pipe")], is_stream=True)
-    files: dict[str, _File] = {}
-    text_column = None
-    for item in given:
-        with reading(item):
-            manifest = _finished_run(item)
-            found = list(
-                _run_files(item, manifest) if manifest else _remote(item) if is_remote(item) else _local(item)
-            )
-        if not found:
-            raise CurateError(f"{item} holds no corpus files. Check the path.")
-        text_column = text_column or (manifest or {}).get("text_column")
-        files |= {file.location: file for file in found if file.location not in files}
-    sources = list(_sources(list(files.values())))
-    if not sources:
-        raise CurateError(f"{', '.join(given)} holds no files in a format that curate reads. Check the path.")
-    return Found(sources, text_column)
-
-
-def _sources(files: list[_File]) -> Iterator[Source]:
-    shared = posixpath.commonpath([_as_path(file.root) for file in files])
-    hash_whole = sum(file.size for file in files) <= _HASH_WHOLE_UP_TO
-    skipped = []
-    for file in files:
-        name = posixpath.relpath(_as_path(file.location), shared)
-        with reading(file.location if is_remote(file.location) else name):
-            format = format_in(name, file.location)
-            if format:
-                yield Source(
-                    name,
-                    file.location,
-                    format,
-                    split_name(name)[2],
-                    file.size,
-                    _fingerprint(file, hash_whole),
-                )
-            elif file.asked_for:
-                raise unknown_format(name)
-            else:
-                skipped.append(name)
-    if skipped and len(skipped) < len(files):
-        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
-        warn(f"Left out {', '.join(skipped[:3])}{more}: not in a format that curate reads.")
-
-
-def _fingerprint(file: _File, hash_whole: bool) -> str:
-    """The content's hash or, where that would take long, the size and the time of the last change."""
-    if hash_whole and not (is_remote(file.location) and file.version):
-        with open_raw(file.location) as content:
-            return str(hashlib.file_digest(content, "sha256").hexdigest())  # type: ignore[call-overload]
-    return f"{file.size}-{file.version}"
-
-
-def _as_path(location: str) -> str:
-    return "/" + location.replace("://", "/").replace(os.sep, "/").lstrip("/")
+    resolved = list(map(_resolved, given))
+    shared = posixpath.commonpath([_as_path(item.root) for item in resolved])
+    if recorded is None:
+        sources = _discovered(resolved, shared)
+    else:
+        sources = [_as_recorded(record, resolved, shared) for record in recorded]
+    return Found(sources, next((item.text_column for item in resolved if item.text_column), None))
 
 
 def _is_pipe(item: str) -> bool:
@@ -116,95 +78,208 @@ def _is_pipe(item: str) -> bool:
     return os.path.exists(item) and stat.S_ISFIFO(os.stat(item).st_mode)
 
 
-def _manifest(folder: str) -> dict[str, Any] | None:
-    try:
-        content = json.loads(Path(folder, "manifest.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-    return content if isinstance(content, dict) and {"format_version", "finished"} <= content.keys() else None
-
-
-def _finished_run(item: str) -> dict[str, Any] | None:
-    """The manifest, if `item` is a run folder. An unfinished run is refused, and so is its data folder."""
-    manifest = _manifest(item)
-    folder = Path(os.path.abspath(item))
-    owner = manifest or (_manifest(str(folder.parent)) if folder.name == "data" else None)
-    if owner and not owner["finished"]:
+def _resolved(given: str) -> _Input:
+    item = given.rstrip("/") if is_remote(given) else os.path.expanduser(given)
+    if glob.has_magic(item) and not os.path.exists(item):
+        item = item.replace(os.sep, "/")
+        start = re.split(r"[*?[]", item)[0].rfind("/") + 1
+        if item[:start].endswith("://"):
+            raise CurateError(f"{given} has a wildcard before its first folder. Spell that part out.")
+        return _Input(given, joined(item[:start], "."), parsed(item[start:]))
+    with reading(given):
+        entry = entry_at(item)
+    if entry.kind != "folder":
+        return _Input(given, _parent(entry.location), files={entry.location: None})
+    if (manifest := run_manifest(entries_in(entry.location))) is None:
+        return _Input(given, entry.location, EVERYTHING)
+    _refuse_unfinished(given, manifest)
+    files = {joined(entry.location, path): split for path, split in run_files(manifest).items()}
+    if not files:
         raise CurateError(
-            f"{item} is from an unfinished run. Run the command that began it again, to finish it."
+            f"{given} is a run that wrote no corpus there. Write one with: curate apply {given} -o OUT"
         )
-    return manifest
+    first = next(iter(files))
+    shared = posixpath.commonpath([_as_path(_parent(location)) for location in files])
+    root = joined(first, posixpath.relpath(shared, _as_path(first)))
+    return _Input(given, root, files=files, text_column=manifest.get("text_column"))
 
 
-def _run_files(folder: str, manifest: dict[str, Any]) -> Iterator[_File]:
-    paths = [
-        os.path.abspath(Path(folder, name)) for name in (manifest.get("output") or {}).get("files") or ()
+def _refuse_unfinished(given: str, manifest: Mapping[str, Any] | None) -> None:
+    if manifest == {}:
+        raise CurateError(
+            f"{given} is from a run whose manifest.json is damaged. Restore it, or make the run again."
+        )
+    if manifest and not manifest["finished"]:
+        raise CurateError(
+            f"{given} is from an unfinished run. Run the command that began it again, to finish it."
+        )
+
+
+def _discovered(inputs: list[_Input], shared: str) -> list[Source]:
+    left_out: LeftOut = {}
+    files = _each_once([file for item in inputs for file in _files_of(item, left_out, shared)], left_out)
+    hash_whole = sum(file.entry.size for file in files) <= _HASH_WHOLE_UP_TO
+    readable = []
+    for file in files:
+        name, asked_for = _name(file.entry.location, shared), not file.origin.pattern
+        if (asked_for or _worth_a_look(file.entry)) and (source := _source(name, file.entry, hash_whole)):
+            readable.append((file, source))
+        elif asked_for:
+            raise unknown_format(name)
+        else:
+            left_out[file.entry.location] = _UNKNOWN_FORMAT
+    if not readable:
+        given = ", ".join(item.given for item in inputs)
+        notes = " ".join(_notes(left_out, shared))
+        raise CurateError(f"{given} holds no files in a format that curate reads. {notes} Check the path.")
+    for note in _notes(left_out, shared):
+        (warn if _UNKNOWN_FORMAT in note else say)(note)
+    names = [source.name for _, source in readable]
+    splits = _splits([file for file, _ in readable], names)
+    with reading(inputs[0].given):
+        partitions = partitions_of(names)
+    return [
+        replace(source, split=split, partition=partition)
+        for (_, source), split, partition in zip(readable, splits, partitions, strict=True)
     ]
-    if not paths:
+
+
+def _files_of(item: _Input, left_out: LeftOut, shared: str) -> Iterator[_File]:
+    for location, split in (item.files or {}).items():
+        with reading(location):
+            yield _File(entry_at(location), item, split)
+    if not item.pattern:
+        return
+    with reading(item.root):
+        root = entry_at(item.root)
+    _check_owners(item)
+    own: LeftOut = {}
+    hits = walk(root, item.pattern, own)
+    if not hits:
+        is_folder = item.pattern == EVERYTHING
+        fault = f"{item.given} holds no corpus files." if is_folder else f"No file matches {item.given}."
         raise CurateError(
-            f"{folder} is a run that wrote no corpus there. Write one with: curate apply {folder} -o OUT"
+            " ".join((fault, *_notes(own, shared), f"Check the {'path' if is_folder else 'pattern'}."))
         )
-    root = os.path.commonpath([os.path.dirname(path) for path in paths])
-    for path in paths:
-        with reading(path):
-            yield _local_file(path, root, asked_for=True)
+    left_out |= own
+    yield from (_File(hit.entry, item, hit.split) for hit in hits)
 
 
-def _local_file(path: str, root: str, asked_for: bool) -> _File:
-    status = os.stat(path)
-    return _File(
-        os.path.abspath(path), status.st_size, str(status.st_mtime_ns), os.path.abspath(root), asked_for
-    )
+def _check_owners(item: _Input) -> None:
+    """A folder such as data/, data/test/ or lang=en/ may be part of a table, or of an unfinished run."""
+    folder = item.root
+    if item.pattern != EVERYTHING:
+        _refuse_unfinished(item.given, run_manifest(entries_in(folder)))
+    while re.search(r"/(data(/[^/]+)?|[^/]+=[^/]*)$", folder.split("://")[-1].replace(os.sep, "/")):
+        folder = _parent(folder)
+        try:
+            entries = entries_in(folder)
+        except CurateError:
+            # One may be allowed to read a folder, and not the one above it.
+            return
+        refuse_table(folder, entries)
+        _refuse_unfinished(item.given, run_manifest(entries))
 
 
-def _local(item: str) -> Iterator[_File]:
-    item = os.path.expanduser(item)
-    if os.path.isdir(item):
-        yield from _walk(item, item)
-    elif os.path.exists(item) or not glob.has_magic(item):
-        yield _local_file(item, os.path.dirname(item), asked_for=True)
-    else:
-        matches, root = sorted(glob.glob(item, recursive=True)), _before_wildcards(item)
-        if not matches:
-            raise CurateError(f"No file matches {item}. Check the pattern.")
-        for match in matches:
-            if os.path.isdir(match):
-                yield from _walk(match, root)
-            elif not _CLUTTER.fullmatch(os.path.basename(match)):
-                yield _local_file(match, root, asked_for=False)
+def _each_once(files: list[_File], left_out: LeftOut) -> list[_File]:
+    """In their order. Of several ways to one file, its own path wins over a link."""
+
+    def is_link(file: _File) -> bool:
+        location, root = file.entry.location, file.origin.root
+        if is_remote(location):
+            return False
+        return os.path.realpath(location) != joined(os.path.realpath(root), os.path.relpath(location, root))
+
+    ways: dict[Hashable, list[_File]] = defaultdict(list)
+    for file in files:
+        ways[file.entry.identity].append(file)
+    kept = []
+    for same in ways.values():
+        kept.append(min(same, key=is_link) if len(same) > 1 else same[0])
+        left_out |= {file.entry.location: "the same file as another input" for file in same}
+        del left_out[kept[-1].entry.location]
+    return kept
 
 
-def _walk(folder: str, root: str, above: frozenset[str] = frozenset()) -> Iterator[_File]:
-    """Leaves out earlier runs' folders, which hold the same documents again."""
-    real = os.path.realpath(folder)
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if real not in above else ():
-        if _CLUTTER.fullmatch(entry.name):
-            continue
-        if not entry.is_dir():
-            with reading(entry.path):
-                yield _local_file(entry.path, root, asked_for=False)
-        elif not _manifest(entry.path):
-            yield from _walk(entry.path, root, above | {real})
+def _worth_a_look(entry: Entry) -> bool:
+    """A file on the Hub is downloaded whole, so there its name must allow that it is data."""
+    suffix = split_name(posixpath.basename(entry.location))[1].partition("-")[0]
+    return not is_hub_file(entry.location) or suffix in SUFFIXES or not suffix.isalpha()
 
 
-def _before_wildcards(pattern: str) -> str:
-    return os.path.dirname(re.split(r"[*?[]", pattern)[0])
+def _source(name: str, entry: Entry, hash_whole: bool) -> Source | None:
+    """Its fingerprint is the content's hash or, where that would take long, the size and the version."""
+    location = entry.location
+    with reading(location if is_remote(location) else name):
+        if is_hub_file(location) and hub_copy(location).stat().st_size != entry.size:
+            hub_copy(location, again=True)
+        if not (format := format_in(name, location)):
+            return None
+        fingerprint = f"{entry.size}-{entry.version}"
+        if hash_whole and not (is_remote(location) and entry.version):
+            with open_raw(location) as content:
+                fingerprint = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
+    return Source(name, location, format, split_name(name)[2], entry.size, fingerprint)
 
 
-def _remote(item: str) -> Iterator[_File]:
-    protocol = item.partition("://")[0]
-    system, item = file_system(protocol), item.rstrip("/")
-    if glob.has_magic(item):
-        entries, root = system.glob(item, detail=True), _before_wildcards(item)
-    elif (info := system.info(item))["type"] == "directory":
-        entries, root = system.find(item, detail=True), item
-    else:
-        entries, root = {item: info}, posixpath.dirname(item)
-    for path, info in sorted(entries.items()):
-        location = path if is_remote(path) else f"{protocol}://{path.lstrip('/')}"
-        parts = posixpath.relpath(_as_path(location), _as_path(root)).split("/")
-        if info["type"] == "file" and (location == item or not any(map(_CLUTTER.fullmatch, parts))):
-            version = next(
-                (str(info[key]) for key in ("blob_id", "ETag", "etag", "mtime") if info.get(key)), ""
-            )
-            yield _File(location, info["size"] or 0, version, root, asked_for=location == item)
+def _splits(files: list[_File], names: list[str]) -> list[str | None]:
+    """None for all, unless some file is outside train."""
+    if len(files) == 1 and not files[0].origin.pattern:
+        by_name = splits_of_shards(names)
+    elif None in (by_name := splits_by_name(names)):
+        # Then the folders above the inputs, such as /home/dev, are not about splits.
+        by_name = splits_by_name(list(map(_path_in_input, files, names)))
+    splits = [file.split or split for file, split in zip(files, by_name, strict=True)]
+    if set(splits) <= {TRAIN, None}:
+        return [None] * len(files)
+    if loose := [name for name, split in zip(names, splits, strict=True) if not split]:
+        held_out = [
+            f"{name} ({split})"
+            for name, split in zip(names, splits, strict=True)
+            if split not in (TRAIN, None)
+        ]
+        say(f"Kept apart from train: {_some(held_out)}. In no split, and so in train: {_some(loose)}.")
+    return [split or TRAIN for split in splits]
+
+
+def _path_in_input(file: _File, name: str) -> str:
+    """The end of `name`, from the folder that the user named."""
+    depth = _name(file.entry.location, _as_path(file.origin.root)).count("/") + 1
+    return "/".join(name.split("/")[-depth - bool(file.origin.pattern) :])
+
+
+def _as_recorded(record: Mapping[str, Any], inputs: list[_Input], shared: str) -> Source:
+    name = record["name"]
+    below = {
+        item.root: posixpath.relpath(posixpath.join(shared, name), _as_path(item.root)) for item in inputs
+    }
+    location = joined(*min(below.items(), key=lambda pair: pair[1].count("../")))
+    with reading(location):
+        source = _source(name, entry_at(location), hash_whole="-" not in record["fingerprint"])
+    if not source:
+        raise unknown_format(name)
+    partition = tuple((column, value) for column, value in record.get("partition") or ())
+    return replace(source, split=record.get("split"), partition=partition)
+
+
+def _notes(left_out: LeftOut, shared: str) -> Iterator[str]:
+    for reason in dict.fromkeys(left_out.values()):
+        yield f"Left out {_some(_name(place, shared) for place, why in left_out.items() if why == reason)}: {reason}."
+
+
+def _some(names: Iterable[str]) -> str:
+    every = list(names)
+    more = len(every) - _MOST_NAMED
+    return ", ".join(every[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _name(location: str, shared: str) -> str:
+    return posixpath.relpath(_as_path(location), shared)
+
+
+def _parent(location: str) -> str:
+    return joined(location, "..")
+
+
+def _as_path(location: str) -> str:
+    return "/" + location.replace("://", "/").replace(os.sep, "/").lstrip("/")

@@ -2,16 +2,23 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
+from urllib.parse import unquote
 
 from xopen import xopen
 
 from curate.base.errors import CurateError
 
 SAMPLE_BYTES = 1 << 20
+
+_HUB_FILE = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@(refs/(?:convert|pr)/[^/]+|[^/]+))?/(.+)")
+# pzstd starts its files with such a frame, which xopen does not know as zstd.
+_SKIPPABLE_ZSTD_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
 
 def is_remote(location: str) -> bool:
@@ -26,9 +33,28 @@ def s3_settings(environment: Mapping[str, str]) -> dict[str, str | None]:
     }
 
 
+def is_hub_file(location: str) -> bool:
+    return bool(_HUB_FILE.fullmatch(location))
+
+
 @cache
-def file_system(protocol: str) -> Any:
-    """An fsspec file system. Arrow's S3 client is already installed, which fsspec's own is not."""
+def hub_copy(location: str, again: bool = False) -> Path:
+    """Readers pass over a file more than once, so one on the Hub is read from a copy."""
+    from curate.base.hub import hub_file
+
+    dataset, revision, name = cast(re.Match[str], _HUB_FILE.fullmatch(location)).groups()
+    return hub_file(location, dataset, name, revision and unquote(revision), "dataset", force_download=again)
+
+
+def file_system(location: str) -> tuple[Any, str]:
+    """An fsspec file system, and the path on it. Given S3's whole address, fsspec would cut it at a ? or #."""
+    protocol, _, path = location.partition("://")
+    return _file_system(protocol), path if protocol == "s3" else location
+
+
+@cache
+def _file_system(protocol: str) -> Any:
+    """Arrow's S3 client is already installed, which fsspec's own is not."""
     if protocol == "s3":
         from fsspec.implementations.arrow import ArrowFSWrapper
         from pyarrow.fs import S3FileSystem
@@ -47,13 +73,16 @@ def file_system(protocol: str) -> Any:
 def open_raw(location: str) -> BinaryIO:
     if not is_remote(location):
         return open(location, "rb")
-    remote = file_system(location.partition("://")[0]).open(location, "rb")
-    return cast(BinaryIO, io.BufferedReader(remote, SAMPLE_BYTES))
+    if is_hub_file(location):
+        return open(hub_copy(location), "rb")
+    system, path = file_system(location)
+    return cast(BinaryIO, io.BufferedReader(system.open(path, "rb"), SAMPLE_BYTES))
 
 
 def decompressed(raw: BinaryIO) -> BinaryIO:
     """`raw` itself if it is not compressed."""
-    return cast(BinaryIO, xopen(raw, "rb", threads=0))
+    is_zstd = hasattr(raw, "peek") and _SKIPPABLE_ZSTD_FRAME.match(raw.peek(4))
+    return cast(BinaryIO, xopen(raw, "rb", threads=0, format="zst" if is_zstd else None))
 
 
 class Opened(NamedTuple):
