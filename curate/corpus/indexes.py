@@ -2,13 +2,14 @@
 
 import glob
 import json
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from curate.base.errors import CurateError
-from curate.corpus.listing import Entry, entries_in
+from curate.corpus.listing import Entry, entries_in, joined
 from curate.corpus.patterns import matches, parsed
 from curate.corpus.splits import SPLIT_NAME, TRAIN
 from curate.corpus.streams import open_raw, reading
@@ -19,9 +20,24 @@ Listed = dict[str, str | None]
 
 _TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "_spark_metadata": "a Spark streaming"}
 _ICEBERG_LOG = re.compile(r"v?\d+.*\.metadata\.json")
+_PART_OF_A_WHOLE = re.compile(r"/(data(/[^/]+)?|[^/]+=[^/]*)$")
 _FRONT_MATTER = re.compile(r"\s*---\s*\n(.*?)\n---", re.DOTALL)
 # A data file can have an index's name.
 _LARGEST_INDEX_BYTES = 1 << 28
+
+
+def owners_of(folder: str) -> Iterator[tuple[str, Entries]]:
+    """The folder, then those above it that it may be a part of, as data/, lang=en/ or a saved split is."""
+    yield folder, (entries := entries_in(folder))
+    while "state.json" in entries or _PART_OF_A_WHOLE.search(folder.split("://")[-1].replace(os.sep, "/")):
+        if (above := joined(folder, "..")) == folder:
+            return
+        try:
+            folder, entries = above, entries_in(above)
+        except CurateError:
+            # One may be allowed to read a folder, and not the one above it.
+            return
+        yield folder, entries
 
 
 def refuse_table(folder: str, entries: Entries) -> None:

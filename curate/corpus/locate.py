@@ -8,6 +8,7 @@ import re
 import stat
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 from curate.base.console import say, warn
 from curate.base.errors import CurateError
 from curate.corpus.formats import SUFFIXES, format_in, split_name, unknown_format
-from curate.corpus.indexes import Listed, refuse_table, run_files, run_manifest
+from curate.corpus.indexes import Listed, listed_by_index, owners_of, refuse_table, run_files, run_manifest
 from curate.corpus.listing import Entry, entries_in, entry_at, joined
 from curate.corpus.partitions import partitions_of
 from curate.corpus.patterns import EVERYTHING, Pattern, parsed
@@ -80,7 +81,8 @@ def _is_pipe(item: str) -> bool:
 
 def _resolved(given: str) -> _Input:
     item = given.rstrip("/") if is_remote(given) else os.path.expanduser(given)
-    if glob.has_magic(item) and not os.path.exists(item):
+    is_web_address = item.startswith(("http://", "https://")) and "*" not in item
+    if glob.has_magic(item) and not is_web_address and not os.path.exists(item):
         item = item.replace(os.sep, "/")
         start = re.split(r"[*?[]", item)[0].rfind("/") + 1
         if item[:start].endswith("://"):
@@ -152,7 +154,10 @@ def _files_of(item: _Input, left_out: LeftOut, shared: str) -> Iterator[_File]:
         return
     with reading(item.root):
         root = entry_at(item.root)
-    _check_owners(item)
+    owners = dict(owners_of(item.root))
+    for folder, entries in owners.items():
+        refuse_table(folder, entries)
+        _refuse_unfinished(item.given, run_manifest(entries))
     own: LeftOut = {}
     hits = walk(root, item.pattern, own)
     if not hits:
@@ -162,23 +167,14 @@ def _files_of(item: _Input, left_out: LeftOut, shared: str) -> Iterator[_File]:
             " ".join((fault, *_notes(own, shared), f"Check the {'path' if is_folder else 'pattern'}."))
         )
     left_out |= own
-    yield from (_File(hit.entry, item, hit.split) for hit in hits)
-
-
-def _check_owners(item: _Input) -> None:
-    """A folder such as data/, data/test/ or lang=en/ may be part of a table, or of an unfinished run."""
-    folder = item.root
-    if item.pattern != EVERYTHING:
-        _refuse_unfinished(item.given, run_manifest(entries_in(folder)))
-    while re.search(r"/(data(/[^/]+)?|[^/]+=[^/]*)$", folder.split("://")[-1].replace(os.sep, "/")):
-        folder = _parent(folder)
-        try:
-            entries = entries_in(folder)
-        except CurateError:
-            # One may be allowed to read a folder, and not the one above it.
-            return
-        refuse_table(folder, entries)
-        _refuse_unfinished(item.given, run_manifest(entries))
+    splits: Listed = {}
+    for folder, entries in list(owners.items())[1:]:
+        paths = {_name(hit.entry.location, _as_path(folder)): hit.path for hit in hits}
+        # What the index says of other parts of its data set is no concern here.
+        with suppress(CurateError):
+            _, listed = listed_by_index(entries, list(paths)) or ("", {})
+            splits |= {paths[path]: split for path, split in listed.items() if path in paths}
+    yield from (_File(hit.entry, item, splits.get(hit.path) or hit.split) for hit in hits)
 
 
 def _each_once(files: list[_File], left_out: LeftOut) -> list[_File]:

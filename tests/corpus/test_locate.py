@@ -37,7 +37,7 @@ def test_a_saved_data_set_is_what_its_index_lists(tmp_path, read, refusal, capsy
         assert [row["text"] for row in read(tmp_path / given)] == ["held_back", "train"]
         assert list(splits(tmp_path / given).values()) == ["held_back", "train"]
     assert "not listed in state.json" in capsys.readouterr().err
-    assert splits(tmp_path / "d/train") == {"data-00000-of-00001.arrow": None}
+    assert list(splits(tmp_path / "d/train", tmp_path / "d/held_back").values()) == ["train", "held_back"]
     (tmp_path / "d/train/data-00000-of-00001.arrow").unlink()
     assert "lists data-00000-of-00001.arrow, which is missing" in refusal(tmp_path / "d")
 
@@ -115,7 +115,7 @@ def test_a_run_keeps_its_splits(make, save):
     own = {"x": ["data/x/0.jsonl"], "train": ["data/train/0.jsonl"]}
     output = {"files": own["x"] + own["train"], "splits": own}
     save("c/manifest.json", json.dumps(json.loads(RUN) | {"output": output}))
-    assert splits("c") == {"x/0.jsonl": "x", "train/0.jsonl": "train"}
+    assert splits("c") == splits("c/data") == {"x/0.jsonl": "x", "train/0.jsonl": "train"}
     assert splits("c/**/*.jsonl") == {"data/x/0.jsonl": "x", "data/train/0.jsonl": "train"}
 
 
