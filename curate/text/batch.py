@@ -11,6 +11,9 @@ from curate.text.utf8 import Indices, Utf8
 
 __all__ = ["Batch", "Indices", "Sentence"]
 
+# Several times a usual batch, so it holds a very long document.
+_LARGE_BYTES = 16 << 20
+
 
 class Sentence(NamedTuple):
     """`document[start:end]`, with no white space at either end. `doc` indexes its batch."""
@@ -51,6 +54,8 @@ class Batch:
         # Lets a method and the census share one scan of the batch.
         self.memo: dict[object, Any] = {}
         self._decoded: dict[int, str] = {}
+        # Documents without their invisible characters, as the scan has made them.
+        self.visible: dict[int, Any] = {}
 
     def __len__(self) -> int:
         return len(self.array)
@@ -60,6 +65,13 @@ class Batch:
         if doc not in self._decoded:
             self._decoded[doc] = self.array[doc].as_py() or ""
         return self._decoded[doc]
+
+    def free_memory(self) -> None:
+        """Between stages. Decoded, a long document takes up to four times its size, and Arrow keeps what it freed."""
+        if len(self.utf8.data) > _LARGE_BYTES:
+            self._decoded.clear()
+            self.visible.clear()
+            pa.default_memory_pool().release_unused()
 
     def take(self, docs: Indices | Sequence[int], texts: Sequence[str] | None = None) -> "Batch":
         """Those documents in that order, with `texts` in place of their own if given."""

@@ -76,6 +76,7 @@ def copy_id(original: str | None) -> str | None:
 
 def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, group: str | None) -> Change:
     """Apply an outcome whose edits are `settled`."""
+    batch.free_memory()
     edits = EditColumns.of(outcome.edits)
     repeats = np.ones(len(batch), np.int64)
     repeats[edits.doc[edits.having("copy_row")]] = 2
@@ -94,6 +95,7 @@ def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, group: st
         if outcome.edits
         else batch
     )
+    batch.free_memory()
     return Change(step, method, group, outcome, batch, after, origin, rewritten, edits, splices)
 
 

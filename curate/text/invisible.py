@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from curate.base.arrays import runs
 from curate.text.edit import Edit
 from curate.text.rewrite.english import word_tags
-from curate.text.utf8 import Indices
+from curate.text.utf8 import Indices, Utf8
 
 # The codes of characters that never part two words, and of those that may: see `_parts_words`.
 JOINER, BREAKER = 1, 2
@@ -90,17 +90,24 @@ def _counts(positions: Indices, gaps: Indices, side: Literal["left", "right"]) -
 class Visible(NamedTuple):
     """One document as its reader sees it."""
 
-    whole: str
     text: str
-    # The indices in `whole` of what `text` lacks, and where in `text` each would stand.
+    # The characters that it lacks, their indices in the whole document, and where in `text` each would stand.
+    unseen: str
     removed: list[int]
     places: list[int]
 
     @classmethod
-    def of(cls, whole: str, removed: list[int]) -> "Visible":
-        ends = [*removed, len(whole)]
-        text = "".join(whole[start + 1 : end] for start, end in zip([-1, *removed], ends, strict=True))
-        return cls(whole, text, removed, [index - count for count, index in enumerate(removed)])
+    def of(cls, utf8: Utf8, doc: int, removed: Indices) -> "Visible":
+        """From the bytes, so that the whole text need not be decoded too."""
+        starts, ends = (
+            utf8.byte_offsets(np.full(len(removed), doc), at).tolist() for at in (removed, removed + 1)
+        )
+        first, last = utf8.offsets[doc : doc + 2].tolist()
+        text, unseen = (
+            b"".join(utf8.data[start:end] for start, end in zip(*spans, strict=True)).decode()
+            for spans in (([first, *ends], [*starts, last]), (starts, ends))
+        )
+        return cls(text, unseen, removed.tolist(), (removed - np.arange(len(removed))).tolist())
 
     def index(self, whole_index: int) -> int:
         return whole_index - bisect_left(self.removed, whole_index)
@@ -112,6 +119,5 @@ class Visible(NamedTuple):
     def whole_edit(self, edit: Edit) -> Edit:
         """What is invisible inside replaced words follows the new ones. A dropped sentence takes its own."""
         start, end = self.whole_span(edit.start, edit.end)
-        inside = self.removed[bisect_left(self.removed, start) : bisect_left(self.removed, end)]
-        kept = "" if edit.drops_sentence else "".join(map(self.whole.__getitem__, inside))
-        return edit._replace(start=start, end=end, after=edit.after + kept)
+        inside = self.unseen[bisect_left(self.removed, start) : bisect_left(self.removed, end)]
+        return edit._replace(start=start, end=end, after="" if edit.drops_sentence else edit.after + inside)

@@ -34,6 +34,7 @@ def rescan(change: Change, lexicon: Lexicon) -> Findings:
     before, after = scan(change.before, lexicon), change.after
     if after is change.before:
         return before
+    change.before.free_memory()
     patches = patches_of(change, before)
     edited = Scan(patches.texts(after), before.index, before.subjects[change.origin[patches.doc]])
     scans, stretches = [before, edited], _stretches(before, edited, patches, change.origin)

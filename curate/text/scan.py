@@ -1,6 +1,7 @@
 """One pass over a batch, which finds its sentences and settles its hits."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from curate.text.rules.rule import MENTION, NOT_MENTION, UNSETTLED
 
 __all__ = ["MENTION", "NOT_MENTION", "UNSETTLED", "Scan", "scan"]
 
+_BLOCK_MATCHES = 1 << 16
+
 
 def scan(batch: Batch, lexicon: Lexicon) -> "Scan":
     key = (Scan, lexicon.fingerprint)
@@ -33,11 +36,16 @@ class Scan(Findings):
     def __init__(self, batch: Batch, index: Index, subjects: Mask | None = None) -> None:
         page = Page(batch.utf8, index, subjects)
         first, last, nodes = index.phrases.find(page.words, page.ids)
-        matches = Context(page, first, last, page.sentence_of(first), nodes)
-        in_sentence = last < matches.sentence_end
+        sentences = page.sentence_of(first)
+        hits = [
+            _hits(Context(page, first[block], last[block], sentences[block], nodes[block]))
+            for block in _blocks(sentences)
+        ]
+        del first, last, nodes, sentences
         spans = _spans(page, page.sentence_starts, page.sentence_ends, page.sentence_doc)
         gaps = page.characters.gaps
-        terms, attributes = _terms(matches, in_sentence), _attributes(matches, in_sentence)
+        terms, attributes = hits[0] if len(hits) == 1 else _joined(hits)
+        del hits
         super().__init__(batch, index, page.sentence_doc, spans, terms, attributes)
         self.signs, self.subjects, self.doc_sentences = page.signs, page.subjects, page.doc_sentences
         # These count characters through the whole batch, with room between its documents.
@@ -47,7 +55,6 @@ class Scan(Findings):
             gaps.ahead(page.sentence_ends),
         )
         self.hard_breaks = gaps.past(page.hard_breaks)
-        self._visible: dict[int, Visible] = {}
 
     @cached_property
     def _invisible_bounds(self) -> dict[int, slice]:
@@ -56,10 +63,26 @@ class Scan(Findings):
 
     def visible(self, doc: int) -> Visible | None:
         """The document without its invisible characters, if it has any."""
-        if doc not in self._visible and (own := self._invisible_bounds.get(doc)):
+        if doc not in self._texts.visible and (own := self._invisible_bounds.get(doc)):
             removed = self.invisible[own] - self.doc_starts[doc]
-            self._visible[doc] = Visible.of(self._texts.text(doc), removed.tolist())
-        return self._visible.get(doc)
+            self._texts.visible[doc] = Visible.of(self._texts.utf8, doc, removed)
+        return self._texts.visible.get(doc)
+
+
+def _blocks(sentences: Indices) -> list[slice]:
+    """The matches, cut between sentences, since the rules take about a kilobyte for each."""
+    cuts = np.unique(sentences.searchsorted(sentences[_BLOCK_MATCHES::_BLOCK_MATCHES]))
+    return [slice(*ends) for ends in pairwise([0, *cuts[cuts > 0].tolist(), len(sentences)])]
+
+
+def _hits(matches: Context) -> tuple[Terms, Attributes]:
+    in_sentence = matches.last < matches.sentence_end
+    return _terms(matches, in_sentence), _attributes(matches, in_sentence)
+
+
+def _joined(hits: list[tuple[Terms, Attributes]]) -> tuple[Terms, Attributes]:
+    terms, attributes = (map(np.concatenate, zip(*own, strict=True)) for own in zip(*hits, strict=True))
+    return Terms._make(terms), Attributes._make(attributes)
 
 
 def _spans(page: Page, starts: Indices, ends: Indices, docs: Indices) -> Indices:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from curate.text.characters import CAPITAL, Mask, one_of
+from curate.text.characters import CAPITAL, Codes, Mask, one_of
 from curate.text.context import Context
 from curate.text.rules.bodies import body_rulings
 from curate.text.rules.colours import colour_rulings
@@ -68,9 +68,11 @@ def _unless_shouted(family: Callable[[Context], Rulings], hit: Context) -> Rulin
 
 
 def _address_rulings(hit: Context) -> Rulings:
-    text = hit.page.codes.tobytes()
+    codes = hit.page.codes
+    origin, limit = _space_from(codes, hit.start.item(0), -1), _space_from(codes, hit.start.item(-1), 1)
+    text = codes[origin:limit].tobytes()
     found, end, is_address = [], 0, False
-    for start in hit.start.tolist():
+    for start in (hit.start - origin).tolist():
         # Each run of text without spaces is read once, however many hits it holds.
         if start >= end:
             first = max(text.rfind(b" ", end, start), text.rfind(b"\n", end, start)) + 1
@@ -78,6 +80,14 @@ def _address_rulings(hit: Context) -> Rulings:
             end, is_address = token.end(), _ADDRESS.search(token[0]) is not None
         found.append(is_address)
     yield Rule.ADDRESS, np.array(found)
+
+
+def _space_from(codes: Codes, position: int, step: int) -> int:
+    """The nearest white space in that direction, which the margins ensure."""
+    rest, reach = codes[position::step], 64
+    while not (spaces := rest[:reach] <= ord(" ")).any():
+        reach *= 8
+    return position + step * int(spaces.argmax())
 
 
 def _acronym_rulings(hit: Context) -> Rulings:
