@@ -1,99 +1,35 @@
 """An article's prose, from its wikitext. mwparserfromhell parses; this decides what is prose."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import mwparserfromhell
 from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
-# MediaWiki too takes these out before it parses. They are most of the parser's work, and of its mistakes.
+from curate.corpus.wiki_tags import BREAK, without_tags
+from curate.corpus.wiki_templates import quantity_in, wording_of
+
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_REFERENCE = re.compile(
-    r"<ref(?:\s[^<>]*)?(?:/\s*>|(?<!/)>(?:(?!<ref[\s>]).)*?</ref\s*>)", re.DOTALL | re.IGNORECASE
-)
 _EMPHASIS = re.compile(r"'{5}|'{2,3}(?!')")
 _SWITCH = re.compile(r"__[A-Z]+__")
 
 # The parser searches the rest of the page for the end of each opener, so many unclosed ones would stall it.
 _MOST_UNCLOSED = 50
-_PAIRS = tuple(
-    re.compile(f"({opener})|{closer}")
-    for opener, closer in (
-        (r"\{\{", r"\}\}"),
-        (r"\{\|", r"\|\}"),
-        (r"\[", r"\]"),
-        (r"<(?=[^\s/])", ">"),
-        (r"<(?!(?i:[bh]r|li|t[dhr]|d[dt])\b)\w[^<>]*(?<!/)>", "</"),
-    )
-)
+_CLOSERS = {"{{{": "}}}", "{{": "}}", "{|": "|}", "[[": "]]", "[": "]"}
+_BRACKET = re.compile(r"\{\{\{?|\{\||\[\[|\[(?=\w+:|//)|\}\}|^[ \t]*\|\}(?!\})|\]\]?", re.MULTILINE)
 
-_NOT_PROSE = frozenset(
-    [
-        "ref",
-        "references",
-        "table",
-        "tr",
-        "td",
-        "th",
-        "caption",
-        "gallery",
-        "imagemap",
-        "timeline",
-        "graph",
-        "score",
-        "math",
-        "chem",
-        "ce",
-        "hiero",
-        "source",
-        "syntaxhighlight",
-        "pre",
-        "templatedata",
-        "templatestyles",
-        "mapframe",
-        "maplink",
-        "inputbox",
-        "categorytree",
-        "includeonly",
-        "script",
-        "style",
-        "indicator",
-    ]
-)
-_OWN_LINES = frozenset(("blockquote", "p", "div", "poem", "center"))
 _PICTURE_OR_CATEGORY = re.compile(r"\s*(?:file|image|category)\s*:", re.IGNORECASE)
 _OTHER_LANGUAGE = re.compile(r"(?:simple|[a-z]{2,3}(?:-[a-z]+)*):")
 
-# Templates that stand for words in a sentence: which unnamed parameter holds them, or what they print.
-_SHOWN_PARAMETER = dict.fromkeys(
-    (
-        "nowrap",
-        "nobr",
-        "small",
-        "smallcaps",
-        "sc",
-        "em",
-        "strong",
-        "nihongo",
-        "abbr",
-        "ill",
-        "val",
-        "sic",
-        "math",
-        "mvar",
-        "var",
-    ),
-    0,
-) | {"lang": 1, "transl": -1, "transliteration": -1}
-_QUOTATIONS = frozenset(("quote", "blockquote", "cquote", "quotation", "bquote"))
-_PRINTS = {"ndash": "–", "mdash": "—", "snd": " – ", "spaced ndash": " – ", "nbsp": " ", "'": "'", "'s": "'s"}
-_RANGE_WORDS = frozenset(("to", "-", "–", "and", "or", "by", "x", "to(-)", "and(-)"))
+_MID_SENTENCE = re.compile(r"(?:[\w,] |\()\Z")
 
 # What broken markup leaves behind, once the parser has passed it on as text.
 _TABLE_LINE = re.compile(r"[\s:]*(?:\{\||\||!|\}\})")
-_STRAY = re.compile(r"\{\{.*|\}\}+|\[\[(?:[^\[\]|]*\|)?|\]\]+|</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
+_STRAY = re.compile(r"\{\{.*|\}\}+|\[\[(?:[^\[\]|]*\|)?|\]\]+")
 # And what a dropped template leaves: "Paris ( ; born" or "Paris ()".
 _SCARS = (
     (re.compile(r"[ \t\xa0]{2,}"), " "),
@@ -110,21 +46,37 @@ _HEADING = "\x01"
 
 def to_prose(wikitext: str) -> str:
     """Paragraphs and headings, each on a line, without templates, tables, pictures or footnotes."""
-    source = _REFERENCE.sub("", _COMMENT.sub("", wikitext)).replace(_HEADING, "")
-    for pair in _PAIRS:
-        source = _without_unclosed(source, pair)
+    source = without_tags(_COMMENT.sub("", wikitext).replace(_HEADING, ""))
+    source = _without_unclosed(source)
     text = _render(mwparserfromhell.parse(_SWITCH.sub("", _EMPHASIS.sub("", source)), skip_style_tags=True))
-    lines = [_tidy(line) for line in text.split("\n") if not _TABLE_LINE.match(line)]
+    lines = [_tidy(line) for line in re.split(f"[\n{BREAK}]", text) if not _TABLE_LINE.match(line)]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(_without_empty_sections(lines))).strip()
 
 
-def _without_unclosed(source: str, pair: re.Pattern[str]) -> str:
-    unclosed: list[tuple[int, int]] = []
-    for found in pair.finditer(source):
-        if found[1]:
-            unclosed.append(found.span())
-        elif unclosed:
-            unclosed.pop()
+def _unclosed(source: str) -> Iterator[tuple[int, int]]:
+    """The openers that nothing closes before the page, or the brackets around them, end."""
+    stack: list[re.Match[str]] = []
+    awaited: Counter[str] = Counter()
+    position = 0
+    while found := _BRACKET.search(source, position):
+        position, bracket = found.end(), found[0].lstrip()
+        if bracket in _CLOSERS:
+            stack.append(found)
+            awaited[_CLOSERS[bracket]] += 1
+            continue
+        if stack and source.startswith(nearest := _CLOSERS[stack[-1][0]], found.start()):
+            position, bracket = found.start() + len(nearest), nearest
+        while awaited[bracket]:
+            closer = _CLOSERS[(opener := stack.pop())[0]]
+            awaited[closer] -= 1
+            if closer == bracket:
+                break
+            yield opener.span()
+    yield from (opener.span() for opener in stack)
+
+
+def _without_unclosed(source: str) -> str:
+    unclosed = sorted(_unclosed(source))
     if len(unclosed) <= _MOST_UNCLOSED:
         return source
     spans = pairwise([(0, 0), *unclosed, (len(source), 0)])
@@ -132,7 +84,17 @@ def _without_unclosed(source: str, pair: re.Pattern[str]) -> str:
 
 
 def _render(code: Wikicode | None) -> str:
-    return "" if code is None else "".join(map(_render_node, code.nodes))
+    pieces, after_template = [""], False
+    for node in () if code is None else code.nodes:
+        is_template = isinstance(node, nodes.Template)
+        piece = _render_template(node, pieces[-1][-2:]) if is_template else _render_node(node)
+        # Whatever a template stood for, it did not make one number of two.
+        if (is_template or after_template) and piece[:1].isdecimal() and pieces[-1][-1:].isdecimal():
+            pieces.append(" ")
+        after_template = is_template or (after_template and not piece)
+        if piece:
+            pieces.append(piece)
+    return "".join(pieces)
 
 
 def _render_node(node: nodes.Node) -> str:
@@ -144,10 +106,8 @@ def _render_node(node: nodes.Node) -> str:
         ):
             return ""
         return _render(node.text) or _render(node.title).strip().removeprefix(":")
-    if isinstance(node, nodes.Template):
-        return _render_template(node)
-    if isinstance(node, nodes.Tag):
-        return _render_tag(node)
+    if isinstance(node, nodes.Tag):  # A table, a rule, or the mark of a list item.
+        return " " if node.tag == "dd" else ""
     if isinstance(node, nodes.Heading):
         return f"{_HEADING}{node.level}{_render(node.title).strip()}"
     if isinstance(node, nodes.ExternalLink):
@@ -158,36 +118,18 @@ def _render_node(node: nodes.Node) -> str:
     return ""
 
 
-def _render_tag(tag: nodes.Tag) -> str:
-    name = str(tag.tag).strip().lower()
-    if name in _NOT_PROSE:
+def _render_template(template: Any, before: str) -> str:
+    # A parser function, such as formatnum, has its first parameter after a colon.
+    name, colon, _ = str(template.name).strip().removeprefix("Template:").partition(":")
+    name = name.strip().lower().replace("_", " ")
+    wording = wording_of(name)
+    if not (wording or _MID_SENTENCE.search(before)):
         return ""
-    if name == "br" or (name in ("li", "dd") and not tag.wiki_markup):
-        return f" {_render(tag.contents)}"
-    if name == "dd":
-        return " "
-    return f"\n{_render(tag.contents)}\n" if name in _OWN_LINES else _render(tag.contents)
-
-
-def _render_template(template: nodes.Template) -> str:
-    name = str(template.name).strip().lower().replace("_", " ")
-    unnamed = [parameter.value for parameter in template.params if not parameter.showkey]
-    if name in ("convert", "cvt"):
-        return _measure([_render(value).strip() for value in unnamed[:4]])
-    if name in _QUOTATIONS:
-        named = [p.value for p in template.params if str(p.name).strip() in ("text", "quote", "1")]
-        return f"\n{_render(named[0])}\n" if named else ""
-    if name == "as of" and unnamed:
-        return f"{'as' if template.has('lc') else 'As'} of {_render(unnamed[0]).strip()}"
-    if name in _SHOWN_PARAMETER and len(unnamed) > max(_SHOWN_PARAMETER[name], 0):
-        return _render(unnamed[_SHOWN_PARAMETER[name]])
-    return _PRINTS.get(name, "")
-
-
-def _measure(parts: list[str]) -> str:
-    """`5|km|mi` is "5 km", and `5|to|7|km` is "5 to 7 km"."""
-    is_range = len(parts) == 4 and parts[1] in _RANGE_WORDS
-    return " ".join(parts if is_range else parts[:2]).replace("(-)", "")
+    named = {str(part.name).strip(): _render(part.value).strip() for part in template.params}
+    unnamed = [named.get(str(place), "") for place in range(1, sum(map(str.isdecimal, named)) + 1)]
+    if colon:
+        unnamed.insert(0, _render(template.name).partition(":")[2].strip())
+    return wording(unnamed, named) if wording else quantity_in(name, unnamed)
 
 
 def _tidy(line: str) -> str:

@@ -83,7 +83,10 @@ def test_a_dump_cut_short(save, refusal, shrink, streams, cut):
 @pytest.mark.parametrize(
     ("wikitext", "prose"),
     [
-        ("'''Kett''' ({{IPA|ket}}; born 1900) is an [[isle|island]].", "Kett (born 1900) is an island."),
+        (
+            "'''Kett''' ({{IPAc-en|k|e|t}}; born 1900) is an [[isle|island]].",
+            "Kett (born 1900) is an island.",
+        ),
         ("A.<ref name=a/> B.<ref>{{cite|x}}</ref><!-- c --> C&nbsp;&amp; D.", "A. B. C\xa0& D."),
         ("{{Infobox\n| a = {{b|c}}\n}}\nText.\n{| class=x\n|-\n| cell || cell\n|}\nMore.", "Text.\n\nMore."),
         ("[[File:a.jpg|thumb|A [[link]].]]Text.[[Category:X]][[de:Text]]", "Text."),
@@ -98,7 +101,7 @@ def test_a_dump_cut_short(save, refusal, shrink, streams, cut):
             "An <span class=x>open tag, a [[broken link and {{half a template",
             "An open tag, a broken link and",
         ),
-        ("Since 2 < 3, x<sup>2</sup> grows.<math>x</math>__NOTOC__", "Since 2 < 3, x2 grows."),
+        ("Since 2 < 3, x<sup>2</sup> grows.<math>\\int x</math>__NOTOC__", "Since 2 < 3, x² grows."),
         ("An [[isle|island]<page>].", "An island."),
         ("Half a pair &#xD83D; goes.", "Half a pair goes."),
     ],
@@ -107,7 +110,54 @@ def test_markup_is_removed_and_prose_kept(wikitext, prose):
     assert to_prose(wikitext) == prose
 
 
-@pytest.mark.parametrize("opener", ["{{a|", "[[a|", "[http://a ", '<b a="', "<ref>", "{|\n"])
+@pytest.mark.parametrize(
+    ("wikitext", "prose"),
+    [
+        ("{{convert|6|ft|4|in|cm|0}}", "6 ft 4 in"),
+        ("{{convert|6|ft|0|abbr=on}}", "6 ft"),
+        ("{{cvt|2|x|3|x|4|m}}", "2 × 3 × 4 m"),
+        ("{{convert|1.5|e6km2|sqmi}}", "1.5 million km²"),
+        ("{{convert|-5|to|1+1/2|C}}", "-5 to 1 1/2 °C"),
+        ("{{val|6.02|e=23}}", "6.02×10²³"),
+        ("{{val|1.2|0.3|e=-4|u=m|up=s}}", "(1.2±0.3)×10⁻⁴ m/s"),
+        ("{{val|30000|u=C}}", "30000 C"),
+        ("5{{e|24}}", "5×10²⁴"),
+        ("10<sup>6</sup>, 10<sup>&minus;1.5</sup>, 2<sup>''n''</sup>", "10⁶, 10^(−1.5), 2^n"),
+        ("4<sup>th</sup> 101<sub>2</sub> 2<sup>2<sup>5</sup></sup>", "4th 101₂ 2^(2⁵)"),
+        ("1990{{en dash}}1995", "1990–1995"),
+        ("1990{{unheard of}}1995<ref>a</ref>2000", "1990 1995 2000"),
+        ("{{formatnum:6000}}", "6000"),
+        ("2{{frac|1|2}}, {{frac|3}}, {{frac|1|3|4}}, {{sfrac|n + 1|2}}", "2 1/2, 1/3, 1 3/4, (n + 1)/2"),
+        ("{{birth date|1879|03|04}}", "4 March 1879"),
+        ("{{as of|2014|6|30|df=US|lc=y}}", "as of June 30, 2014"),
+        ("{{US$|2 billion}} {{circa|1900}}", "US$2 billion c. 1900"),
+        ("{{coord|12|30|N|69|58|W|type:isle}}", "12°30′N 69°58′W"),
+        ("{{chem|NH|4|+}} {{nowrap|1=Q = 5}} {{lang-la|Opus}}", "NH₄⁺ Q = 5 Opus"),
+        ("<math>3 \\times 10^{8}</math> if x<y and 5>3", "3 × 10⁸ if x<y and 5>3"),
+        ("{{unheard of|300}} roubles {{rp|23}}", "300 roubles"),
+    ],
+)
+def test_numbers_and_inline_templates_keep_their_meaning(wikitext, prose):
+    assert to_prose(f"It is {wikitext}.") == f"It is {prose}."
+
+
+@pytest.mark.parametrize(
+    "opener",
+    [
+        "{{a|",
+        "[[a|",
+        "[[a|b] ]",
+        "{{a|[[b|}}]]",
+        "{{{a|}}",
+        "[http://a ",
+        '<b a="',
+        "<ref>",
+        "{|\n",
+        "<tr><td>",
+        "<li>",
+        "<b></i>",
+    ],
+)
 def test_unclosed_openers_never_reach_the_parser_in_bulk(monkeypatch, opener):
     """Each would have it search the rest of the page."""
     parse, given = mwparserfromhell.parse, []
