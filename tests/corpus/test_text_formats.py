@@ -46,6 +46,15 @@ def test_a_row_that_holds_the_word_text_is_not_taken_for_the_header(save, refusa
     assert "Its columns are: id, kind, remark. Choose one with --text-column." in message
 
 
+def test_tables_joined_with_cat(save, read):
+    assert read(save("a.csv", table().encode("utf-8-sig") * 2)) == ROWS * 2
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_a_stray_nul_stays(save, read, name):
+    assert read(save(name, "text\nRain\0 fell.\n"))[-1] == {"text": "Rain\0 fell."}
+
+
 def test_one_column_of_prose(save, read):
     assert read(save("a.csv", 'Text\n"One, two"\nThree; four\n""\n')) == [
         {"Text": text} for text in ("One, two", "Three; four", "")

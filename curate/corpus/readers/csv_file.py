@@ -156,14 +156,15 @@ def _is_quoted(source: Source) -> bool:
 
 def _records(file: Opened, source: Source) -> Iterator[tuple[Row, int, int]]:
     rows, style = _rows(file, source), source.style
-    header = next(rows, _NO_ROW).cells
-    names = _names(header)
+    header, _, written = next(rows, _NO_ROW)
+    names, header_text = _names(header), "".join(written)
     # Cells past the last heading may be left out: spreadsheets pad rows, and not always evenly.
     needed = max((number for number, cell in enumerate(header, 1) if cell.strip()), default=0)
     for cells, line, written in rows:
-        if len(names) > 1 and not any(map(str.strip, cells)):
-            continue
         whole = "".join(written)
+        # Files joined with cat repeat their header.
+        if len(names) > 1 and (whole.lstrip("\ufeff") == header_text or not any(map(str.strip, cells))):
+            continue
         fault = undecodable(whole, style.encoding)
         if not fault and (len(cells) < needed or any(cells[len(names) :])):
             hint = " (see --quoting for its quotation marks)" * ('"' in whole)

@@ -61,8 +61,9 @@ def text_lines(data: BinaryIO, name: str, encoding: str) -> Iterator[str]:
 def undecodable(text: str, encoding: str) -> BadRow | None:
     if not text.isascii() and (kept := _BAD_BYTE.search(text)):
         return not_decoded(encoding, ord(kept[0]) & 0xFF)
-    if "\0" in text:
-        return BadRow("it holds a NUL, as binary files do (for UTF-16 text, give --encoding utf-16-le)")
+    # Scraped text has a NUL here and there. UTF-16 has one in each letter.
+    if "\0" in text and 4 * text.count("\0") >= len(text):
+        return BadRow("it is full of NULs, as binary files are (for UTF-16 text, give --encoding utf-16-le)")
     return None
 
 
