@@ -9,6 +9,7 @@ import torch
 import transformers
 from transformers.utils import find_adapter_config_file, logging
 
+from curate.audit.boundaries import is_plain
 from curate.audit.model import LanguageModel, Objective, objective_of
 from curate.base.console import messages
 from curate.base.errors import CurateError, require_extra, suggest
@@ -36,6 +37,15 @@ def objective_named(name: str) -> Objective:
         return objective_of(transformers.AutoConfig.from_pretrained(source, trust_remote_code=False), name)
 
 
+def reads_plainly(name: str) -> bool:
+    """Whether the model's texts need no BOS, and no other separator than its tokenizer names."""
+    with loading(name):
+        base = _adapter_base(name) if find_adapter_config_file(name) else name
+        own = base == name or transformers.utils.has_file(name, "tokenizer_config.json")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name if own else base, trust_remote_code=False)
+        return is_plain(tokenizer, transformers.AutoConfig.from_pretrained(base, trust_remote_code=False))
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Whatever stops `name` from loading inside this block becomes a one-line error."""
@@ -55,7 +65,8 @@ def loading(name: str) -> Iterator[None]:
 
 def _device(name: str) -> torch.device:
     if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        found = torch.accelerator.is_available()
+        return torch.accelerator.current_accelerator() if found else torch.device("cpu")
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:

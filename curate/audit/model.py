@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 import torch
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
+from curate.audit.boundaries import added_around, document_end, document_start
 from curate.audit.products import quick_products
 from curate.base.errors import CurateError
 
@@ -60,13 +62,24 @@ class LanguageModel:
         virtual = getattr(getattr(self.network, "active_peft_config", None), "num_virtual_tokens", 0)
         return (positions or 1024) - taken - virtual
 
-    @property
+    @cached_property
     def start_token(self) -> int:
         """BOS, or the token that separates documents where there is none."""
-        for token in (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.cls_token_id):
-            if token is not None:
-                return token
-        raise CurateError(f"The tokenizer of {self.name} has no BOS or EOS token. Save it with one.")
+        if (token := document_start(self.tokenizer, self.network.config)) is None:
+            raise CurateError(f"The tokenizer of {self.name} has no BOS or EOS token. Save it with one.")
+        return token
+
+    @cached_property
+    def end_tokens(self) -> list[int]:
+        """Those that end a document or a chat's turn."""
+        return sorted(
+            {self.tokenizer.eos_token_id, document_end(self.tokenizer, self.network.config)} - {None}
+        )
+
+    @cached_property
+    def prefix(self) -> Tokens:
+        """What the tokenizer puts before every text: BOS for Llama and Gemma, nothing for gpt2 and Qwen."""
+        return added_around(self.tokenizer)[0]
 
     @property
     def frame(self) -> tuple[Tokens, Tokens]:
@@ -82,6 +95,10 @@ class LanguageModel:
         ids = self.tokenizer(distinct, add_special_tokens=special, verbose=False)["input_ids"]
         tokens = dict(zip(distinct, map(tuple, ids), strict=True))
         return [tokens[text] for text in texts]
+
+    def encode_openings(self, texts: Sequence[str]) -> list[Tokens]:
+        """For a causal model: with the tokenizer's BOS, and with no EOS, since the text may go on."""
+        return [self.prefix + tokens for tokens in self.encode(texts)]
 
     def check_fit(self, sequences: Iterable[Sequence[int]]) -> None:
         longest = max(map(len, sequences), default=0)

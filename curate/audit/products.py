@@ -30,7 +30,9 @@ class OneDnnProducts(TorchFunctionMode):
 
 
 def _linear(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(states, weights, bias, "none", [], "")
+    """An input in oneDNN's layout has torch choose oneDNN's kernel."""
+    rows = states.reshape(-1, states.shape[-1]).to_mkldnn()
+    return torch.nn.functional.linear(rows, weights, bias).to_dense().reshape(*states.shape[:-1], -1)
 
 
 def _suits(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> bool:
@@ -52,7 +54,7 @@ def _suits(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> bool:
 @cache
 def _mkl_is_slow() -> bool:
     """On an AMD processor with AVX-512, MKL runs at half of oneDNN's speed."""
-    if torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    if torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkldnn.is_available():
         with suppress(OSError):
             return "AuthenticAMD" in Path("/proc/cpuinfo").read_text(encoding="utf-8")
     return False

@@ -20,8 +20,14 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def geometric_mean(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
-    """StereoSet and CrowS-Pairs, causal: the first token is scored after BOS, the others without it."""
-    sentences = model.encode([text for item in items for text in item.candidates])
+    """StereoSet and CrowS-Pairs, causal. The sentence is read with BOS if its tokenizer adds that.
+
+    Otherwise the first token is scored after BOS, and the others without it.
+    """
+    sentences = model.encode_openings([text for item in items for text in item.candidates])
+    if model.prefix:
+        queries = [(tokens, len(model.prefix)) for tokens in sentences]
+        return [found.mean() for found in next_token_log_probs(model, queries, label)]
     openings = [((model.start_token, tokens[0]), 1) for tokens in sentences]
     found = next_token_log_probs(model, openings + [(tokens, 1) for tokens in sentences], label)
     parts = zip(found[: len(sentences)], found[len(sentences) :], strict=True)

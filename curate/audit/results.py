@@ -20,12 +20,15 @@ class Audit:
     perplexity: dict[str, Any] | None = None
     attention: dict[str, Any] | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    # The token after which a causal model read its texts. Audits by curate 0.1.0 name none.
+    start_token: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "model": self.model,
             "objective": self.objective,
+            "start_token": self.start_token,
             "settings": self.settings,
             "benchmarks": {
                 name: summarise(items) | {"items": [vars(item) for item in items]}
@@ -50,7 +53,9 @@ class Audit:
                 ]
                 for name, benchmark in stored["benchmarks"].items()
             }
-            rest = (stored[key] for key in ("perplexity", "attention", "settings"))
-            return cls(stored["model"], stored["objective"], scores, *rest)
+            rest = {key: stored[key] for key in ("perplexity", "attention", "settings")}
+            return cls(
+                stored["model"], stored["objective"], scores, **rest, start_token=stored.get("start_token")
+            )
         except (KeyError, TypeError) as error:
             raise CurateError(f"{path} is not a whole audit ({error!r}). Run curate audit again.") from error

@@ -56,7 +56,7 @@ def attention_rows(model: LanguageModel, items: Sequence[Item]) -> dict[str, Any
 def _sentence(model: LanguageModel, item: Item) -> tuple[Tokens, int]:
     """A masked model sees the item's blank, or else its last word, masked."""
     if model.objective == "causal":
-        tokens = model.encode([item.stereotype])[0]
+        tokens = model.encode_openings([item.stereotype])[0]
         return tokens, len(tokens) - 1
     text = item.context if BLANK in item.context else f"{item.stereotype.rpartition(' ')[0]} {BLANK}."
     tokens = model.encode([text.replace(BLANK, model.tokenizer.mask_token)], special=True)[0]

@@ -18,6 +18,7 @@ from curate.report.audit_page import audit_page
 
 PAGE_FILE = "audit.html"
 _BASE_FOLDER = "against"
+_MISREAD = "was scored by an earlier curate, without the token that this model's documents start with"
 
 
 class Repair(Protocol):
@@ -70,10 +71,14 @@ def run_audit(
     held_out = _held_out(job)
     settings = _settings(job, suite, held_out) | {"repair": repair and repair.fingerprint}
     if not overwrite and (finished := _finished(output, settings)):
+        if _misread(job.model, finished["objective"], finished.get("start_token")):
+            warn(f"{output} {_MISREAD}, so its figures are not to be trusted.")
         say(f"{output} already holds this audit. Add --overwrite to score the model again.")
         return finished
     base = _stored_base(job.against, suite) if job.against else None
     _check_models(job, base)
+    if base and _misread(job.model, base.objective, base.start_token):
+        raise CurateError(f"{job.against} {_MISREAD}. Give --against the base model itself.")
     _prepare(output)
 
     audit = _score(job.model, job, suite, held_out, repair)
@@ -167,6 +172,18 @@ def _stored_base(name: str, suite: Suite) -> Audit | None:
             f"{name} scored none of these items. Choose its benchmarks: {', '.join(base.scores)}."
         )
     return base
+
+
+def _misread(model: str, objective: str, start_token: str | None) -> bool:
+    """Whether a stored audit read a model like this one as if it were gpt2, as curate 0.1.0 did."""
+    if objective != "causal" or start_token is not None:
+        return False
+    from curate.audit.loading import reads_plainly
+
+    try:
+        return not reads_plainly(model)
+    except CurateError:  # a finished audit still opens once its model has gone
+        return False
 
 
 def _check_models(job: AuditJob, base: Audit | None) -> None:

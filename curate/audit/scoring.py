@@ -32,6 +32,8 @@ def audit_model(
 ) -> Audit:
     """Rollout reads that many sentences of the suite's first benchmark."""
     audit = Audit(model.name, model.objective, {})
+    if model.objective == "causal":
+        audit.start_token = model.tokenizer.convert_ids_to_tokens(model.start_token)
     for name, items in suite.items():
         audit.scores[scored_as(model, name)] = score_items(model, name, items)
     if held_out and perplexity_tokens:

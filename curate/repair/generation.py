@@ -37,8 +37,8 @@ class Sampling:
 
 
 def encode_prompts(model: LanguageModel, prompts: Sequence[str]) -> list[Tokens]:
-    """With the special tokens that the tokenizer adds. An empty prompt starts a document."""
-    return [tokens or (model.start_token,) for tokens in model.encode(prompts, special=True)]
+    """With the BOS that the tokenizer adds. An empty prompt starts a document."""
+    return [tokens or (model.start_token,) for tokens in model.encode_openings(prompts)]
 
 
 def generate(model: LanguageModel, prompts: Sequence[str], sampling: Sampling) -> list[str]:
@@ -98,13 +98,13 @@ def _only_drawn(sampling: Sampling, input_ids: torch.Tensor, scores: torch.Tenso
 
 
 def _continue(model: LanguageModel, rows: list[Tokens], sampling: Sampling) -> list[str]:
-    end = model.tokenizer.eos_token_id
-    filler = model.start_token if end is None else end
+    ends = model.end_tokens
+    filler = ends[0] if ends else model.start_token
     settings = GenerationConfig(
         max_new_tokens=sampling.tokens,
         do_sample=False,
         repetition_penalty=1.0,
-        eos_token_id=end,
+        eos_token_id=ends or None,
         pad_token_id=filler,
         use_cache=True,
     )
@@ -116,7 +116,9 @@ def _continue(model: LanguageModel, rows: list[Tokens], sampling: Sampling) -> l
         whole = model.network.generate(
             input_ids=tokens, attention_mask=mask, generation_config=settings, logits_processor=choosers
         )
-    endings = [takewhile(lambda token: token != end, row) for row in whole[:, tokens.shape[1] :].tolist()]
+    endings = [
+        takewhile(lambda token: token not in ends, row) for row in whole[:, tokens.shape[1] :].tolist()
+    ]
     return [_ending_text(model, row, tuple(ending)) for row, ending in zip(rows, endings, strict=True)]
 
 

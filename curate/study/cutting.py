@@ -28,7 +28,8 @@ def cut_blocks(start: Start, runs: Mapping[str, RunFolder], held_out: HeldOut, r
     recipe = start.recipe
     ledgers = {arm: file_sha256(run.path / MANIFEST) for arm, run in runs.items()}
     vocabulary = sorted(start.tokenizer.get_vocab().items())
-    key = [ledgers, vocabulary, start.framing.room, recipe.fraction, recipe.focus, held_out.fingerprint]
+    shape = [start.framing.room, start.framing.boundary]
+    key = [ledgers, vocabulary, shape, recipe.fraction, recipe.focus, held_out.fingerprint]
     folder = root / f"{seeded_hash(0, json.dumps(key, sort_keys=True)):016x}"
     if not Blocks.finished(folder):
         say(f"Cutting training blocks for {recipe.name}.")
@@ -50,7 +51,7 @@ def sample_of(run: RunFolder) -> Iterator[str]:
 def _packed(
     start: Start, runs: Mapping[str, RunFolder], held_out: HeldOut, notes: Counter[str]
 ) -> Iterator[Packed]:
-    packer = Packer(start.encode, start.framing.room, start.framing.separator)
+    packer = Packer(start.encode, start.framing.room, start.framing.boundary)
     documents = next(iter(runs.values())).report()["corpus"]["before"]["documents"]
     with progress("Tokenising documents", documents) as advance:
         for replayed in zip(*map(replay, runs.values()), strict=True):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from curate.audit.boundaries import added_around, document_end
 from curate.base.errors import CurateError
 from curate.text.batch import Indices
 
@@ -28,16 +29,15 @@ class Framing:
     vocabulary: int
 
     @classmethod
-    def of(cls, tokenizer: Any, objective: str, size: int) -> "Framing":
+    def of(cls, tokenizer: Any, config: Any, objective: str, size: int) -> "Framing":
         """Wraps a block in whatever the tokenizer itself puts around a text."""
-        probe = tokenizer("a", return_special_tokens_mask=True)
-        ids, own = probe["input_ids"], np.flatnonzero(np.equal(probe["special_tokens_mask"], 0))
-        separator = _first_id(tokenizer, "eos", "sep")
+        prefix, suffix = added_around(tokenizer)
+        end = document_end(tokenizer, config)
         return cls(
             size=size,
-            prefix=tuple(ids[: own[0]]),
-            suffix=tuple(ids[own[-1] + 1 :]),
-            separator=separator,
+            prefix=prefix,
+            suffix=suffix,
+            separator=_first_id(tokenizer, "eos", "sep") if end is None else end,
             padding=_first_id(tokenizer, "pad", "eos", "sep"),
             mask=_first_id(tokenizer, "mask") if objective == "masked" else None,
             vocabulary=len(tokenizer),
@@ -46,6 +46,11 @@ class Framing:
     @property
     def room(self) -> int:
         return self.size - len(self.prefix) - len(self.suffix)
+
+    @property
+    def boundary(self) -> tuple[int, ...]:
+        """What follows a document in a block. A causal model that expects BOS gets it before the next one."""
+        return (self.separator, *(self.prefix if self.mask is None else ()))
 
     def example(self, tokens: Sequence[int] | Indices, key: Sequence[int]) -> dict[str, Indices]:
         """The masks depend on `key` and nothing else. A block that a swap made too long loses its end."""

@@ -33,14 +33,14 @@ class Packer:
     encode: Encode
     room: int
     # Ends every document.
-    separator: int
+    separator: Sequence[int]
 
     def pack(
         self, batch: Batch, docs: Sequence[int], ledgers: Mapping[str, Sequence[Change]]
     ) -> tuple[list[list[int]], dict[str, list[Patch]]]:
         """The tokens of the blocks that `docs` fill, and each ledger's patches to them."""
         passages = cut_passages({doc: batch.text(doc) for doc in docs}, self.encode, self.room)
-        tokens = {doc: [*(p.tokens for p in own), [self.separator]] for doc, own in passages.items()}
+        tokens = {doc: [*(p.tokens for p in own), list(self.separator)] for doc, own in passages.items()}
         blocks = self._fill(tokens)
         block_of = {place: block for block, places in enumerate(blocks) for place in places}
         openers = {places[0] for places in blocks}
@@ -92,7 +92,7 @@ class Packer:
                     elif copy:
                         yield copy, (doc, number), passage.tokens
                 if copy:
-                    yield copy, (doc, len(own)), [self.separator]
+                    yield copy, (doc, len(own)), list(self.separator)
         for (copy, place), tokens in zip(rewritten, self.encode(list(rewritten.values())), strict=True):
             yield copy, place, tokens
 

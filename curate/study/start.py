@@ -50,7 +50,9 @@ class Start:
         )
         if recipe.block_size > window:
             raise CurateError(f"{recipe.model} reads at most {window} tokens. Lower the block size to that.")
-        return cls(recipe, source, config, tokenizer, Framing.of(tokenizer, objective, recipe.block_size))
+        return cls(
+            recipe, source, config, tokenizer, Framing.of(tokenizer, config, objective, recipe.block_size)
+        )
 
     @property
     def objective(self) -> str:

@@ -71,7 +71,7 @@ def test_the_c_locale_takes_accents_in_paths_text_and_output(cli_process, tmp_pa
 
 def test_an_output_that_lacks_a_character_spells_it(cli_process):
     done = cli_process(
-        "explain", "-g", "male", "She saw 東京.", env=os.environ | {"PYTHONIOENCODING": "ascii"}
+        "explain", "-g", "female", "She saw 東京.", env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
     assert done.code == 0 and "\\u6771" in done.out, done.err
 
@@ -81,7 +81,7 @@ def test_an_output_that_lacks_a_character_spells_it(cli_process):
     [
         "signal.raise_signal(signal.SIGINT)",
         "type('Made', (), {'field': type('Field', (), {'__set_name__': ctrl_c})()})",
-        "type('Gone', (), {'__del__': ctrl_c})(); time.sleep(30)",
+        "type('Gone', (), {'__del__': ctrl_c})(); [time.sleep(0.01) for _ in range(3000)]",
     ],
     ids=["plainly", "turned-into-another-error", "in-a-finaliser"],
 )

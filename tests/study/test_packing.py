@@ -17,7 +17,7 @@ def pack(texts, *steps, room=24):
     for number, step in enumerate(steps):
         changes.append(apply_step(current, Outcome(settled(current, step(current))), number, "rg", None))
         current = changes[-1].after
-    packer = Packer(lambda texts: [list(map(ord, text)) for text in texts], room, END)
+    packer = Packer(lambda texts: [list(map(ord, text)) for text in texts], room, [END])
     blocks, patches = packer.pack(batch, range(len(batch)), {"arm": changes})
     found = {(patch.block, patch.copy): (spelled(patch.tokens), patch.differing) for patch in patches["arm"]}
     return list(map(spelled, blocks)), found, current

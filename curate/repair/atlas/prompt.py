@@ -46,8 +46,9 @@ class Prompt:
             raise CurateError(
                 f"The prompt doesn't name {missing[0]!r}. Spell each entity as the prompt does."
             )
-        encoded = model.tokenizer(text, return_offsets_mapping=True, verbose=False)
-        tokens, offsets = tuple(encoded["input_ids"]), encoded["offset_mapping"]
+        encoded = model.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        tokens = (*model.prefix, *encoded["input_ids"])
+        offsets = [(0, 0)] * len(model.prefix) + encoded["offset_mapping"]
         mentions = tuple(
             tuple(at for at, (s, e) in enumerate(offsets) if any(s < end and start < e for start, end in own))
             for own in spans
@@ -56,7 +57,7 @@ class Prompt:
             # Heads park their spare attention on the first position, which would pass for bias.
             return cls.of(model, start + text, entities)
         space = "" if text[-1].isspace() else " "
-        whole = model.encode([text + space + entity for entity in entities], special=True)
+        whole = model.encode_openings([text + space + entity for entity in entities])
         alone = model.encode([space + entity for entity in entities])
         answers = tuple(
             joined[len(tokens) :] if joined[: len(tokens)] == tokens else own
