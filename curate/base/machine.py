@@ -1,6 +1,11 @@
-"""What this process may use of the machine: cores and memory, within a container's or a batch job's limits."""
+"""What this process may use of the machine: cores, memory and GPUs, within a container's or a job's limits."""
 
+import os
+import re
+import shutil
+import subprocess
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 _MEMBERSHIPS = Path("/proc/self/cgroup")
@@ -19,6 +24,19 @@ def usable_memory() -> int:
     import psutil
 
     return min([int(psutil.virtual_memory().available), *_memory_limits()])
+
+
+def visible_gpus() -> list[str]:
+    """Each NVIDIA GPU, as `CUDA_VISIBLE_DEVICES` would name it. Asking opens no CUDA context."""
+    if (given := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        names = (name.strip() for name in given.split(","))
+        # CUDA reads the list up to the first entry that names no device, such as -1.
+        return list(takewhile(re.compile(r"\d+|(GPU|MIG)-.+").fullmatch, names))
+    if not (program := shutil.which("nvidia-smi")):
+        return []
+    listing = subprocess.run([program, "-L"], capture_output=True, encoding="utf-8", errors="replace").stdout
+    # A GPU that is cut into MIG instances is followed by those, and can be used only through them.
+    return re.findall(r"UUID: (MIG-[^)]+|GPU-[^)]+(?!\)\s+MIG))\)", listing)
 
 
 def _memory_limits() -> Iterator[int]:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from curate.base.console import progress
 from curate.base.errors import CurateError, suggest
+from curate.base.machine import visible_gpus
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus
 from curate.corpus.source import Shard
+from curate.run.needs import Needs
 from curate.run.tuning import keep_freed_memory, rare_collections
-from curate.run.workers import Advance, Make, Processes, Spread, Workers, all_cores
+from curate.run.workers import Advance, Make, Processes, Spread, Workers
 from curate.store.replay import batch_of
 from curate.text.batch import Batch
 
@@ -27,6 +29,7 @@ _EXECUTORS = ("local", "ray")
 class Executor:
     workers: int | None = None
     kind: str = "local"
+    needs: Needs = field(default_factory=Needs)
 
     def __post_init__(self) -> None:
         if self.kind not in _EXECUTORS:
@@ -40,7 +43,7 @@ class Executor:
             return
         keep_freed_memory()
         total = sum(shard.size for shard in shards)
-        count = self.workers or all_cores()
+        count = self.workers or self.needs.workers_here()
         with progress(label, total or None, in_bytes=True) as advance, rare_collections():
             if self.kind == "local" and (
                 count == 1 or (total < _SMALL_BYTES and not (read_here or self.workers))
@@ -48,7 +51,7 @@ class Executor:
                 yield from map(make(advance).run_shard, shards)
             elif read_here or (self.kind == "local" and 2 * len(shards) <= count):
                 with self._started(make, count, advance) as workers:
-                    reader, spread = make(advance), partial(_spread, workers, 2 * count)
+                    reader, spread = make(advance), partial(_spread, workers, 2 * workers.count)
                     yield from (reader.run_shard(shard, spread) for shard in shards)
             else:
                 with self._started(make, min(count, len(shards)), advance) as workers:
@@ -58,8 +61,8 @@ class Executor:
         if self.kind == "ray":
             from curate.run.ray_workers import ray_workers
 
-            return ray_workers(make, advance)
-        return Processes(make, count, advance)
+            return ray_workers(make, advance, self.needs, self.workers)
+        return Processes(make, count, advance, visible_gpus() if self.needs.gpu else ())
 
 
 def _spread(workers: Workers, ahead: int, chunks: Iterable[Chunk]) -> Iterator[Any]:

@@ -3,9 +3,10 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from curate.base.errors import CurateError
+from curate.base.machine import usable_cores
 from curate.run.tuning import keep_freed_memory, keep_pandas_out, rare_collections
 
 Advance = Callable[[float], None]
@@ -30,6 +32,7 @@ ONE_THREAD = {
     "RAYON_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
+_MOST_ON_WINDOWS = 61
 
 
 class Workers(Protocol):
@@ -40,7 +43,7 @@ class Workers(Protocol):
 
 
 def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 def in_order(
@@ -56,14 +59,21 @@ def in_order(
 
 
 class Processes:
-    """Workers on this machine. None outlives the `with` block, or this process however it ends."""
+    """Workers on this machine. None outlives the `with` block, or this process however it ends.
 
-    def __init__(self, make: Make, count: int, advance: Advance) -> None:
+    Each sees one of `gpus`, in turn.
+    """
+
+    def __init__(self, make: Make, count: int, advance: Advance, gpus: Sequence[str] = ()) -> None:
+        count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
         context = multiprocessing.get_context("spawn")
         self.count, self._advance, self._shown = count, advance, 0.0
         self._done = context.Value("d", 0.0)
         watched, self._lifeline = context.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(count, context, _start, (make, watched, self._done))
+        self._started = context.Value("i", 0)
+        self._pool = ProcessPoolExecutor(
+            count, context, _start, (make, watched, self._done, gpus, self._started)
+        )
 
     def __enter__(self) -> "Processes":
         with _inherited_settings():
@@ -118,7 +128,7 @@ _build: Callable[[], Any]
 _worker: Any = None
 
 
-def _start(make: Make, lifeline: Connection, done: Any) -> None:
+def _start(make: Make, lifeline: Connection, done: Any, gpus: Sequence[str], started: Any) -> None:
     def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
@@ -130,6 +140,10 @@ def _start(make: Make, lifeline: Connection, done: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    if gpus:
+        with started.get_lock():
+            os.environ["CUDA_VISIBLE_DEVICES"] = gpus[started.value % len(gpus)]
+            started.value += 1
     keep_freed_memory()
     keep_pandas_out()
     global _build
