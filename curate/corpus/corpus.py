@@ -1,9 +1,11 @@
 """Any input, as shards of chunks in one schema."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -11,16 +13,18 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from curate.base.console import warn
+from curate.base.console import printable, warn
 from curate.base.errors import CurateError, suggest
-from curate.corpus.chunk import Chunk
+from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.language import plainly_not_english
 from curate.corpus.layout import Layout, choose_text_column, holds_text, is_json, unify
 from curate.corpus.locate import find_sources
+from curate.corpus.partition_columns import with_partition, with_partition_fields
 from curate.corpus.pipe import Pipe
-from curate.corpus.readers.reader import Part, Request, Survey, reader_for, refuse_rejected
+from curate.corpus.readers.reader import Request, Survey, reader_for, refuse_rejected
 from curate.corpus.shapes import Shape, absorb_all, schema_of
-from curate.corpus.source import WHOLE, Shard, Source
+from curate.corpus.sharding import shards_of
+from curate.corpus.source import Section, Shard, Source
 from curate.corpus.streams import is_remote, reading
 
 
@@ -31,6 +35,8 @@ class Corpus:
     layout: Layout
     skip_errors: bool = False
     pipe: Pipe | None = None
+    # When each local file had last been written, as the corpus was opened.
+    written_at: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def schema(self) -> pa.Schema:
@@ -48,27 +54,76 @@ class Corpus:
     def is_stream(self) -> bool:
         return self.pipe is not None
 
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(source.split_name for source in self.sources))
+
+    def only(self, split: str) -> "Corpus":
+        if split not in self.splits:
+            raise CurateError(
+                f"The input has no {split} split, only {', '.join(self.splits)}. Give one that has it."
+            )
+        return replace(
+            self,
+            sources=tuple(source for source in self.sources if source.split_name == split),
+            shards=tuple(shard for shard in self.shards if shard.split == split),
+        )
+
     def read(self, shard: Shard) -> Iterator[Chunk]:
-        """The shard's chunks, whose sizes add up to its own."""
-        position, left = shard.position, shard.size
-        with reading(_label(shard.source)):
+        """The shard's chunks, each of one source, whose sizes add up to its own."""
+        for section in shard.sections:
+            try:
+                yield from self._read(section)
+            except Exception:
+                # A file that changes under a reader can make it fail in any way.
+                self._check_unchanged(section.source)
+                raise
+
+    def check_unchanged(self) -> None:
+        """For the end of a pass: a file may change after it was read."""
+        for source in self.sources:
+            self._check_unchanged(source)
+
+    def _check_unchanged(self, source: Source) -> None:
+        if (then := self.written_at.get(source.location)) is not None:
+            try:
+                now = os.stat(source.location)
+            except FileNotFoundError:
+                raise _changed(source) from None
+            if (now.st_size, now.st_mtime_ns) != (source.size, then):
+                raise _changed(source)
+
+    def _read(self, section: Section) -> Iterator[Chunk]:
+        source, position, left = section.source, section.position, section.size
+        rejected: list[Rejected] = []
+        rows = 0
+        with reading(_label(source)):
             if self.pipe:
-                chunks = self.pipe.read(shard.source, self.layout)
+                chunks = self.pipe.read(source, self.layout)
             else:
-                chunks = reader_for(shard.source.format).read(shard.source, shard.span, self.layout)
+                chunks = reader_for(source.format).read(source, section.span, self.layout)
             for chunk in chunks:
+                self._check_unchanged(source)
                 if not self.skip_errors:
                     refuse_rejected(chunk.rejected)
+                chunk = with_partition(chunk, source)
                 chunk.positions = np.arange(position, position + len(chunk), dtype=np.int64)
                 position += len(chunk)
+                rows, rejected = rows + len(chunk) + len(chunk.rejected), rejected or chunk.rejected
                 if not self.pipe:
                     chunk.size = min(chunk.size, left)
                     left -= chunk.size
                 yield chunk
+        self._check_unchanged(source)
+        if rows < section.documents:
+            raise _changed(source)
+        if self.pipe and rejected and position == section.position:
+            raise _all_rejected(rejected)
 
     def chunks(self) -> Iterator[Chunk]:
         for shard in self.shards:
             yield from self.read(shard)
+        self.check_unchanged()
 
 
 def open_corpus(
@@ -80,7 +135,7 @@ def open_corpus(
     quoting: str | None = None,
     split: bool = True,
 ) -> Corpus:
-    """Find the files, fix one schema and cut the shards. `split=False` gives one shard for each file."""
+    """Find the files, fix one schema and cut the shards. `split=False` cuts no file."""
     if on_error not in ("stop", "skip"):
         raise CurateError(f"--on-error can't be {on_error}. {suggest(on_error, ('stop', 'skip'))}")
     found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs)
@@ -88,6 +143,7 @@ def open_corpus(
         text_column or found.text_column, on_error == "skip", encoding=encoding, quoting=quoting
     )
     pipe = Pipe() if found.is_stream else None
+    written_at = {} if pipe else _times_written(found.sources)
 
     def survey(source: Source) -> Survey:
         with reading(_label(source)):
@@ -95,14 +151,60 @@ def open_corpus(
             return (pipe or reader_for(source.format)).survey(source, own)
 
     surveys = _side_by_side(survey, found.sources)
-    sources = tuple(
-        replace(source, style=own.style, columns=own.columns)
-        for source, own in zip(found.sources, surveys, strict=True)
-    )
+    sources = tuple(map(_as_surveyed, found.sources, surveys))
     layout = _layout(sources, surveys, request.text_column, found.is_stream)
-    corpus = Corpus(sources, tuple(_shards(sources, surveys, split)), layout, request.skip_errors, pipe)
+    shards = shards_of(sources, surveys, split)
+    corpus = Corpus(sources, shards, layout, request.skip_errors, pipe, written_at)
+    corpus.check_unchanged()
+    if not pipe and (request.skip_errors or not any(source.columns for source in sources)):
+        _check_some_text(corpus)
     _check_language(corpus)
     return corpus
+
+
+def _times_written(sources: Sequence[Source]) -> dict[str, int]:
+    local = (source.location for source in sources if not is_remote(source.location))
+    return {location: os.stat(location).st_mtime_ns for location in local}
+
+
+def _changed(source: Source) -> CurateError:
+    return CurateError(
+        f"{_label(source)} was cut short or changed while curate read it. "
+        "Restore it, or wait until it is whole, and run this again."
+    )
+
+
+def _as_surveyed(source: Source, survey: Survey) -> Source:
+    """A column that the file holds itself wins over a folder's name."""
+    partition = tuple(pair for pair in source.partition if pair[0] not in survey.columns)
+    return replace(source, style=survey.style, columns=survey.columns, partition=partition)
+
+
+def _check_some_text(corpus: Corpus) -> None:
+    """Reads up to the first text. If all rows are rejected, the fault is the input's shape, not a row's."""
+    rejected: list[Rejected] = []
+    with closing(cast(Any, corpus.chunks())) as chunks:
+        for chunk in chunks:
+            if len(chunk) and any(text is not None for text in chunk.some_texts(len(chunk) + 1)):
+                return
+            rejected = rejected or chunk.rejected
+    if rejected:
+        raise _all_rejected(rejected)
+
+
+def _all_rejected(rejected: list[Rejected]) -> CurateError:
+    first = rejected[0]
+    start = b"".join(row.raw[:200] for row in rejected[:3]).decode(errors="replace")
+    if wrapper := re.match(r'\s*\{\s*"(\w+)"\s*:\s*\[\s*(\{|$)', start) if "JSON" in first.reason else None:
+        return CurateError(
+            f'{first.source} is one JSON object with its rows in a list under "{wrapper[1]}". '
+            f"Take them out first: jq -c '.[\"{wrapper[1]}\"][]'"
+        )
+    opening = " ".join(printable(first.raw[:80].decode(errors="replace")).split())
+    return CurateError(
+        f"No row of the input can be read. In {first.where}, {first.reason}; it begins: {opening} "
+        "Each row needs its text as one string: name that field with --text-column, or reshape the file."
+    )
 
 
 def _side_by_side(function: Callable[[Source], Survey], sources: list[Source]) -> list[Survey]:
@@ -134,7 +236,11 @@ def _layout(
             _check_columns(source, survey, text_column, filled[0].name)
         absorb_all(shapes, survey.shapes)
     inferred = schema_of(shapes, text_column)
-    schemas = [inferred if s.schema is None else s.schema for s in surveys if s.columns] or [inferred]
+    schemas = [
+        with_partition_fields(inferred if survey.schema is None else survey.schema, source)
+        for source, survey in zip(sources, surveys, strict=True)
+        if source.columns or source.partition
+    ] or [inferred]
     return Layout.of(unify(schemas), text_column, provisional)
 
 
@@ -147,23 +253,12 @@ def _check_columns(source: Source, survey: Survey, text_column: str, first: str)
     if len(set(source.columns)) < len(source.columns):
         twice = next(name for name in source.columns if source.columns.count(name) > 1)
         raise CurateError(f"{source.name} has two columns named {twice}. Rename one of them.")
-    field = None if survey.schema is None else survey.schema.field(text_column)
-    if field is not None and (is_json(field) or not holds_text(field.type)):
+    text = None if survey.schema is None else survey.schema.field(text_column)
+    if text is not None and (is_json(text) or not holds_text(text.type)):
         raise CurateError(
-            f"{source.name} holds {'JSON' if is_json(field) else field.type}, not text, in {text_column}. "
+            f"{source.name} holds {'JSON' if is_json(text) else text.type}, not text, in {text_column}. "
             f"Its columns are: {', '.join(source.columns)}. Choose one with --text-column."
         )
-
-
-def _shards(sources: Sequence[Source], surveys: list[Survey], split: bool) -> Iterator[Shard]:
-    index = position = 0
-    for source, survey in zip(sources, surveys, strict=True):
-        whole = Part(
-            WHOLE, sum(part.size for part in survey.parts), sum(part.documents for part in survey.parts)
-        )
-        for part in survey.parts if split else [whole]:
-            yield Shard(index, source, part.size, part.span, position)
-            index, position = index + 1, position + part.documents
 
 
 def _check_language(corpus: Corpus) -> None:
@@ -172,8 +267,8 @@ def _check_language(corpus: Corpus) -> None:
         _warn_unless_english("stdin", corpus.pipe.first_texts(corpus.text_column))
         return
     for source in dict.fromkeys(corpus.sources[index] for index in (0, len(corpus.sources) // 2, -1)):
-        shard = next(shard for shard in corpus.shards if shard.source is source)
-        with closing(cast(Any, corpus.read(shard))) as chunks:
+        first = next(own for shard in corpus.shards for own in shard.sections if own.source is source)
+        with closing(cast(Any, corpus.read(Shard(0, (first,))))) as chunks:
             if (chunk := next(chunks, None)) is not None:
                 _warn_unless_english(source.name, chunk.some_texts())
 

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 Format = Literal["parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"]
 COMPRESSIONS = {"gz": "gz", "gzip": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zstd": "zst"}
+# The split of a corpus that has no others, as in `datasets`.
+TRAIN = "train"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Source:
     def relative_path(self) -> str:
         return self.name
 
+    @property
+    def split_name(self) -> str:
+        return self.split or TRAIN
+
 
 class Span(NamedTuple):
     """From `start` up to `stop` (None: the end), in bytes or, in Parquet, in row groups."""
@@ -58,11 +64,33 @@ class Span(NamedTuple):
 WHOLE = Span()
 
 
-@dataclass(frozen=True)
-class Shard:
-    index: int
+class Section(NamedTuple):
+    """A file, or a span of one."""
+
     source: Source
     size: int
     span: Span = WHOLE
     # How many documents of the corpus come before it.
     position: int = 0
+    # How many it held when it was surveyed, or fewer where they were not all counted.
+    documents: int = 0
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One section of a large file, or several small files of one format and split."""
+
+    index: int
+    sections: tuple[Section, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(section.size for section in self.sections)
+
+    @property
+    def is_shared(self) -> bool:
+        return len(self.sections) > 1
+
+    @property
+    def split(self) -> str:
+        return self.sections[0].source.split_name

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,9 +11,17 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
-from curate.corpus.write import OutputFormat, format_of, open_writer, parse_format
+from curate.corpus.write import (
+    OutputFormat,
+    files_by_split,
+    format_of,
+    open_writer,
+    parse_format,
+    standard_output,
+)
 from curate.run.executor import map_chunks
 from curate.run.workers import all_cores
+from curate.store.folder import check_runs_among
 
 # Stripping less markup than this takes less time than starting workers.
 _WORTH_WORKERS_BYTES = 1 << 19
@@ -38,37 +45,62 @@ def convert(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Converted:
-    """Write `output`, which appears whole or not at all. "-" is standard output."""
+    """Write `output`, which appears whole or not at all. "-" is standard output. Splits need {split} in it."""
     path = None if str(output) == "-" else Path(output)
     output_format = _format(path, format)
-    rejected_file = Path(f"{path or 'stdout'}.rejected.jsonl")
+    rejected_file = Path(f"{path or 'stdout'}.rejected.jsonl".replace("{split}", "all"))
     _check_free(path, inputs, overwrite)
+    check_runs_among(inputs)
     corpus = open_corpus(
         inputs, text_column=text_column, on_error=on_error, encoding=encoding, quoting=quoting
     )
-    _check_free(path, [source.location for source in corpus.sources], overwrite)
+    files = {split: Path(file) for split, file in files_by_split(str(output), corpus.splits).items()}
+    replaces = bool(path) and any(map(Path.exists, files.values()))
+    for file in files.values() if path else ():
+        _check_free(file, [source.location for source in corpus.sources], overwrite)
+    split_of = {source.name: source.split_name for source in corpus.sources}
     rows = rejected = 0
     try:
         with ExitStack() as stack:
-            target = stack.enter_context(replacing(path)) if path else sys.stdout.buffer
+            enter = stack.enter_context
             set_aside: BinaryIO | None = None
-            with open_writer(target, output_format, corpus) as writer:
-                for chunk in _chunks(corpus, workers):
-                    writer.write(chunk)
-                    for row in chunk.rejected:
-                        set_aside = set_aside or stack.enter_context(
-                            stack.enter_context(replacing(rejected_file)).open("wb")
-                        )
-                        set_aside.write(json.dumps(row.to_json()).encode() + b"\n")
-                    rows, rejected = rows + len(chunk), rejected + len(chunk.rejected)
+            targets = {
+                split: enter(replacing(file)) if path else standard_output() for split, file in files.items()
+            }
+            writers = {split: enter(open_writer(targets[split], output_format, corpus)) for split in targets}
+            for chunk in _chunks(corpus, workers):
+                writers[split_of[chunk.source]].write(chunk)
+                for row in chunk.rejected:
+                    if set_aside is None:
+                        _check_free_for_rejects(rejected_file)
+                        set_aside = enter(enter(replacing(rejected_file)).open("wb"))
+                    set_aside.write(json.dumps(row.to_json()).encode() + b"\n")
+                rows, rejected = rows + len(chunk), rejected + len(chunk.rejected)
+            corpus.check_unchanged()
     except BrokenPipeError:
         raise
     except OSError as error:
         cause = error.strerror or error
         raise CurateError(f"{output} can't be written ({cause}). Fix that, and run this again.") from error
-    if path and not rejected:
-        rejected_file.unlink(missing_ok=True)
+    if replaces and not rejected and _holds_rejects(rejected_file):
+        rejected_file.unlink()
     return Converted(rows, rejected, rejected_file)
+
+
+def _holds_rejects(path: Path) -> bool:
+    """Whether convert wrote it."""
+    try:
+        with path.open("rb") as file:
+            return {"source", "row", "reason", "raw"} <= set(json.loads(file.readline()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _check_free_for_rejects(path: Path) -> None:
+    if path.exists() and not _holds_rejects(path):
+        raise CurateError(
+            f"{path} was not written by curate, and the rejected rows would replace it. Move it, or choose another -o."
+        )
 
 
 def _format(path: Path | None, asked: str | None) -> OutputFormat:

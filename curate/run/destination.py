@@ -2,13 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curate.base.errors import CurateError
 from curate.corpus.formats import split_name
 from curate.corpus.source import Source
-from curate.corpus.write import OutputFormat, format_of, mirror_format, mirror_path, parse_format
+from curate.corpus.write import (
+    OutputFormat,
+    format_of,
+    merging_splits,
+    mirror_format,
+    mirror_path,
+    parse_format,
+)
 from curate.run.job import Job
 from curate.store.folder import DATA, RUN_SUFFIX
 from curate.store.manifest import Output, OutputKind
@@ -25,6 +32,7 @@ class Destination:
     format: OutputFormat
     # The folder or the file of the corpus.
     corpus: Path | None
+    splits: tuple[str, ...] = ()
 
     @property
     def work(self) -> Path:
@@ -42,7 +50,16 @@ class Destination:
     @classmethod
     def of_run(cls, run: Path, output: Output) -> "Destination":
         corpus = (run / output.path).resolve() if output.path else None
-        return cls(run.resolve(), run, output.kind, parse_format(output.format or "parquet"), corpus)
+        format = parse_format(output.format or "parquet")
+        return cls(run.resolve(), run, output.kind, format, corpus, tuple(output.splits))
+
+    def holding(self, splits: tuple[str, ...]) -> "Destination":
+        if len(splits) > 1 and self.kind in ("file", "stdout"):
+            raise CurateError(
+                f"{merging_splits(self.corpus.name if self.corpus else '-', splits)} "
+                "Give -o a folder, or give one split's files as the input."
+            )
+        return replace(self, splits=splits)
 
     def format_for(self, source: Source) -> OutputFormat:
         return mirror_format(source) if self.kind == "mirror" else self.format
@@ -51,20 +68,21 @@ class Destination:
         return (
             self.corpus / mirror_path(source)
             if self.corpus and self.kind == "mirror"
-            else self.part_file(part)
+            else self.part_file(part, source.split_name)
         )
 
-    def part_file(self, part: str) -> Path:
+    def part_file(self, part: str, split: str) -> Path:
         """The parts of a single file wait in `work` to be joined."""
         folder = self.corpus if self.corpus and self.kind == "folder" else self.work / DATA
-        return folder / f"{part}{self.format.suffix}"
+        return folder / (split if len(self.splits) > 1 else "") / f"{part}{self.format.suffix}"
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.run)).as_posix()
 
     def to_output(self) -> Output:
         format = None if self.kind in ("mirror", "none") else self.format.name
-        return Output(self.kind, format, self.relative(self.corpus) if self.corpus else None)
+        path = self.relative(self.corpus) if self.corpus else None
+        return Output(self.kind, format, path, splits={split: [] for split in self.splits})
 
 
 def destination_of(job: Job) -> Destination:

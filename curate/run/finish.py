@@ -1,9 +1,11 @@
 """From a run's markers to its report and its final manifest."""
 
+import glob
 import shutil
 from pathlib import Path
 
 from curate.base.files import replacing, write_text
+from curate.base.hashing import file_sha256
 from curate.census.tally import Tally
 from curate.corpus.layout import Layout
 from curate.corpus.write import OutputFormat, join_files, open_writer, parse_format
@@ -11,63 +13,94 @@ from curate.report.build import build_report
 from curate.report.card import dataset_card
 from curate.report.write import write_report
 from curate.run.destination import Destination
-from curate.run.occupancy import sweep
 from curate.run.parts import REJECTS, markers_of, part_name, read_marker
-from curate.store.folder import DATA, EDITS, REJECTED, part_file
+from curate.run.written import clear_work, plan_tables, report_files, sweep
+from curate.store.folder import CARD, DATA, EDITS, REJECTED, part_file
 from curate.store.ledger import LEDGER_LAYOUT
-from curate.store.lexicon import lexicon_of
+from curate.store.lexicon import LEXICON, lexicon_of
 from curate.store.manifest import Manifest, Part
 
 
 def finish(destination: Destination, manifest: Manifest) -> None:
     """Every shard must be done. Until the manifest is replaced, this can be cut short and repeated."""
     lexicon = lexicon_of(destination.run, manifest)
-    tally, parts = Tally(), []
+    tally, parts, checksums = Tally(), [], {}
     for shard in range(manifest.shards):
-        for marker in markers_of(destination, shard)[0]:
-            part, own = read_marker(marker)
-            tally += own
-            parts += [part] if part.end_row else []
+        for marker in map(read_marker, markers_of(destination, shard)[0]):
+            tally += marker.tally
+            parts += [marker.part] if marker.part.pieces else []
+            checksums |= marker.checksums
     manifest.parts = parts
-    rows = {part.source: part.end_row for part in parts}
+    rows = {piece.source: piece.end_row for part in parts for piece in part.pieces}
     for source in manifest.sources:
         source["rows"] = rows.get(source["name"], 0)
     _complete_corpus(destination, manifest)
-    _complete_ledger(destination, parts)
+    completed = _complete_ledger(destination, parts)
     report = build_report(tally, lexicon, manifest.steps, [s["name"] for s in manifest.sources])
     write_report(report, destination.run)
-    write_text(destination.run / "README.md", dataset_card(report, _data_patterns(manifest)))
-    for table in destination.work.glob("plan-*/*.parquet"):
-        shutil.copyfile(table, destination.run / f"{table.parent.name}.{table.name}")
+    write_text(destination.run / CARD, dataset_card(report, _data_patterns(manifest)))
+    for name in plan_tables(manifest):
+        # A replay has copied them from the run that it follows.
+        if (table := destination.work.joinpath(*name.split(".", 1))).exists():
+            with replacing(destination.run / name) as partial:
+                shutil.copyfile(table, partial)
+    written = [
+        *manifest.output.files,
+        *manifest.table_files(),
+        *map(destination.relative, completed),
+        *report_files(report),
+        *plan_tables(manifest),
+        CARD,
+        LEXICON,
+    ]
+    manifest.checksums = {
+        name: checksums.get(name) or file_sha256(destination.run / name) for name in written
+    }
     sweep(destination.run, manifest)
     manifest.finished = True
     manifest.save(destination.run)
-    shutil.rmtree(destination.work, ignore_errors=True)
+    clear_work(destination.run, manifest, locks_too=True)
 
 
 def _complete_corpus(destination: Destination, manifest: Manifest) -> None:
     if destination.corpus is None or destination.kind == "mirror":
         return
-    files = [destination.part_file(part.name) for part in manifest.parts if DATA in part.folders]
-    if not files:
-        files = [destination.part_file(part_name(0, 0))]
-        _write_empty(files[0], destination.format, Layout.from_json(manifest.layout))
+    split_of = manifest.splits_by_source()
+    splits = {
+        destination.part_file(part.name, split): split
+        for part in manifest.parts
+        if DATA in part.folders
+        for split in [split_of[part.pieces[0].source]]
+    }
+    for split in destination.splits:
+        if split not in splits.values():
+            empty = destination.part_file(part_name(0, 0), split)
+            _write_empty(empty, destination.format, Layout.from_json(manifest.layout))
+            splits[empty] = split
     if destination.kind == "file":
         with replacing(destination.corpus) as partial:
-            join_files(files, partial, destination.format)
-    else:
-        manifest.output.files = list(map(destination.relative, files))
+            join_files(list(splits), partial, destination.format)
+        return
+    manifest.output.files = list(map(destination.relative, splits))
+    manifest.output.splits = {
+        split: [destination.relative(path) for path in splits if splits[path] == split]
+        for split in destination.splits
+    }
 
 
-def _complete_ledger(destination: Destination, parts: list[Part]) -> None:
+def _complete_ledger(destination: Destination, parts: list[Part]) -> list[Path]:
+    """Returns the files that it wrote."""
+    written = []
     if not any(EDITS in part.folders for part in parts):
-        path = part_file(destination.run, EDITS, part_name(0, 0))
-        _write_empty(path, parse_format("parquet"), LEDGER_LAYOUT)
+        written.append(part_file(destination.run, EDITS, part_name(0, 0)))
+        _write_empty(written[-1], parse_format("parquet"), LEDGER_LAYOUT)
     if rejects := [
         part_file(destination.work, REJECTS, part.name, ".jsonl") for part in parts if part.rejected_rows
     ]:
-        with replacing(destination.run / REJECTED) as partial:
+        written.append(destination.run / REJECTED)
+        with replacing(written[-1]) as partial:
             join_files(rejects, partial, parse_format("jsonl"))
+    return written
 
 
 def _write_empty(path: Path, format: OutputFormat, layout: Layout) -> None:
@@ -75,8 +108,20 @@ def _write_empty(path: Path, format: OutputFormat, layout: Layout) -> None:
         pass
 
 
-def _data_patterns(manifest: Manifest) -> list[str]:
-    output = manifest.output
-    if output.kind == "folder":
-        return [f"{output.path}/*.{output.format}"]
-    return [f"{output.path}/**"] if output.kind == "mirror" else output.files
+def _data_patterns(manifest: Manifest) -> dict[str, list[str]]:
+    output, split_of = manifest.output, manifest.splits_by_source()
+    if output.path is None:
+        return {}
+    folder = glob.escape(output.path)
+    if len(output.splits) == 1 and output.kind != "file":
+        pattern = "**" if output.kind == "mirror" else f"part-*.{output.format}"
+        return {split: [f"{folder}/{pattern}"] for split in output.splits}
+    # datasets fails on a split with no rows.
+    filled = {split_of[part.pieces[0].source] for part in manifest.parts if DATA in part.folders}
+    return {
+        split: [f"{folder}/{split}/part-*.{output.format}"]
+        if output.kind == "folder"
+        else list(map(glob.escape, files))
+        for split, files in output.splits.items()
+        if split in filled or not filled
+    }

@@ -1,5 +1,6 @@
 """Who may work in a run folder. The operating system frees a lock when its process dies."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ class Share:
 
 
 WHOLE = Share(0, 1)
+LOCK_NAME = re.compile(r"setup|\d+-of-\d+")
 
 
 @contextmanager
@@ -43,7 +45,7 @@ def claim(locks: Path, share: Share, run: Path) -> BaseFileLock:
     own = FileLock(locks / f"{share.index}-of-{share.count}", timeout=0)
     try:
         for path in locks.glob("*-of-*"):
-            if not path.name.endswith(f"-of-{share.count}"):
+            if LOCK_NAME.fullmatch(path.name) and not path.name.endswith(f"-of-{share.count}"):
                 with FileLock(path, timeout=0):
                     pass
         own.acquire()

@@ -1,9 +1,6 @@
 """What an output already holds, and what may be done about it. Only a run's own files are ever deleted."""
 
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,24 +9,12 @@ from curate.base.errors import CurateError
 from curate.base.files import PARTIAL_SUFFIX
 from curate.corpus.corpus import Corpus
 from curate.run.destination import WORK, Destination
-from curate.store.folder import DATA, EDITS, FIELDS, PLAN_TABLES, REJECTED, REMOVED, SCORES
-from curate.store.lexicon import LEXICON
-from curate.store.manifest import MANIFEST, Manifest
+from curate.run.written import REPORT_FORMS, clear_work, files_of, remove_emptied, sweep, work_of
+from curate.store.folder import CARD, REPORT, RunFolder
+from curate.store.manifest import FORMAT_VERSION, MANIFEST, Manifest
+from curate.store.undo import check_restorable
 
 Verdict = Literal["start", "resume", "finished", "replace"]
-
-_TABLES = (EDITS, FIELDS, REMOVED, SCORES)
-_PARTS = "part-[0-9]*-[0-9]*.*"
-_RESULTS = (
-    "report.json",
-    "report.html",
-    "report.csv",
-    "report.*.csv",
-    PLAN_TABLES,
-    "README.md",
-    REJECTED,
-    LEXICON,
-)
 
 
 def protect_input(corpus: Corpus, inputs: list[str], destination: Destination) -> None:
@@ -58,13 +43,15 @@ def protect_input(corpus: Corpus, inputs: list[str], destination: Destination) -
 def judge(destination: Destination, wanted: Manifest, overwrite: bool) -> Verdict:
     """Looks, and changes nothing."""
     found = _manifest_in(destination)
-    obstacle = _obstacle(destination, found, wanted)
-    if found and not obstacle and not (overwrite and found.finished):
+    replaces = overwrite and found and found.finished
+    obstacle = None if replaces else _obstacle(destination, found, wanted)
+    if found and not obstacle and not replaces:
         return "finished" if found.finished else "resume"
     if obstacle and not overwrite:
         raise CurateError(f"{obstacle}. Choose another -o, or add --overwrite.")
-    own = set(_files_of(destination.run, found)) if found else set()
-    for path in _files_of(destination.run, wanted):
+    run = destination.run
+    own = {*files_of(run, found), *work_of(run, found)} if found else set()
+    for path in sorted({*files_of(run, wanted), *work_of(run, wanted)}):
         if path not in own and not (destination.kind == "file" and path == destination.corpus):
             raise CurateError(
                 f"{_named(path)} was not written by a run, and this one would replace it. "
@@ -76,34 +63,24 @@ def judge(destination: Destination, wanted: Manifest, overwrite: bool) -> Verdic
 def clear(destination: Destination) -> None:
     """Delete the run that is there, in an order that leaves nothing that looks finished if it is cut short."""
     run, old = destination.run, Manifest.load(destination.run)
-    for entry in (run / WORK).glob("*"):
-        if entry.name != "locks":
-            shutil.rmtree(entry)
+    # A corpus that the old run wrote somewhere else is not this job's output, and may be its input.
+    places = list(filter(None, (run, destination.corpus)))
+    files = [path for path in files_of(run, old) if any(map(path.is_relative_to, places))]
+    clear_work(run, old, locks_too=False)
     replace(old, finished=False).save(run)
     sweep(run, old)
-    for path in _files_of(run, old):
-        # A corpus that the old run wrote somewhere else is not this job's output, and may be its input.
-        if path.is_relative_to(run) or (destination.corpus and path.is_relative_to(destination.corpus)):
-            path.unlink()
-    for folder in (DATA, *_TABLES):
-        for empty, _, _ in os.walk(run / folder, topdown=False):
-            with suppress(OSError):
-                os.rmdir(empty)
+    for path in files:
+        path.unlink()
+    for place in places:
+        remove_emptied(place, files)
 
 
-def sweep(run: Path, manifest: Manifest) -> None:
-    """Delete the half-written files that killed processes left."""
-    corpus = run / (manifest.output.path or DATA)
-    folders = {
-        run,
-        corpus,
-        *(run / name for name in _TABLES),
-        *((run / name).parent for name in manifest.output.files),
-    }
-    for folder in folders:
-        name = corpus.name if manifest.output.kind == "file" and folder == corpus.parent else "*"
-        for path in folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
-            path.unlink(missing_ok=True)
+def unfinishable(found: Manifest, version: str) -> str | None:
+    if found.format_version < FORMAT_VERSION:
+        return "was begun by an earlier release, whose unfinished work this one can't go on with"
+    if found.curate_version != version:
+        return f"was begun by curate {found.curate_version}, which alone can finish it"
+    return None
 
 
 def _manifest_in(destination: Destination) -> Manifest | None:
@@ -120,35 +97,44 @@ def _obstacle(destination: Destination, found: Manifest | None, wanted: Manifest
             (place for place in (destination.run, destination.corpus) if place and _occupied(place)), None
         )
         return f"{_named(taken)} already holds something else" if taken else None
+    if not found.finished and (reason := unfinishable(found, wanted.curate_version)):
+        return f"{shown} {reason}"
     if differences := found.differences(wanted):
         return f"{shown} holds another run: {'; '.join(differences[:3])}"
     if wanted.output.kind == "stdout" or wanted.inputs == ["-"]:
         return f"{shown} holds an earlier run, and one on a pipe can't resume"
-    if not found.finished and found.curate_version != wanted.curate_version:
-        return f"{shown} was begun by curate {found.curate_version}, which alone can finish it"
-    missing = [
-        name for name in found.output.files if found.finished and not (destination.run / name).exists()
-    ]
-    return f"{shown} has lost its file {missing[0]}" if missing else None
+    if not found.finished and found.shards != wanted.shards:
+        return f"{shown} was begun with its input cut into other shards"
+    fault = _damage(RunFolder(shown, found)) if found.finished else None
+    return fault and f"{shown} is no longer whole: {fault}"
+
+
+def _damage(run: RunFolder) -> str | None:
+    manifest = run.manifest
+    # People write in the card and the report's tables, which nothing reads again.
+    for name in manifest.checksums or (*REPORT_FORMS, CARD):
+        is_for_people = name == CARD or (name.startswith("report.") and name != REPORT)
+        if manifest.checksums and not is_for_people:
+            fault = run.altered([name])
+        elif not (path := run.path / name).is_file():
+            fault = f"{path} is missing"
+        else:
+            fault = None if path.stat().st_size else f"{path} was emptied"
+        if fault:
+            return fault
+    if not manifest.checksums:
+        try:
+            check_restorable(run)
+            deque(run.ledger(), 0)
+        except CurateError:
+            return "its corpus or its ledger has changed"
+    return None
 
 
 def _occupied(place: Path) -> bool:
     if not place.is_dir():
         return place.exists()
     return any(entry.name != WORK and entry.suffix != PARTIAL_SUFFIX for entry in place.iterdir())
-
-
-def _files_of(run: Path, manifest: Manifest) -> Iterator[Path]:
-    """The files now there that the run of `manifest` writes, but for the manifest itself."""
-    found = {
-        path
-        for pattern in (*_RESULTS, *(f"{name}/{_PARTS}" for name in _TABLES))
-        for path in run.glob(pattern)
-    }
-    found.update(run / name for name in manifest.output.files)
-    if manifest.output.kind == "folder" and manifest.output.path:
-        found.update((run / manifest.output.path).glob(_PARTS))
-    return iter(sorted({Path(os.path.normpath(path)) for path in found if path.exists()}))
 
 
 def _named(path: Path) -> Path:

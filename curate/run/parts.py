@@ -1,38 +1,46 @@
 """Writing one part of a shard: its files first, then the marker that says they are whole."""
 
 import json
-import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-import orjson
-
-from curate.base.files import replacing
+from curate.base.files import replacing, write_text
+from curate.base.hashing import file_sha256
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.layout import Layout
-from curate.corpus.source import Shard
-from curate.corpus.write import open_writer, parse_format
+from curate.corpus.partition_columns import mirrored_lines
+from curate.corpus.source import Shard, Source
+from curate.corpus.write import open_writer, parse_format, standard_output
 from curate.corpus.writers import Writer
 from curate.run.destination import Destination
 from curate.store.folder import DATA, REMOVED, part_file
-from curate.store.manifest import Part
+from curate.store.manifest import Part, Piece
 
 REJECTS = "rejected"
 
 
 @dataclass
 class Curated:
-    """One chunk's results."""
+    """One bundle's results."""
 
     # By the folder that each belongs in.
     tables: dict[str, Chunk]
-    rows: range
+    # Under --mirror, the corpus's rows, by source.
+    mirrored: list[tuple[str, Chunk]]
+    pieces: list[Piece]
     rejected: list[Rejected]
     tally: Tally
+
+
+class Marker(NamedTuple):
+    part: Part
+    tally: Tally
+    # Of the part's files, by their paths from the run folder.
+    checksums: dict[str, str]
 
 
 def part_name(shard: int, number: int) -> str:
@@ -55,9 +63,28 @@ def _marker_file(destination: Destination, name: str, ends_shard: bool) -> Path:
     return part_file(destination.work, "done", name, ".last.json" if ends_shard else ".json")
 
 
-def read_marker(path: Path) -> tuple[Part, Tally]:
-    stored = orjson.loads(path.read_bytes())
-    return Part(**stored["part"]), Tally.from_json(stored["tally"])
+def read_marker(path: Path) -> Marker:
+    stored = json.loads(path.read_bytes())
+    return Marker(Part.from_json(stored["part"]), Tally.from_json(stored["tally"]), stored["checksums"])
+
+
+def is_done(destination: Destination, shard: int) -> bool:
+    """Parts whose files were lost or changed while the run stood still are forgotten, and so done again."""
+    markers, finished = markers_of(destination, shard)
+    for number, marker in enumerate(markers):
+        if not _is_intact(destination, marker):
+            for later in reversed(markers[number:]):
+                later.unlink()
+            return False
+    return finished
+
+
+def _is_intact(destination: Destination, marker: Path) -> bool:
+    try:
+        checksums = json.loads(marker.read_bytes())["checksums"]
+        return all(file_sha256(destination.run / name) == checksum for name, checksum in checksums.items())
+    except (FileNotFoundError, ValueError):
+        return False
 
 
 def write_part(
@@ -69,26 +96,36 @@ def write_part(
     limit: int | None,
 ) -> bool:
     """Write `results`, and return whether they ended the shard, which fewer than `limit` chunks do."""
-    tally, rows, rejected, chunks = Tally(), [], [], 0
+    tally, chunks = Tally(), 0
+    pieces: list[Piece] = []
     with ExitStack() as stack:
         files = _Files(stack, destination, layout, shard, name)
-        if destination.kind == "mirror":
-            files.writer(DATA, layout)
         for result in results:
             for folder, chunk in result.tables.items():
                 if len(chunk):
                     files.writer(folder, chunk.layout).write(chunk)
+            for source, chunk in result.mirrored:
+                files.mirror(source, chunk)
             files.set_aside(result.rejected)
             tally += result.tally
-            rows += [result.rows] if result.rows else []
-            rejected += [reject.row for reject in result.rejected]
+            for piece in result.pieces:
+                joins = pieces and pieces[-1].source == piece.source
+                pieces.append(_joined(pieces.pop(), piece) if joins else piece)
             chunks += 1
-    first, end = (rows[0].start, rows[-1].stop) if rows else (0, 0)
-    part = Part(name, shard.source.name, first, end, rejected, chunks, sorted(files.writers))
+        if destination.kind == "mirror":
+            files.mirror_the_rest()
     ends_shard = chunks != limit
-    with replacing(_marker_file(destination, name, ends_shard)) as partial:
-        partial.write_bytes(orjson.dumps({"part": asdict(part), "tally": tally.to_json()}))
+    marker = {
+        "part": asdict(Part(name, pieces, chunks, sorted(files.writers))),
+        "tally": tally.to_json(),
+        "checksums": {destination.relative(path): file_sha256(path) for path in files.paths},
+    }
+    write_text(_marker_file(destination, name, ends_shard), json.dumps(marker))
     return ends_shard
+
+
+def _joined(first: Piece, second: Piece) -> Piece:
+    return Piece(first.source, first.first_row, second.end_row, first.rejected_rows + second.rejected_rows)
 
 
 class _Files:
@@ -97,29 +134,61 @@ class _Files:
     def __init__(
         self, stack: ExitStack, destination: Destination, layout: Layout, shard: Shard, name: str
     ) -> None:
-        self._stack, self._destination, self._layout = stack, destination, layout
-        self._source, self._name = shard.source, name
+        self._stack, self._destination, self._layout, self._name = stack, destination, layout, name
+        self._source = shard.sections[0].source
+        self._unmirrored = (section.source for section in shard.sections)
+        # One mirrored file is open at a time.
+        self._mirroring = stack.enter_context(ExitStack())
         self._rejects: Path | None = None
         self.writers: dict[str, Writer] = {}
+        self.paths: list[Path] = []
 
     def writer(self, folder: str, layout: Layout) -> Writer:
-        if folder not in self.writers:
-            destination, enter = self._destination, self._stack.enter_context
-            format = destination.format_for(self._source) if folder == DATA else parse_format("parquet")
-            target: Path | BinaryIO
-            if folder != DATA:
-                target = enter(replacing(part_file(destination.run, folder, self._name)))
-            elif destination.kind == "stdout":
-                target = sys.stdout.buffer
-            else:
-                target = enter(replacing(destination.file_for(self._name, self._source)))
-            own = self._layout if folder in (DATA, REMOVED) else layout
-            self.writers[folder] = enter(open_writer(target, format, own))
+        if folder == DATA and DATA not in self.writers:
+            self._open_data(self._source, self._stack)
+        elif folder not in self.writers:
+            target = self._partial(part_file(self._destination.run, folder, self._name), self._stack)
+            own = self._layout if folder == REMOVED else layout
+            self.writers[folder] = self._stack.enter_context(
+                open_writer(target, parse_format("parquet"), own)
+            )
         return self.writers[folder]
+
+    def mirror(self, source: str, chunk: Chunk) -> None:
+        """Files with no rows are mirrored on the way to `source`."""
+        while DATA not in self.writers or self._source.name != source:
+            self._start_mirror(next(self._unmirrored))
+        if len(chunk):
+            chunk.lines = chunk.lines and mirrored_lines(chunk.lines, self._source)
+            self.writers[DATA].write(chunk)
+
+    def mirror_the_rest(self) -> None:
+        for source in self._unmirrored:
+            self._start_mirror(source)
 
     def set_aside(self, rejected: list[Rejected]) -> None:
         if rejected:
             path = part_file(self._destination.work, REJECTS, self._name, ".jsonl")
-            self._rejects = self._rejects or self._stack.enter_context(replacing(path))
+            self._rejects = self._rejects or self._partial(path, self._stack)
             with self._rejects.open("a", encoding="utf-8") as file:
                 file.writelines(json.dumps(reject.to_json()) + "\n" for reject in rejected)
+
+    def _start_mirror(self, source: Source) -> None:
+        self._mirroring.close()
+        self._source = source
+        self._open_data(source, self._mirroring)
+
+    def _open_data(self, source: Source, stack: ExitStack) -> None:
+        destination = self._destination
+        target: Path | BinaryIO
+        if destination.kind == "stdout":
+            target = standard_output()
+        else:
+            target = self._partial(destination.file_for(self._name, source), stack)
+        self.writers[DATA] = stack.enter_context(
+            open_writer(target, destination.format_for(source), self._layout)
+        )
+
+    def _partial(self, path: Path, stack: ExitStack) -> Path:
+        self.paths.append(path)
+        return stack.enter_context(replacing(path))

@@ -19,6 +19,7 @@ from curate.run.occupancy import protect_input
 from curate.run.pipeline import Pipeline
 from curate.run.recorded import Recorded, check_one_step
 from curate.run.steps import build, resolved
+from curate.store.folder import check_runs_among
 from curate.store.lexicon import lexicon_of
 from curate.store.manifest import Manifest, Output
 from curate.store.replay import check_unchanged
@@ -46,7 +47,8 @@ class Plan:
 
 def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
     """Refuses a faulty job before anything is written, and fetches its models before workers start."""
-    follows = job.follows
+    if follows := job.follows:
+        follows.check_ledger()
     lexicon = lexicon_of(follows.path, follows.manifest) if follows else load_lexicon(job.lexicons)
     job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
     if not job.replays:
@@ -58,6 +60,7 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
             "Only the last step can keep originals, since a row and its copy share one number. Move it."
         )
     destination, kept = destination_of(job), kept_sentences(job.keep)
+    check_runs_among(job.inputs)
     corpus = open_corpus(
         job.inputs,
         text_column=job.text_column,
@@ -68,6 +71,7 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
     )
     if job.follows:
         check_unchanged(job.follows, corpus)
+    destination = destination.holding(corpus.splits)
     if job.mirror and corpus.is_stream:
         raise CurateError("--mirror needs input files to mirror, and the input is a pipe. Leave it out.")
     protect_input(corpus, list(map(str, job.inputs)), destination)
@@ -102,6 +106,7 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
                 "format": source.format,
                 "bytes": source.size,
                 "fingerprint": source.fingerprint,
+                "split": source.split,
             }
             for source in corpus.sources
         ],
@@ -127,11 +132,13 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
 def _output(plan: Plan) -> Output:
     destination, output = plan.destination, plan.destination.to_output()
     if destination.kind == "file" and output.path:
-        output.files = [output.path]
+        output.files = output.splits[destination.splits[0]] = [output.path]
     elif destination.kind == "mirror":
         output.files = [
             destination.relative(destination.file_for("", source)) for source in plan.corpus.sources
         ]
+        for source, name in zip(plan.corpus.sources, output.files, strict=True):
+            output.splits[source.split_name].append(name)
         for name, inputs in Counter(output.files).most_common(1):
             if inputs > 1:
                 raise CurateError(

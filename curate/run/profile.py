@@ -1,6 +1,5 @@
 """`curate report`: the report of one corpus, of two, or of a finished run."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,9 +17,8 @@ from curate.run.executor import map_chunks
 from curate.run.second_opinion import other_detector, second_opinion
 from curate.run.subject import Subject
 from curate.run.vocabulary import open_vocabulary
-from curate.store.folder import RunFolder
+from curate.store.folder import RunFolder, check_runs_among, is_run
 from curate.store.lexicon import lexicon_of
-from curate.store.manifest import MANIFEST
 from curate.store.replay import batch_of, reopen_input
 from curate.text.lexicon import Lexicon, load_lexicon
 
@@ -55,6 +53,7 @@ def corpus_report(
         )
     lexicon = load_lexicon(options.lexicons) if options.lexicons else _lexicon_for(inputs)
     targets = [lexicon.group(name).name for name in options.targets or _targets_of(inputs[1:])]
+    check_runs_among(inputs)
     corpora = [
         open_corpus(
             [path],
@@ -71,7 +70,10 @@ def corpus_report(
     if subject.second:
         tally += _census(subject.second, subject).as_after()
     names = _names(inputs)
-    return add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
+    report = add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
+    for corpus in corpora:
+        corpus.check_unchanged()
+    return report
 
 
 def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
@@ -86,13 +88,6 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
 
 def stored_report(run: RunFolder) -> Report:
     return read_versioned(run.path / "report.json", "a run's report", FORMAT_VERSION)
-
-
-def is_run(path: str | Path) -> bool:
-    try:
-        return "finished" in json.loads(Path(path, MANIFEST).read_bytes())
-    except (OSError, ValueError, TypeError):
-        return False
 
 
 def _names(inputs: Sequence[str | Path]) -> list[str]:

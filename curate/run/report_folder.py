@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from curate.base.errors import CurateError
-from curate.run.profile import is_run
+from curate.run.written import REPORT_FORMS, RUN_REPORT_TABLES, report_files
+from curate.store.folder import REPORT, is_run
 
-_FILES = ("report.json", "report.html", "report.csv", "report.*.csv")
+_FILES = (*REPORT_FORMS, *RUN_REPORT_TABLES, "report.vocabulary.csv", "report.detector.csv")
 
 
 def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) -> None:
@@ -17,22 +18,24 @@ def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) ->
         raise CurateError(f"{folder} is a file, and a report needs a folder. Choose another -o.")
     if is_run(folder):
         raise CurateError(f"{folder} is a run folder, which keeps its own report. Choose another -o.")
-    found = _report_files(folder)
+    found = [folder / name for name in _FILES if (folder / name).exists()]
     for path in map(Path, inputs):
         if any(path.resolve() == file.resolve() for file in found):
             raise CurateError(f"The report in {folder} would overwrite the input {path}. Choose another -o.")
         if path.is_dir() and not is_run(path) and folder.resolve().is_relative_to(path.resolve()):
             raise CurateError(f"The output {folder} is inside the input {path}. Choose another -o.")
-    if found and not overwrite and not holds_report(folder):
-        raise CurateError(f"{found[0]} was not written by curate. Choose another -o, or add --overwrite.")
+    own = _earlier_files(folder)
+    for path in found:
+        if path.name not in own and not overwrite:
+            raise CurateError(f"{path} was not written by curate. Choose another -o, or add --overwrite.")
 
 
 @contextmanager
 def writing_report(folder: Path) -> Iterator[None]:
     """Clears the tables of an earlier report, which this one might not have."""
     try:
-        for stale in folder.glob("report.*.csv"):
-            stale.unlink()
+        for name in set(_earlier_files(folder)) - set(REPORT_FORMS):
+            (folder / name).unlink(missing_ok=True)
         yield
     except OSError as error:
         raise CurateError(
@@ -40,8 +43,14 @@ def writing_report(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _report_files(folder: Path) -> list[Path]:
-    return [path for pattern in _FILES for path in folder.glob(pattern)]
+def _earlier_files(folder: Path) -> list[str]:
+    """A report's own content says which tables were written beside it."""
+    if not holds_report(folder):
+        return []
+    try:
+        return report_files(json.loads((folder / REPORT).read_bytes()))
+    except (KeyError, TypeError):
+        return list(REPORT_FORMS)
 
 
 def holds_report(folder: Path) -> bool:

@@ -13,9 +13,9 @@ from curate.report.terminal import print_summary
 from curate.report.write import write_report
 from curate.run.destination import default_name
 from curate.run.job import Job, Step
-from curate.run.profile import Options, corpus_report, is_run, run_report, stored_report
+from curate.run.profile import Options, corpus_report, run_report, stored_report
 from curate.run.report_folder import check_report_folder, holds_report, writing_report
-from curate.store.folder import RunFolder
+from curate.store.folder import RunFolder, is_run
 
 
 def make_report(

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import BaseFileLock
@@ -19,12 +20,13 @@ from curate.run.executor import Executor
 from curate.run.finish import finish
 from curate.run.job import Job
 from curate.run.locks import WHOLE, Share, claim, setting_up
-from curate.run.occupancy import Verdict, clear, judge
-from curate.run.parts import markers_of
+from curate.run.occupancy import Verdict, clear, judge, unfinishable
+from curate.run.parts import is_done, markers_of, read_marker
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
 from curate.run.shard import EditPass, SurveyPass, plan_folder, survey_file
-from curate.store.folder import PLAN_TABLES, RunFolder
+from curate.run.written import clear_work, plan_tables
+from curate.store.folder import RunFolder
 from curate.store.lexicon import keep_lexicon
 from curate.store.manifest import Manifest
 
@@ -39,6 +41,8 @@ def run_job(job: Job, workers: int | None = None, executor: str = "local") -> Ru
         if verdict != "finished":
             _survey(plan, pipeline, runs_on)
             _edit(plan, plan.corpus.shards, runs_on)
+            plan.corpus.check_unchanged()
+            _check_rows_read(plan, manifest)
             finish(plan.destination, manifest)
     return RunFolder.open(plan.destination.shown)
 
@@ -54,6 +58,7 @@ def run_share(job: Job, share: Share, workers: int | None = None) -> None:
     with _claimed(plan, manifest, share) as verdict:
         if verdict != "finished":
             _edit(plan, plan.corpus.shards[share.index :: share.count], Executor(workers))
+            plan.corpus.check_unchanged()
             say(
                 f"Part {share.index}/{share.count} is done. When all are, run: curate merge {plan.destination.shown}"
             )
@@ -63,11 +68,13 @@ def merge(run: Path) -> RunFolder:
     """Finish a run whose shards are all done."""
     manifest = Manifest.load(run)
     if not manifest.finished:
+        if reason := unfinishable(manifest, version("curate-lm")):
+            raise CurateError(f"{run} {reason}. Run its command again with --overwrite.")
         destination = Destination.of_run(run, manifest.output)
         with setting_up(destination.locks):
             lock = claim(destination.locks, WHOLE, run)
         with _writing(destination, lock):
-            if left := [shard for shard in range(manifest.shards) if not markers_of(destination, shard)[1]]:
+            if left := [shard for shard in range(manifest.shards) if not is_done(destination, shard)]:
                 raise CurateError(
                     f"{run} has {len(left)} of its {manifest.shards} shards still to do, first of all shard {left[0]}. "
                     "Run the missing parts (--shard I/N does the shards that leave I when divided by N), then merge."
@@ -82,7 +89,7 @@ def _claimed(plan: Plan, manifest: Manifest, share: Share) -> Iterator[Verdict]:
     destination, locks = plan.destination, plan.destination.locks
     # Judged before the lock too, so that a refusal or a finished run leaves no trace.
     if (verdict := judge(destination, manifest, plan.job.overwrite)) == "finished":
-        shutil.rmtree(destination.work, ignore_errors=True)
+        clear_work(destination.run, manifest, locks_too=True)
         say(f"{destination.shown} is already finished, so nothing was changed.")
         yield verdict
         return
@@ -104,9 +111,23 @@ def _claimed(plan: Plan, manifest: Manifest, share: Share) -> Iterator[Verdict]:
 def _carry_plan_tables(plan: Plan) -> None:
     """A replay makes no survey, so it keeps the record of the run that it follows."""
     if plan.job.follows and plan.job.replays:
-        for table in plan.job.follows.path.glob(PLAN_TABLES):
-            with replacing(plan.destination.run / table.name) as copy:
-                shutil.copyfile(table, copy)
+        for name in plan_tables(plan.job.follows.manifest):
+            with replacing(plan.destination.run / name) as copy:
+                shutil.copyfile(plan.job.follows.path / name, copy)
+
+
+def _check_rows_read(plan: Plan, manifest: Manifest) -> None:
+    """A replay's ledger goes by row numbers, and another release may find other rows in the same file."""
+    if not (plan.job.follows and plan.job.replays):
+        return
+    markers = (path for shard in range(manifest.shards) for path in markers_of(plan.destination, shard)[0])
+    rows = {piece.source: piece.end_row for path in markers for piece in read_marker(path).part.pieces}
+    for source in plan.job.follows.manifest.sources:
+        if (now := rows.get(source["name"], 0)) != source["rows"]:
+            raise CurateError(
+                f"{source['name']} now reads as {now:,} rows, and {plan.job.follows.path} read {source['rows']:,}, "
+                "so its edits no longer fit. Make the run again."
+            )
 
 
 @contextmanager
@@ -147,7 +168,7 @@ def _edit(plan: Plan, shards: Sequence[Shard], executor: Executor) -> None:
 
 
 def _unfinished(plan: Plan, shards: Sequence[Shard]) -> list[Shard]:
-    return [shard for shard in shards if not markers_of(plan.destination, shard.index)[1]]
+    return [shard for shard in shards if not is_done(plan.destination, shard.index)]
 
 
 def _on_pipe(plan: Plan) -> bool:

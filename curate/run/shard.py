@@ -1,7 +1,9 @@
 """The shard functions: what a worker does with its piece of the corpus, on any executor."""
 
+from collections.abc import Iterable
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ from curate.census.shortlist import Shortlist
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
+from curate.run.bundle import Bundle, bundles
 from curate.run.executor import counted
 from curate.run.parts import Curated, markers_of, part_name, write_part
 from curate.run.pipeline import Pipeline
@@ -21,6 +24,7 @@ from curate.run.workers import Advance, Spread
 from curate.store.fields import fields_of
 from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
+from curate.store.manifest import Piece
 from curate.store.replay import batch_of
 from curate.text.change import copies, provenance
 
@@ -77,32 +81,35 @@ class EditPass(_Pass):
         super().__init__(plan, len(plan.job.steps), advance)
         self._census, self._shortlist = Census(plan.lexicon, plan.job.seed), Shortlist()
 
-    def process(self, chunk: Chunk) -> Curated:
+    def process(self, bundle: Bundle) -> Curated:
+        chunk, destination = bundle.joined(), self._plan.destination
         batch = batch_of(chunk)
-        changes = self._pipeline.changes(batch)
-        tally = self._census.tally(batch, changes, self._shortlist)
-        tally.add_rejected(len(chunk.rejected))
+        changes = self._pipeline.changes(batch, bundle=bundle)
+        tally = bundle.placed_tally(self._census.tally(batch, changes, self._shortlist))
         origin, is_new = provenance(changes)
         dropped = np.setdiff1d(np.arange(len(batch)), origin)
         tables = {
-            EDITS: Chunk.of(ledger_of(changes), LEDGER_LAYOUT),
-            SCORES: Chunk.of(scores_of(changes), LEDGER_LAYOUT),
+            EDITS: Chunk.of(bundle.placed_entries(ledger_of(changes)), LEDGER_LAYOUT),
+            SCORES: Chunk.of(bundle.placed_entries(scores_of(changes)), LEDGER_LAYOUT),
             REMOVED: chunk.edited(dropped, chunk.texts, dropped[:0], {}),
         }
-        destination = self._plan.destination
+        if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
+            tables[FIELDS] = fields_of(chunk)
+        mirrored = []
         if destination.kind != "none":
             after = changes[-1].after
             new_ids = {doc: after.ids[doc] for doc in copies(origin).tolist()}
-            tables[DATA] = chunk.edited(origin, after.array, np.flatnonzero(is_new), new_ids)
-        if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
-            tables[FIELDS] = fields_of(chunk)
-        numbers = [
-            *chunk.rows[:1].tolist(),
-            *chunk.rows[-1:].tolist(),
-            *(reject.row for reject in chunk.rejected),
-        ]
+            data = chunk.edited(origin, after.array, np.flatnonzero(is_new), new_ids)
+            if destination.kind == "mirror":
+                mirrored = [
+                    (source, data.edited(docs, data.texts, docs[:0], {}))
+                    for source, docs in bundle.by_source(data.rows)
+                ]
+            else:
+                tables[DATA] = data
+        pieces = [piece for own in bundle.chunks if (piece := _piece(own))]
         return Curated(
-            tables, range(min(numbers), max(numbers) + 1) if numbers else range(0), chunk.rejected, tally
+            tables, mirrored, pieces, [row for own in bundle.chunks for row in own.rejected], tally
         )
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
@@ -112,15 +119,16 @@ class EditPass(_Pass):
         done, finished = markers_of(destination, shard.index)
         if finished:
             return
-        chunks = islice(counted(corpus.read(shard), self._advance), len(done) * CHUNKS_PER_PART, None)
-        results = spread(chunks) if spread else map(self.process, chunks)
+        chunks = counted(corpus.read(shard), self._advance)
+        left: Iterable[Any] = islice(bundles(shard, chunks), len(done) * CHUNKS_PER_PART, None)
+        results = spread(left) if spread else map(self.process, left)
         for number in count(len(done)):
-            if write_part(
-                destination,
-                corpus.layout,
-                shard,
-                part_name(shard.index, number),
-                islice(results, limit),
-                limit,
-            ):
+            name = part_name(shard.index, number)
+            if write_part(destination, corpus.layout, shard, name, islice(results, limit), limit):
                 return
+
+
+def _piece(chunk: Chunk) -> Piece | None:
+    rejected = [reject.row for reject in chunk.rejected]
+    numbers = [*chunk.rows[:1].tolist(), *chunk.rows[-1:].tolist(), *rejected]
+    return Piece(chunk.source, min(numbers), max(numbers) + 1, rejected) if numbers else None

@@ -8,8 +8,9 @@ from itertools import islice
 from operator import itemgetter
 
 from curate.base.hashing import seeded_hash
+from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
-from curate.store.ledger import Entry, by_row, by_step
+from curate.store.ledger import Entry, by_row, by_step, check_fit, misfit
 from curate.store.lookup import Lookup
 from curate.store.replay import batch_of, reopen_input
 from curate.store.undo import restored
@@ -47,12 +48,13 @@ class Passage:
 
 def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
     """The selected edits in corpus order. Those within `context` characters of each other come together."""
+    chunks = restored(run) if run.corpus_files() else _input(run)
     chosen = _chosen(run, selection)
     wanted = next(chosen, None)
     if wanted is None:
         return
     ledger = Lookup(run)
-    for chunk in restored(run) if run.corpus_files() else reopen_input(run).chunks():
+    for chunk in chunks:
         batch, picked = batch_of(chunk), defaultdict(list)
         while wanted and len(batch) and wanted["source"] == batch.source and wanted["row"] <= batch.rows[-1]:
             picked[wanted["row"], wanted["step"]].append(wanted)
@@ -63,6 +65,7 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
                 doc = int(batch.rows.searchsorted(row))
                 text = batch.text(doc)
                 for own in by_step(entries):
+                    check_fit(own, text, batch.ids[doc])
                     for near in _clusters(picked.get((row, own[0]["step"]), ()), context):
                         yield Passage(batch.titles[doc], text, near)
                     text = splice(
@@ -70,6 +73,12 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
                     )
         if wanted is None:
             return
+    raise misfit(wanted)
+
+
+def _input(run: RunFolder) -> Iterator[Chunk]:
+    run.check_ledger()
+    return reopen_input(run).chunks()
 
 
 def _chosen(run: RunFolder, selection: Selection) -> Iterator[Entry]:

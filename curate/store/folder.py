@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.errors import CurateError
-from curate.store.ledger import LEDGER_SCHEMA
+from curate.base.hashing import file_sha256
+from curate.store.ledger import LEDGER_SCHEMA, by_source
+from curate.store.manifest import DATA as DATA
 from curate.store.manifest import MANIFEST, Manifest, Part
 
-DATA, EDITS, FIELDS, REMOVED, SCORES = "data", "edits", "fields", "removed", "scores"
-REJECTED = "rejected.jsonl"
-# What a survey found, such as the document that each duplicate repeats.
-PLAN_TABLES = "plan-*.*.parquet"
+TABLES = EDITS, FIELDS, REMOVED, SCORES = "edits", "fields", "removed", "scores"
+REJECTED, REPORT, CARD = "rejected.jsonl", "report.json", "README.md"
 RUN_SUFFIX = ".run"
 
 
@@ -47,7 +47,7 @@ class RunFolder:
         return cls(path, manifest)
 
     def report(self) -> dict[str, Any]:
-        path = self.path / "report.json"
+        path = self.path / REPORT
         try:
             return dict(json.loads(path.read_bytes()))
         except (OSError, ValueError) as error:
@@ -60,6 +60,35 @@ class RunFolder:
 
     def corpus_files(self) -> list[Path]:
         return [self.path / name for name in self.manifest.output.files]
+
+    def altered(self, names: Iterable[str]) -> str | None:
+        """In words, the first of these files that is not as the run wrote it."""
+        for name in names:
+            path, checksum = Path(os.path.normpath(self.path / name)), self.manifest.checksums.get(name)
+            if not path.is_file():
+                return f"{path} is missing"
+            if checksum and file_sha256(path) != checksum:
+                return f"{path} has changed" if path.stat().st_size else f"{path} was emptied"
+        return None
+
+    def check_ledger(self) -> None:
+        if fault := self.altered(self.manifest.table_files()):
+            raise CurateError(
+                f"The ledger of {self.path} is damaged: {fault}. "
+                "Restore it, or make the run again with --overwrite."
+            )
+
+    def check_corpus(self) -> None:
+        if fault := self.altered(self.manifest.output.files):
+            raise CurateError(
+                f"The corpus of {self.path} has changed since the run, and does not match its ledger: {fault}. "
+                "Restore it, or make the run again with --overwrite."
+            )
+
+    def ledger_by_source(self) -> Iterator[pa.Table]:
+        """The ledger in tables of one source each, within which a row's number is unique."""
+        for part in self.manifest.parts:
+            yield from by_source(self.entries(part)).values()
 
     def ledger(self) -> Iterator[pa.RecordBatch]:
         for part in self.manifest.parts:
@@ -78,6 +107,23 @@ class RunFolder:
                 yield from file.iter_batches(rows, use_threads=False)
         except (OSError, pa.ArrowInvalid) as error:
             raise _damaged(path) from error
+
+
+def is_run(path: str | Path) -> bool:
+    try:
+        return "finished" in json.loads(Path(path, MANIFEST).read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def check_runs_among(inputs: Iterable[str | Path]) -> None:
+    """A run folder stands for the corpus that the run wrote, and for no later state of its files."""
+    for run in (RunFolder(Path(path), Manifest.load(Path(path))) for path in inputs if is_run(path)):
+        if run.manifest.finished and (fault := run.altered(run.manifest.output.files)):
+            raise CurateError(
+                f"The corpus of {run.path} has changed since the run: {fault}. "
+                f"Restore it or, to read the files as they are, give {run.corpus_path()}."
+            )
 
 
 def _damaged(path: Path) -> CurateError:

@@ -1,7 +1,7 @@
 """Edits as ledger rows, and back."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import getitem, itemgetter
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from curate.base.errors import CurateError
 from curate.corpus.layout import Layout
 from curate.text.batch import Batch, Indices
 from curate.text.change import Change, copy_id
@@ -57,6 +58,14 @@ def rows_between(ledger: pa.Table, first: int, last: int) -> pa.Table:
     return ledger.slice(start, end - start)
 
 
+def by_source(ledger: pa.Table) -> dict[str, pa.Table]:
+    counts = pc.value_counts(ledger["source"]).to_pylist()
+    starts = accumulate((own["counts"] for own in counts), initial=0)
+    return {
+        own["values"]: ledger.slice(start, own["counts"]) for own, start in zip(counts, starts, strict=False)
+    }
+
+
 def by_row(ledger: pa.Table) -> Iterator[tuple[int, list[Entry]]]:
     for row, entries in groupby(ledger.to_pylist(), itemgetter("row")):
         yield row, list(entries)
@@ -71,6 +80,9 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
     edits = []
     for row, entries in by_row(ledger.filter(pc.equal(ledger["step"], step))):
         doc = int(np.searchsorted(batch.rows, row))
+        if doc == len(batch) or batch.rows[doc] != row:
+            raise misfit(entries[0])
+        check_fit(entries, batch.text(doc), batch.ids[doc])
         deletes = any(entry["before"] and not entry["after"] for entry in entries)
         sentences = set(split(batch.text(doc))) if deletes else set()
         for entry in entries:
@@ -78,6 +90,22 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
             fields = itemgetter("start", "end", "after", "reason", "score", "op")(entry)
             edits.append(Edit._make((doc, *fields, whole)))
     return edits
+
+
+def check_fit(entries: Sequence[Entry], text: str, id: str | None) -> None:
+    """The same file may be read otherwise than when the ledger was made, and its offsets then cut elsewhere."""
+    for entry in entries:
+        if text[entry["start"] : entry["end"]] != entry["before"] or entry["end"] > len(text):
+            raise misfit(entry)
+        if entry["id"] not in (None, id, copy_id(id)):
+            raise misfit(entry)
+
+
+def misfit(entry: Entry) -> CurateError:
+    return CurateError(
+        f"{entry['source']}, row {entry['row']}, does not read as it did when the run was made, "
+        "so the run's edits no longer fit it. Make the run again."
+    )
 
 
 def bare_span(start: int, text: str) -> tuple[int, int]:

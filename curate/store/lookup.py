@@ -6,8 +6,8 @@ from collections import defaultdict
 import pyarrow as pa
 
 from curate.store.folder import EDITS, RunFolder
-from curate.store.ledger import LEDGER_SCHEMA, rows_between
-from curate.store.manifest import Part
+from curate.store.ledger import LEDGER_SCHEMA, by_source, rows_between
+from curate.store.manifest import Part, Piece
 from curate.text.batch import Batch
 
 
@@ -16,19 +16,21 @@ class Lookup:
 
     def __init__(self, run: RunFolder, folder: str = EDITS) -> None:
         self._run, self._folder = run, folder
-        self._parts: dict[str, list[Part]] = defaultdict(list)
+        self._pieces: dict[str, list[tuple[Piece, Part]]] = defaultdict(list)
         for part in run.manifest.parts:
-            self._parts[part.source].append(part)
-        self._held: tuple[str, pa.Table] = ("", LEDGER_SCHEMA.empty_table())
+            for piece in part.pieces:
+                self._pieces[piece.source].append((piece, part))
+        self._held: tuple[str, dict[str, pa.Table]] = ("", {})
+        self._none = LEDGER_SCHEMA.empty_table()
 
     def entries(self, batch: Batch) -> pa.Table:
-        found = [LEDGER_SCHEMA.empty_table()]
+        found = [self._none]
         if len(batch):
             first, last = int(batch.rows[0]), int(batch.rows[-1])
-            parts = self._parts[batch.source]
-            begin = bisect_right(parts, first, key=lambda part: part.end_row)
-            for part in parts[begin : bisect_right(parts, last, key=lambda part: part.first_row)]:
+            pieces = self._pieces[batch.source]
+            begin = bisect_right(pieces, first, key=lambda pair: pair[0].end_row)
+            for _, part in pieces[begin : bisect_right(pieces, last, key=lambda pair: pair[0].first_row)]:
                 if self._held[0] != part.name:
-                    self._held = (part.name, self._run.entries(part, self._folder))
-                found.append(rows_between(self._held[1], first, last))
+                    self._held = (part.name, by_source(self._run.entries(part, self._folder)))
+                found.append(rows_between(self._held[1].get(batch.source, self._none), first, last))
         return pa.concat_tables(found)

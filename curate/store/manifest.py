@@ -6,25 +6,47 @@ from typing import Any, Literal
 
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
+from curate.corpus.source import TRAIN
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
+DATA = "data"
 
 OutputKind = Literal["folder", "mirror", "file", "stdout", "none"]
 
 
 @dataclass(frozen=True)
-class Part:
-    """Rows `first_row` to `end_row` (exclusive) of one source. Its files in each folder share its name."""
+class Piece:
+    """Rows `first_row` to `end_row` (exclusive) of one source."""
 
-    name: str
     source: str
     first_row: int
     end_row: int
     rejected_rows: list[int]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Consecutive rows of the corpus. Its files in each folder share its name."""
+
+    name: str
+    pieces: list[Piece]
     chunks: int
     # The folders that hold a file for it.
     folders: list[str]
+
+    @property
+    def rejected_rows(self) -> list[int]:
+        return [row for piece in self.pieces for row in piece.rejected_rows]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Part":
+        # In format 1, a part is its own one piece.
+        pieces = [
+            Piece(own["source"], own["first_row"], own["end_row"], own["rejected_rows"])
+            for own in stored.get("pieces", [stored])
+        ]
+        return cls(stored["name"], pieces, stored["chunks"], stored["folders"])
 
 
 @dataclass
@@ -34,6 +56,8 @@ class Output:
     # The folder or file of the corpus. Like `files`, it is relative to the run folder.
     path: str | None
     files: list[str] = field(default_factory=list)
+    # The same files, by split. Format 1 kept no splits apart.
+    splits: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -50,22 +74,34 @@ class Manifest:
     output: Output
     shards: int
     parts: list[Part] = field(default_factory=list)
+    # The SHA-256 of every file that the run wrote, by its path from the run folder. Format 1 has none.
+    checksums: dict[str, str] = field(default_factory=dict)
     finished: bool = False
+    format_version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:
-        write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **asdict(self)})
+        write_json(folder / MANIFEST, {"format_version": self.format_version, **asdict(self)})
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
-        stored = read_versioned(folder / MANIFEST, "a run's manifest", FORMAT_VERSION)
-        del stored["format_version"]
         try:
-            parts = [Part(**part) for part in stored.pop("parts")]
+            stored = read_versioned(folder / MANIFEST, "a run's manifest", FORMAT_VERSION)
+        except CurateError as error:
+            if isinstance(error.__cause__, ValueError):
+                raise _damaged(folder, "is cut short or damaged") from error
+            raise
+        try:
+            parts = list(map(Part.from_json, stored.pop("parts")))
             return cls(output=Output(**stored.pop("output")), parts=parts, **stored)
-        except (KeyError, TypeError) as error:
-            raise CurateError(
-                f"{folder / MANIFEST} is not a manifest as curate writes it. Check the path."
-            ) from error
+        except (AttributeError, KeyError, TypeError) as error:
+            raise _damaged(folder, "is not a manifest as curate writes it") from error
+
+    def table_files(self) -> list[str]:
+        """The ledger, the scores, and what else undo needs beside the corpus."""
+        return [f"{own}/{part.name}.parquet" for part in self.parts for own in part.folders if own != DATA]
+
+    def splits_by_source(self) -> dict[str, str]:
+        return {source["name"]: source.get("split") or TRAIN for source in self.sources}
 
     def differences(self, wanted: "Manifest") -> list[str]:
         """In words, whatever would make `wanted` give another result than this run."""
@@ -96,9 +132,18 @@ class Manifest:
         identity["the output's path"] = self.output.path
         identity["the list of input files"] = [source["name"] for source in self.sources]
         identity |= {f"the input {source['name']}": source["fingerprint"] for source in self.sources}
+        identity["the split of an input file"] = list(self.splits_by_source().values())
+        identity["the set of columns read from the input"] = list(self.layout["columns"])
         identity["the lexicon"] = self.lexicon_fingerprint
         identity["the model or data behind a step"] = [step["details"] for step in self.steps]
         return identity
+
+
+def _damaged(folder: Path, fault: str) -> CurateError:
+    return CurateError(
+        f"{folder / MANIFEST} {fault}, so curate can't tell which files there are a run's, and deletes none. "
+        f"Restore it, or delete {folder} yourself and make the run again."
+    )
 
 
 def _shown(value: object) -> str:

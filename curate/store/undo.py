@@ -1,8 +1,10 @@
 """The input's rows again, from the run folder alone."""
 
-import sys
+import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
@@ -12,41 +14,114 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.chunk import Chunk, as_strings, take
 from curate.corpus.corpus import open_corpus
-from curate.corpus.layout import Layout
-from curate.corpus.write import format_of, open_writer, parse_format
+from curate.corpus.layout import Layout, is_json
+from curate.corpus.streams import is_remote
+from curate.corpus.write import files_by_split, format_of, open_writer, parse_format, standard_output
 from curate.store.fields import chunk_from, with_texts
 from curate.store.folder import FIELDS, REMOVED, RunFolder
-from curate.store.ledger import Entry, by_row, by_step, rows_between, rows_with
+from curate.store.ledger import LEDGER_SCHEMA, Entry, by_row, by_source, by_step, rows_between, rows_with
 from curate.store.manifest import Part
+from curate.store.replay import reopen_input
+from curate.text.change import copy_id
 from curate.text.edit import splice
 
 
 def write_restored(run: RunFolder, output: str, overwrite: bool) -> int:
-    """Write the input's rows as the file `output`, or to stdout for "-", and return their number."""
-    format, path = parse_format("jsonl") if output == "-" else format_of(output), Path(output)
+    """Write the input's rows as the file `output`, or to stdout for "-", and return their number.
+
+    Several splits need {split} in `output`, or a folder.
+    """
+    split_of = run.manifest.splits_by_source()
+    splits = list(dict.fromkeys(split_of.values()))
+    if len(splits) > 1 and output != "-" and (Path(output).is_dir() or not Path(output).suffix):
+        output = str(Path(output, "{split}.parquet"))
+    format = parse_format("jsonl") if output == "-" else format_of(output)
     if format is None:
         raise CurateError(f"{output} is neither a .parquet nor a .jsonl file. Give -o one of those.")
-    if path.resolve() in map(Path.resolve, run.corpus_files()) or path.resolve().is_relative_to(
-        run.path.resolve()
-    ):
-        raise CurateError(f"{output} would become part of the run {run.path}. Choose another -o.")
-    if output != "-" and path.exists() and not overwrite:
-        raise CurateError(f"{output} already exists. Choose another -o, or add --overwrite.")
-    rows = 0
-    with (
-        nullcontext(sys.stdout.buffer) if output == "-" else replacing(path) as target,
-        open_writer(target, format, Layout.from_json(run.manifest.layout)) as writer,
-    ):
-        for chunk in restored(run):
-            writer.write(chunk)
+    files = files_by_split(output, splits)
+    for file in set(files.values()) - {"-"}:
+        _check_free(run, Path(file), overwrite)
+    chunks, layout, rows = restored(run), Layout.from_json(run.manifest.layout), 0
+    with ExitStack() as stack:
+        targets = {
+            split: standard_output() if file == "-" else stack.enter_context(replacing(Path(file)))
+            for split, file in files.items()
+        }
+        writers = {
+            split: stack.enter_context(open_writer(target, format, layout))
+            for split, target in targets.items()
+        }
+        for chunk in chunks:
+            writers[split_of[chunk.source]].write(chunk)
             rows += len(chunk)
     return rows
+
+
+def _check_free(run: RunFolder, path: Path, overwrite: bool) -> None:
+    place = path.resolve()
+    if place in map(Path.resolve, run.corpus_files()) or place.is_relative_to(run.path.resolve()):
+        raise CurateError(f"{path} would become part of the run {run.path}. Choose another -o.")
+    if path.exists() and not overwrite:
+        raise CurateError(f"{path} already exists. Choose another -o, or add --overwrite.")
 
 
 def restored(run: RunFolder) -> Iterator[Chunk]:
     """Every row that the run read, in order. Rejected rows were never read, and stay in rejected.jsonl."""
     if not run.corpus_files():
         raise CurateError(f"{run.path} holds no corpus, so there is nothing to undo. Its input is unchanged.")
+    check_restorable(run)
+    return _restored(run)
+
+
+def check_restorable(run: RunFolder) -> None:
+    """Refuse a corpus or a ledger that has changed since the run, before any row is given out."""
+    run.check_corpus()
+    run.check_ledger()
+    if run.corpus_files() and not run.manifest.checksums:
+        _check_without_checksums(run)
+
+
+def _check_without_checksums(run: RunFolder) -> None:
+    """Format 1: restoring checks ids, fields and rewrites; then come the report's count, and the input."""
+    size = Counter[str]()
+
+    def measured(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        for chunk in chunks:
+            size["bytes"] += sum(len(text.encode()) for text in chunk.texts.to_pylist() if text)
+            yield chunk
+
+    mine = _digests(measured(_restored(run)))
+    if size["bytes"] != run.report()["corpus"]["before"]["bytes"]:
+        raise _mismatch(run)
+    # A dump's markup is stripped otherwise by each release.
+    sources, inputs = run.manifest.sources, run.manifest.inputs
+    if any(map(is_remote, inputs)) or any(source["format"] == "mediawiki" for source in sources):
+        return
+    try:
+        theirs = _digests(reopen_input(run).chunks())
+    except CurateError:
+        return
+    for source, (rows, digest) in theirs.items():
+        # With another number of rows, the file is read otherwise now, and says nothing of the corpus.
+        if source in mine and mine[source][0] == rows and mine[source][1] != digest:
+            raise _mismatch(run)
+
+
+def _digests(chunks: Iterable[Chunk]) -> dict[str, tuple[int, bytes]]:
+    """Each source's rows, and a hash of their letters and digits in ASCII: no encoding or quoting changes those."""
+    others = bytes(code for code in range(256) if not bytes([code]).isalnum())
+    found = {}
+    for source, own in groupby(chunks, lambda chunk: chunk.source):
+        rows, digest = 0, hashlib.sha256()
+        for chunk in own:
+            rows += len(chunk)
+            for text in chunk.texts.to_pylist():
+                digest.update((text or "").encode().translate(None, others) + b"\n")
+        found[source] = rows, digest.digest()
+    return found
+
+
+def _restored(run: RunFolder) -> Iterator[Chunk]:
     output = _Rows(run, (table for file in run.corpus_files() for table in _tables(file, run)))
     for part in run.manifest.parts:
         yield from _restored_part(run, part, output)
@@ -54,39 +129,67 @@ def restored(run: RunFolder) -> Iterator[Chunk]:
 
 
 def _restored_part(run: RunFolder, part: Part, output: "_Rows") -> Iterator[Chunk]:
-    rows = np.setdiff1d(np.arange(part.first_row, part.end_row), part.rejected_rows)
-    layout, ledger = Layout.from_json(run.manifest.layout), run.entries(part)
-    size = len(rows) // part.chunks + 1
+    layout = Layout.from_json(run.manifest.layout)
+    ledgers = defaultdict(LEDGER_SCHEMA.empty_table, by_source(run.entries(part)))
+    size = sum(piece.end_row - piece.first_row for piece in part.pieces) // part.chunks + 1
     removed = _Rows(run, (pa.table(batch) for batch in run.batches(part, REMOVED, size)))
     fields = _Rows(run, (pa.table(batch) for batch in run.batches(part, FIELDS, size)))
     # With the other fields at hand, only the text comes from the output, whatever its format.
     schema = pa.schema({layout.text_column: pa.large_string()}) if FIELDS in part.folders else layout.schema
-    for start in range(0, len(rows), size):
-        window = rows[start : start + size]
-        entries = rows_between(ledger, window[0], window[-1])
+    for source, window in _windows(part, size):
+        entries = rows_between(ledgers[source], window[0], window[-1])
         dropped = np.isin(window, rows_with(entries, "drop_row"))
-        copied = np.isin(window, rows_with(entries, "copy_row"))
-        table = _merged(output, removed, dropped, copied, schema)
+        repeats = 1 - dropped.astype(np.int64) + np.isin(window, rows_with(entries, "copy_row"))
+        kept = output.pieces(int(repeats.sum()))
+        table = _merged(_as_one(kept, schema, run), removed, dropped, repeats, run)
+        if FIELDS in part.folders:
+            chunk = chunk_from(fields.take(len(window)), layout)
+            if not run.manifest.checksums:
+                _check_fields(kept, chunk, dropped, repeats, run)
+        else:
+            chunk = Chunk.of(table, layout)
         texts = as_strings(table[layout.text_column]).to_pylist()
         for row, own in by_row(entries):
-            if not dropped[doc := int(np.searchsorted(window, row))]:
+            doc = int(np.searchsorted(window, row))
+            if own[0]["id"] not in (None, chunk.ids[doc], copy_id(chunk.ids[doc])):
+                raise _mismatch(run)
+            if not dropped[doc]:
                 texts[doc] = _reverted(texts[doc] or "", own, run)
-        chunk = (
-            chunk_from(fields.take(len(window)), layout)
-            if FIELDS in part.folders
-            else Chunk.of(table, layout)
-        )
         chunk = with_texts(chunk, pa.array(texts, pa.large_string()))
-        chunk.source, chunk.rows = part.source, window
+        chunk.source, chunk.rows = source, window
         yield chunk
 
 
+def _windows(part: Part, size: int) -> Iterator[tuple[str, np.ndarray]]:
+    for piece in part.pieces:
+        rows = np.setdiff1d(np.arange(piece.first_row, piece.end_row), piece.rejected_rows)
+        yield from ((piece.source, rows[start : start + size]) for start in range(0, len(rows), size))
+
+
+def _check_fields(
+    kept: list[pa.Table], fields: Chunk, dropped: np.ndarray, repeats: np.ndarray, run: RunFolder
+) -> None:
+    """The corpus's plain strings and whole numbers must be those of the rows that should stand there."""
+    places = (np.cumsum(repeats) - repeats)[~dropped].tolist()
+    for field in fields.layout.schema:
+        is_plain = field.type in (pa.string(), pa.large_string()) or pa.types.is_integer(field.type)
+        if not is_plain or field.name in (fields.layout.text_column, *fields.layout.json_fields):
+            continue
+        if all(field.name in table.column_names and not is_json(table.field(field.name)) for table in kept):
+            found = [value for table in kept for value in table[field.name].to_pylist()]
+            wanted = compress(fields.table[field.name].to_pylist(), ~dropped)
+            if any(
+                value is not None and str(found[place]) != str(value)
+                for place, value in zip(places, wanted, strict=True)
+            ):
+                raise _mismatch(run)
+
+
 def _merged(
-    output: "_Rows", removed: "_Rows", dropped: np.ndarray, copied: np.ndarray, schema: pa.Schema
+    kept: pa.Table, removed: "_Rows", dropped: np.ndarray, repeats: np.ndarray, run: RunFolder
 ) -> pa.Table:
     """The output's rows less the copies, with the dropped rows back in their places."""
-    repeats = 1 - dropped.astype(np.int64) + copied
-    kept, lost = output.take(int(repeats.sum()), schema), removed.take(int(dropped.sum()), schema)
+    lost = _as_one(removed.pieces(int(dropped.sum())), kept.schema, run)
     places = np.where(dropped, len(kept) + np.cumsum(dropped) - 1, np.cumsum(repeats) - repeats)
     return take(pa.concat_tables([kept, lost]), places)
 
@@ -108,7 +211,23 @@ def _reverted(text: str, entries: Sequence[Entry], run: RunFolder) -> str:
 
 
 def _tables(file: Path, run: RunFolder) -> Iterator[pa.Table]:
-    return (chunk.table for chunk in open_corpus([file], text_column=run.manifest.text_column).chunks())
+    # A mirror is saved as its input was.
+    saved = run.manifest.settings if run.manifest.output.kind == "mirror" else {}
+    corpus = open_corpus(
+        [file],
+        text_column=run.manifest.text_column,
+        encoding=saved.get("encoding"),
+        quoting=saved.get("quoting"),
+    )
+    return (chunk.table for chunk in corpus.chunks())
+
+
+def _as_one(tables: list[pa.Table], schema: pa.Schema, run: RunFolder) -> pa.Table:
+    try:
+        cast = [table.select(schema.names).cast(schema) for table in tables]
+    except (KeyError, ValueError, pa.ArrowException) as error:
+        raise _mismatch(run) from error
+    return pa.concat_tables([schema.empty_table(), *cast])
 
 
 class _Rows:
@@ -118,17 +237,19 @@ class _Rows:
         self._run, self._tables = run, iter(tables)
         self._held = pa.table({})
 
-    def take(self, count: int, schema: pa.Schema | None = None) -> pa.Table:
-        pieces = [] if schema is None else [schema.empty_table()]
+    def pieces(self, count: int) -> list[pa.Table]:
+        pieces = []
         while count:
             if not len(self._held):
                 self._held = next(self._tables, None)
                 if self._held is None:
                     raise _mismatch(self._run)
-            piece = self._held.slice(0, min(count, len(self._held)))
-            self._held, count = self._held.slice(len(piece)), count - len(piece)
-            pieces.append(piece if schema is None else piece.select(schema.names).cast(schema))
-        return pa.concat_tables(pieces)
+            pieces.append(self._held.slice(0, min(count, len(self._held))))
+            self._held, count = self._held.slice(len(pieces[-1])), count - len(pieces[-1])
+        return pieces
+
+    def take(self, count: int) -> pa.Table:
+        return pa.concat_tables(self.pieces(count))
 
     def expect_end(self) -> None:
         if len(self._held) or any(map(len, self._tables)):
@@ -137,5 +258,6 @@ class _Rows:
 
 def _mismatch(run: RunFolder) -> CurateError:
     return CurateError(
-        f"The corpus of {run.path} does not match its ledger, so it was changed after the run. Restore its files."
+        f"The corpus of {run.path} has changed since the run, and does not match its ledger. "
+        "Restore its files, or make the run again with --overwrite."
     )
