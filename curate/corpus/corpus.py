@@ -134,14 +134,18 @@ def open_corpus(
     encoding: str | None = None,
     quoting: str | None = None,
     split: bool = True,
+    recorded: Sequence[Mapping[str, Any]] | None = None,
 ) -> Corpus:
-    """Find the files, fix one schema and cut the shards. `split=False` cuts no file."""
+    """Find the files, fix one schema and cut the shards. `split=False` cuts no file.
+
+    With `recorded`, the sources in a run's manifest, the files are those that the run read.
+    """
     if on_error not in ("stop", "skip"):
         raise CurateError(f"--on-error can't be {on_error}. {suggest(on_error, ('stop', 'skip'))}")
-    found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs)
+    found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs, recorded)
     request = Request(
         text_column or found.text_column, on_error == "skip", encoding=encoding, quoting=quoting
-    )
+    ).checked()
     pipe = Pipe() if found.is_stream else None
     written_at = {} if pipe else _times_written(found.sources)
 

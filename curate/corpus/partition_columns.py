@@ -11,10 +11,12 @@ from curate.corpus.source import Source
 
 def with_partition_fields(schema: pa.Schema, source: Source) -> pa.Schema:
     for name, value in source.partition:
+        # Arrow, too, reads the numbers in folders' names as int32.
+        field = pa.field(name, pa.int32() if isinstance(value, int) else pa.scalar(value).type)
         if name not in schema.names:
-            schema = schema.append(pa.field(name, pa.scalar(value).type))
+            schema = schema.append(field)
         elif pa.types.is_null(schema.field(name).type):
-            schema = schema.set(schema.get_field_index(name), pa.field(name, pa.scalar(value).type))
+            schema = schema.set(schema.get_field_index(name), field)
     return schema
 
 
@@ -38,26 +40,16 @@ def with_partition(chunk: Chunk, source: Source) -> Chunk:
     )
 
 
-def beyond_path(source: Source) -> tuple[tuple[str, object], ...]:
-    """Those that a mirror must hold in its file, since the folders that it mirrors don't name them."""
-    named = {folder.partition("=")[0] for folder in source.relative_path.split("/")[:-1] if "=" in folder}
-    return tuple(pair for pair in source.partition if pair[0] not in named)
-
-
 def mirrored_lines(lines: list[bytes], source: Source) -> list[bytes]:
-    """JSON lines without the columns that their mirrored path names."""
-    added, kept = _members(source.partition), _members(beyond_path(source))
-    if added == kept:
+    """JSON lines as they were read, since a mirror's path names these columns."""
+    if not source.partition:
         return lines
-    bare = []
-    for line in lines:
-        head, found, tail = line.rpartition(added + b"}")
-        bare.append(head.removesuffix(b", ") + b"}" + tail if found else line)
-    return [_appended(line, kept) for line in bare] if kept else bare
+    cuts = (line.rpartition(_members(source.partition) + b"}") for line in lines)
+    return [head.removesuffix(b", ") + b"}" + tail if found else tail for head, found, tail in cuts]
 
 
 def _members(partition: tuple[tuple[str, object], ...]) -> bytes:
-    return json.dumps(dict(partition), default=str)[1:-1].encode()
+    return json.dumps(dict(partition))[1:-1].encode()
 
 
 def _appended(line: bytes, members: bytes) -> bytes:

@@ -1,14 +1,11 @@
 """Output formats, and writing chunks in them."""
 
-import io
-import os
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
 import pyarrow as pa
 from xopen import xopen
@@ -18,7 +15,6 @@ from curate.corpus import writers
 from curate.corpus.corpus import Corpus
 from curate.corpus.formats import SUFFIXES, split_name
 from curate.corpus.layout import Layout
-from curate.corpus.partition_columns import beyond_path
 from curate.corpus.source import Format, Source, Style
 
 _WRITERS: dict[Format, type[writers.Writer]] = {
@@ -76,8 +72,7 @@ def mirror_format(source: Source) -> OutputFormat:
     """The source's own format. A dump's markup can't be put back, so a dump becomes JSONL."""
     format: Format = "jsonl" if source.format == "mediawiki" else source.format
     compression = None if format == "parquet" else source.compression
-    columns = source.columns and (*source.columns, *(name for name, _ in beyond_path(source)))
-    return OutputFormat(format, compression, source.style, columns)
+    return OutputFormat(format, compression, source.style, source.columns)
 
 
 def mirror_path(source: Source) -> str:
@@ -99,33 +94,6 @@ def files_by_split(output: str, splits: Sequence[str]) -> dict[str, str]:
 def merging_splits(output: object, splits: Sequence[str]) -> str:
     place = "one pipe" if str(output) == "-" else f"the one file {output}"
     return f"The corpus has the splits {', '.join(splits)}, which {place} would merge."
-
-
-class _StandardOutput(io.RawIOBase):
-    """Its faults would otherwise be taken for those of the files being written beside it."""
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, content: Any) -> int:
-        try:
-            sys.stdout.buffer.write(content)
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            # Python would try the same bytes again as it exits, and complain.
-            with suppress(OSError), open(os.devnull, "wb") as nowhere:
-                os.dup2(nowhere.fileno(), sys.stdout.fileno())
-            raise CurateError(
-                f"Standard output can't be written ({error.strerror}). "
-                "Send it to a place with room, and run this again."
-            ) from error
-        return len(content)
-
-
-def standard_output() -> BinaryIO:
-    return cast(BinaryIO, _StandardOutput())
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
 from curate.corpus.jsonlines import line_of, rows_of
 from curate.corpus.layout import Layout, unify
@@ -160,7 +161,13 @@ class _EncodingWriter(Writer):
         self._encoder = codecs.getincrementalencoder(self.style.encoding)()
 
     def write_text(self, text: str) -> None:
-        self.file.write(self._encoder.encode(text))
+        try:
+            self.file.write(self._encoder.encode(text))
+        except UnicodeEncodeError as error:
+            raise CurateError(
+                f"An edit brings the character {text[error.start]!a}, which the input's encoding, "
+                f"{self.style.encoding}, can't hold. Leave out --mirror, or save the input as UTF-8."
+            ) from error
 
 
 class CsvWriter(_EncodingWriter):
@@ -174,11 +181,11 @@ class CsvWriter(_EncodingWriter):
     def _write_rows(self, rows: Iterable[Iterable[object]]) -> None:
         delimiter, newline = self.style.delimiter, self.style.newline
         for row in rows:
-            line = io.StringIO()
+            line, cells = io.StringIO(), ["" if cell is None else str(cell) for cell in row]
             if self.style.quoted:
                 # Only a line end's own characters make Python 3.11 quote a cell, so name both.
-                csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(row)
-            self.write_text((line.getvalue()[:-2] or delimiter.join(map(str, row))) + newline)
+                csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(cells)
+            self.write_text((line.getvalue()[:-2] or delimiter.join(cells)) + newline)
 
 
 class TextWriter(_EncodingWriter):

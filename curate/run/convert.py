@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,7 +18,6 @@ from curate.corpus.write import (
     format_of,
     open_writer,
     parse_format,
-    standard_output,
 )
 from curate.run.executor import map_chunks
 from curate.run.workers import all_cores
@@ -65,7 +65,7 @@ def convert(
             enter = stack.enter_context
             set_aside: BinaryIO | None = None
             targets = {
-                split: enter(replacing(file)) if path else standard_output() for split, file in files.items()
+                split: enter(replacing(file)) if path else sys.stdout.buffer for split, file in files.items()
             }
             writers = {split: enter(open_writer(targets[split], output_format, corpus)) for split in targets}
             for chunk in _chunks(corpus, workers):

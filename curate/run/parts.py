@@ -1,6 +1,7 @@
 """Writing one part of a shard: its files first, then the marker that says they are whole."""
 
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -14,7 +15,7 @@ from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.layout import Layout
 from curate.corpus.partition_columns import mirrored_lines
 from curate.corpus.source import Shard, Source
-from curate.corpus.write import open_writer, parse_format, standard_output
+from curate.corpus.write import open_writer, parse_format
 from curate.corpus.writers import Writer
 from curate.run.destination import Destination
 from curate.store.folder import DATA, REMOVED, part_file
@@ -182,7 +183,7 @@ class _Files:
         destination = self._destination
         target: Path | BinaryIO
         if destination.kind == "stdout":
-            target = standard_output()
+            target = sys.stdout.buffer
         else:
             target = self._partial(destination.file_for(self._name, source), stack)
         self.writers[DATA] = stack.enter_context(

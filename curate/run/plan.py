@@ -68,6 +68,7 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
         encoding=job.encoding,
         quoting=job.quoting,
         split=not job.mirror,
+        recorded=follows.manifest.sources if follows else None,
     )
     if job.follows:
         check_unchanged(job.follows, corpus)
@@ -107,6 +108,7 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
                 "bytes": source.size,
                 "fingerprint": source.fingerprint,
                 "split": source.split,
+                "partition": list(map(list, source.partition)),
             }
             for source in corpus.sources
         ],

@@ -50,6 +50,7 @@ def reopen_input(run: RunFolder) -> Corpus:
         on_error=manifest.settings["on_error"],
         encoding=manifest.settings.get("encoding"),
         quoting=manifest.settings.get("quoting"),
+        recorded=manifest.sources,
     )
     check_unchanged(run, corpus)
     return corpus

@@ -1,6 +1,7 @@
 """The input's rows again, from the run folder alone."""
 
 import hashlib
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,7 +17,7 @@ from curate.corpus.chunk import Chunk, as_strings, take
 from curate.corpus.corpus import open_corpus
 from curate.corpus.layout import Layout, is_json
 from curate.corpus.streams import is_remote
-from curate.corpus.write import files_by_split, format_of, open_writer, parse_format, standard_output
+from curate.corpus.write import files_by_split, format_of, open_writer, parse_format
 from curate.store.fields import chunk_from, with_texts
 from curate.store.folder import FIELDS, REMOVED, RunFolder
 from curate.store.ledger import LEDGER_SCHEMA, Entry, by_row, by_source, by_step, rows_between, rows_with
@@ -44,7 +45,7 @@ def write_restored(run: RunFolder, output: str, overwrite: bool) -> int:
     chunks, layout, rows = restored(run), Layout.from_json(run.manifest.layout), 0
     with ExitStack() as stack:
         targets = {
-            split: standard_output() if file == "-" else stack.enter_context(replacing(Path(file)))
+            split: sys.stdout.buffer if file == "-" else stack.enter_context(replacing(Path(file)))
             for split, file in files.items()
         }
         writers = {

@@ -104,22 +104,22 @@ MIRRORED = {
     "a/x.json": b'[\n{"text": "old"},\n{"text": "b"}\n]\n',
     "b/x.csv": 'id;text\r\n1;old\r\n2;"é;\rb"\r\n'.encode("utf-8-sig"),
     "b/x.tsv": b'text\tnote\nold\t"Go," she said\n',
-    "c/x.txt": "old\r\n\r\nThe café closed.\r\n".encode("cp1252"),
+    "c/x.txt": "old\r\n\r\nThe café closed.\r\n".encode(),
     "c/wiki_00.bz2": bz2.compress(b'<doc id="1" url="u" title="R&amp;D">\nold\n\n</doc>\n'),
 }
 
 
-def test_a_mirror_differs_from_its_source_by_the_edit_alone(save, tmp_path):
+def test_a_mirror_differs_from_its_source_by_the_edit_alone(save, monkeypatch):
+    monkeypatch.setattr("curate.corpus.sharding.SHARED_BYTES", 0)
     corpus = open_corpus([save(f"in/{name}", content) for name, content in MIRRORED.items()], split=False)
     for shard in corpus.shards:
-        with open_writer(mirror := io.BytesIO(), mirror_format(shard.source), corpus) as writer:
+        ((source, *_),) = shard.sections
+        with open_writer(mirror := io.BytesIO(), mirror_format(source), corpus) as writer:
             for chunk in corpus.read(shard):
                 texts = pa.array(["new", *chunk.texts.to_pylist()[1:]])
                 writer.write(chunk.edited(np.arange(len(chunk)), texts, np.array([0]), {}))
-        unpack = {"gz": gzip.decompress, "bz2": bz2.decompress, None: bytes}[shard.source.compression]
-        assert unpack(mirror.getvalue()) == unpack(MIRRORED[mirror_path(shard.source)]).replace(
-            b"old", b"new"
-        )
+        unpack = {"gz": gzip.decompress, "bz2": bz2.decompress, None: bytes}[source.compression]
+        assert unpack(mirror.getvalue()) == unpack(MIRRORED[mirror_path(source)]).replace(b"old", b"new")
 
 
 def test_a_parquet_mirror_keeps_its_own_columns_and_codec(save, tmp_path):

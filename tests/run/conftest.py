@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from curate.corpus.sharding import SHARED_BYTES
+
 SENTENCES = [
     "She repaired the lighthouse in 1911.",
     "Her brother kept bees.",
@@ -47,6 +49,16 @@ class Corpora:
     def shards(self, name="corpus", files=6, documents=20):
         for number in range(files):
             self.parquet(f"{name}/{number:02d}.parquet", self.texts(documents, seed=number))
+        return name
+
+    def large_shards(self, name="corpus", files=6, documents=20):
+        """Files too large to share a shard, and still quick to curate."""
+        for number in range(files):
+            table = self.parquet(f"{name}/{number:02d}.parquet", self.texts(documents, seed=number))
+            padding = [f"{row}" + "x" * (SHARED_BYTES // documents) for row in range(documents)]
+            pq.write_table(
+                table.append_column("padding", [padding]), self.folder / name / f"{number:02d}.parquet"
+            )
         return name
 
     def table(self, path):

@@ -50,7 +50,7 @@ def assert_all_end(processes):
 
 
 def test_a_kill_a_dead_worker_and_ctrl_c_each_leave_a_folder_that_resumes(ok, refused, corpora, tmp_path):
-    command = (*RG, corpora.shards(files=120, documents=10), "-o", "out", "--workers", 2)
+    command = (*RG, corpora.large_shards(files=90, documents=10), "-o", "out", "--workers", 2)
 
     process = start(tmp_path, *command)
     children = once_under_way(process, tmp_path / "out")
@@ -103,7 +103,7 @@ def test_a_full_disk_inside_one_large_shard_resumes_from_its_last_part(
 
 
 def test_the_parts_of_a_job_array_merge_into_an_ordinary_run(ok, refused, corpora):
-    command = (*RG, corpora.shards(), "-o", "out")
+    command = (*RG, corpora.large_shards(), "-o", "out")
     ok(*command, "--shard", "2/3")
     ok(*command, "--shard", "0/3")
     assert "2 of its 6 shards" in refused("merge", "out")
@@ -115,7 +115,7 @@ def test_the_parts_of_a_job_array_merge_into_an_ordinary_run(ok, refused, corpor
 
 
 def test_only_other_parts_of_the_same_job_may_share_a_folder(ok, refused, corpora, tmp_path):
-    command = (*RG, corpora.shards(), "-o", "out")
+    command = (*RG, corpora.large_shards(), "-o", "out")
     ok(*command, "--shard", "0/3")
     held = claim(tmp_path / "out/.work/locks", Share(1, 3), tmp_path / "out")
     ok(*command, "--shard", "2/3")

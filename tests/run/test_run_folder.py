@@ -21,7 +21,7 @@ def test_a_run_writes_the_documented_folder_and_leaves_its_input(ok, corpora, tm
         "before": "She won. ", "after": "", "group": "female", "method": "rg", "score": None,
     }  # fmt: skip
     manifest = corpora.json("wiki.rg-female/manifest.json")
-    assert (manifest["finished"], manifest["format_version"], manifest["sources"][0]["rows"]) == (True, 1, 4)
+    assert (manifest["finished"], manifest["format_version"], manifest["sources"][0]["rows"]) == (True, 2, 4)
     assert (tmp_path / "wiki.parquet").read_bytes() == before
     assert not [name for name in corpora.snapshot("wiki.rg-female") if name.startswith(".") or "/." in name]
 
@@ -42,7 +42,7 @@ def test_datasets_pandas_and_duckdb_read_the_output(ok, corpora, tmp_path, monke
 
 @pytest.mark.parametrize("files", [1, 5])
 def test_the_folder_is_the_same_for_any_number_of_workers(ok, corpora, files):
-    corpus = corpora.shards(files=files)
+    corpus = corpora.large_shards(files=files)
     for workers in (1, 2):
         ok("sr", "--group", "female", "--probability", 0.5, corpus, "-o", workers, "--workers", workers)
     assert corpora.snapshot("1") == corpora.snapshot("2")
