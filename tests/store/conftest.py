@@ -1,0 +1,44 @@
+import shutil
+
+import pytest
+
+from curate.base.paths import shipped
+from curate.text import language, lexicon
+
+ROWERS = """
+format_version = 1
+name = "rower"
+axis = "sport"
+[terms]
+person = [{ noun = "rower/rowers" }]
+"""
+
+
+@pytest.fixture
+def rowers():
+    return ROWERS
+
+
+@pytest.fixture
+def change_shipped_lexicon(tmp_path_factory, monkeypatch):
+    """Does what a later release may: adds a group, and changes a group's terms and the language."""
+
+    def forget():
+        for cached in (language.english, lexicon._shipped_files, lexicon._shipped_lexicon):
+            cached.cache_clear()
+
+    def change():
+        before, folder = lexicon.load_lexicon(), tmp_path_factory.mktemp("later") / "lexicons"
+        shutil.copytree(shipped("lexicons"), folder)
+        (folder / "rower.toml").write_text(ROWERS)
+        for name, old, new in (("muslim", "Muslims", "Muslimz"), ("language/english", " mr ", " mr dawn ")):
+            text = (folder / f"{name}.toml").read_text(encoding="utf-8")
+            assert old in text
+            (folder / f"{name}.toml").write_text(text.replace(old, new), encoding="utf-8")
+        for module in (language, lexicon):
+            monkeypatch.setattr(module, "shipped", lambda _: folder)
+        forget()
+        assert lexicon.load_lexicon().fingerprint != before.fingerprint
+
+    yield change
+    forget()
