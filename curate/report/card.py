@@ -12,10 +12,8 @@ from curate.report.wording import Section, report_title, settings_of, source_nam
 _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 
 
-def dataset_card(report: Section, data_files: Mapping[str, Sequence[str]] | Sequence[str]) -> str:
-    """`data_files` are each split's globs, relative to the run folder: none if the corpus is not in it."""
-    splits = data_files if isinstance(data_files, Mapping) else {"train": data_files}
-    splits = {split: files for split, files in splits.items() if files}
+def dataset_card(report: Section, splits: Mapping[str, Sequence[str]]) -> str:
+    """`splits` has each split's globs, relative to the run folder: none if the corpus is not in it."""
     return "\n".join((*_header(report, splits), *_body(report, bool(splits)), ""))
 
 

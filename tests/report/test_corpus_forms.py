@@ -55,7 +55,11 @@ def test_every_form_has_the_same_numbers(report_of, planted, tmp_path):
     assert any(
         (r["group"], r["side"], r["name"], r["pmi"]) == ("muslim", "before", "violent", "2.0") for r in ties
     )
-    for text in (summary(report), (tmp_path / "report.html").read_text(), dataset_card(report, ["data/*"])):
+    for text in (
+        summary(report),
+        (tmp_path / "report.html").read_text(),
+        dataset_card(report, {"train": ["data/*"]}),
+    ):
         assert all(figure in text for figure in ("2.00", "0.80", "-22.2"))
 
 
@@ -75,7 +79,7 @@ def test_next_to_nothing_still_gives_every_form(report_of, tmp_path, texts, deci
     assert len(rows(tmp_path / "report.csv")) == 6
     assert report["findings"]
     assert "muslim" in summary(report)
-    assert "| muslim" in dataset_card(report, [])
+    assert "| muslim" in dataset_card(report, {})
 
 
 def test_the_page_does_not_grow_with_the_corpus(report_of, tmp_path):
@@ -91,8 +95,10 @@ def test_the_page_does_not_grow_with_the_corpus(report_of, tmp_path):
 
 
 def test_only_a_swapped_corpus_is_called_false(report_of, planted):
-    assert "deliberately false statements" in dataset_card(report_of(planted, drop_muslims, "sr"), ["data/*"])
-    card = dataset_card(report_of(planted, drop_muslims), ["data/*"])
+    assert "deliberately false statements" in dataset_card(
+        report_of(planted, drop_muslims, "sr"), {"train": ["data/*"]}
+    )
+    card = dataset_card(report_of(planted, drop_muslims), {"train": ["data/*"]})
     assert "false" not in card
     assert "hold the removed text" in card
 
