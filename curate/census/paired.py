@@ -93,7 +93,7 @@ def new_share(tally: Tally, group: str) -> float:
     pools = [_hash_pool(side, group) for side in ("before", "after")]
     sides = [[sample.draw for sample in tally.samples.get(pool, ())] for pool in pools]
     # Past the end of a full pool, its corpus is unknown.
-    limit = min((side[-1] for side in sides if len(side) == pool_size(pools[0])), default=np.inf)
+    limit = min((side[-1] for side in sides if len(side) == pool_size(pools[0])), default=1 << 63)
     old, new = (Counter(draw for draw in side if draw <= limit) for side in sides)
     if limit in new and limit in old:
         # A full pool may have cut its last sentence's repeats short.

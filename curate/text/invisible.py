@@ -109,7 +109,7 @@ class Visible(NamedTuple):
         )
         return cls(text, unseen, removed.tolist(), (removed - np.arange(len(removed))).tolist())
 
-    def index(self, whole_index: int) -> int:
+    def place(self, whole_index: int) -> int:
         return whole_index - bisect_left(self.removed, whole_index)
 
     def whole_span(self, start: int, end: int) -> tuple[int, int]:

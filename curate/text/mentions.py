@@ -106,12 +106,12 @@ class MentionFinder:
 def _doubt(found: Scan, hit: int) -> Doubt:
     sentence, start = found.sentence(found.term_sentence.item(hit)), found.term_span.item(hit, 0)
     if visible := found.visible(sentence.doc):
-        sentence, start = _as_seen(sentence, visible), visible.index(start)
+        sentence, start = _as_seen(sentence, visible), visible.place(start)
     return Doubt(sentence, start, _RULES[found.term_rule[hit]])
 
 
 def _as_seen(sentence: Sentence, visible: Visible) -> Sentence:
-    return Sentence(sentence.doc, visible.index(sentence.start), visible.index(sentence.end), visible.text)
+    return Sentence(sentence.doc, visible.place(sentence.start), visible.place(sentence.end), visible.text)
 
 
 def as_seen(
@@ -120,7 +120,7 @@ def as_seen(
     """The same in documents without their invisible characters, for rewriting. `as_written` leads back."""
     for sentence, mentions in sentences:
         if visible := found.visible(sentence.doc):
-            moved = [m._replace(start=visible.index(m.start), end=visible.index(m.end)) for m in mentions]
+            moved = [m._replace(start=visible.place(m.start), end=visible.place(m.end)) for m in mentions]
             yield _as_seen(sentence, visible), moved
         else:
             yield sentence, mentions

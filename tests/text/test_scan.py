@@ -107,3 +107,18 @@ def test_attributes(text, expected):
 def test_a_batch_is_scanned_once():
     batch = Batch(["She won."])
     assert scan(batch, LEXICON) is scan(batch, LEXICON)
+
+
+def test_a_scan_in_blocks_finds_the_same(monkeypatch):
+    texts = [
+        "She met Black women, not violent men. " * 9 + "See a.example/her-page.html, said he.",
+        "A female cat.",
+    ]
+    whole = scan(Batch(texts), LEXICON)
+    monkeypatch.setattr("curate.text.scan._BLOCK_MATCHES", 3)
+    pieces = scan(Batch(texts), LEXICON)
+    assert len(whole.term_span) > 30
+    for one, other in zip(
+        (*whole.terms, *whole.attributes), (*pieces.terms, *pieces.attributes), strict=True
+    ):
+        assert one.tolist() == other.tolist()
