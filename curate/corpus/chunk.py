@@ -93,10 +93,12 @@ class Chunk:
         return self._labels(self._column_named("title"))
 
     def some_texts(self, count: int = 100) -> list[str | None]:
-        """A few, evenly spread, for a quick look."""
+        """The starts of a few, evenly spread, for a quick look."""
         texts = self._table[self.layout.text_column]
+        found = (as_strings(texts.slice(row, 1))[0] for row in range(0, len(self), len(self) // count + 1))
         return [
-            as_strings(texts.slice(row, 1))[0].as_py() for row in range(0, len(self), len(self) // count + 1)
+            str(memoryview(text.as_buffer())[:4000], "utf-8", "ignore") if text.is_valid else None
+            for text in found
         ]
 
     def edited(

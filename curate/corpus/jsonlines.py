@@ -14,6 +14,7 @@ from curate.corpus.limits import MAX_DEPTH
 
 _SCALARS = frozenset((str, int, bool, type(None)))
 _BETWEEN_TOKENS = re.compile(r"[ \t\r\n{:,]*")
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _DECODER = json.JSONDecoder()
 _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
@@ -119,20 +120,28 @@ def line_of(row: dict[str, Any]) -> bytes:
 
 def with_field(line: bytes, name: str, value: str | None) -> bytes:
     """`line` with one top-level field's value replaced, and every other byte as it was."""
-    text = line.decode()
+    # One character for each byte: decoded, a single emoji would make a long line take four times its size.
+    text = line.decode("latin-1")
     position, found = _skip(text, 0), None
     while text[position] != "}":
-        key, position = _DECODER.raw_decode(text, position)
-        start = text.index(":", position) + 1
+        key_end = _end_of_value(text, position)
+        key, start = json.loads(line[position:key_end]), text.index(":", key_end) + 1
         while text[start].isspace():
             start += 1
-        _, position = _DECODER.raw_decode(text, start)
+        position = _end_of_value(text, start)
         if key == name:  # The last one counts, as it did when the line was read.
             found = start, position
         position = _skip(text, position)
     if found is None:
         return line
-    return (text[: found[0]] + json.dumps(value, ensure_ascii=text.isascii()) + text[found[1] :]).encode()
+    del text
+    written = json.dumps(value).encode() if line.isascii() else orjson.dumps(value)
+    return b"".join((line[: found[0]], written, line[found[1] :]))
+
+
+def _end_of_value(text: str, start: int) -> int:
+    string = _STRING.match(text, start)
+    return string.end() if string else _DECODER.raw_decode(text, start)[1]
 
 
 def _skip(text: str, position: int) -> int:

@@ -42,7 +42,9 @@ class Pipe:
         return survey
 
     def first_texts(self, text_column: str) -> list[str]:
-        return [text for record in self._first_records if isinstance(text := record.get(text_column), str)]
+        return [
+            text[:4000] for record in self._first_records if isinstance(text := record.get(text_column), str)
+        ]
 
     def read(self, source: Source, layout: Layout) -> Iterator[Chunk]:
         blocks, self._blocks, row = self._blocks, None, 0
@@ -54,6 +56,7 @@ class Pipe:
             chunk = block.chunk(source.name, row, layout)
             chunk.size = sum(map(len, block.lines or ()))
             row += len(block.rows)
+            block.release()
             yield chunk
 
 

@@ -180,7 +180,7 @@ def test_quoting_that_is_in_doubt_is_asked_for(save, read, refusal, content):
 
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_prose_over_several_lines_is_one_cell(save, read, delimiter):
-    cells = ["One.\nWell, two.", "One.\n2,100 came.", "One.\nTwo,three"]
+    cells = ["One.\nWell, two.", "One.\n2,100 came.", "One.\nTwo,three", "One.\n14,6\tMB"]
     assert texts(read(save("a.csv", numbered([f'"{cell}"' for cell in cells], delimiter)))) == cells
 
 

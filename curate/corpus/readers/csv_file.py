@@ -105,9 +105,9 @@ class _Row(NamedTuple):
 _NO_ROW = _Row([], 0, [])
 
 
-def _lines(file: Opened, source: Source) -> Iterator[tuple[int, str]]:
+def _lines(file: Opened, source: Source) -> Iterator[str]:
     lines = text_lines(file.data, source.name, source.style.encoding)
-    return islice(enumerate(lines, 1), source.style.preamble, None)
+    return islice(lines, source.style.preamble, None)
 
 
 def _rows(file: Opened, source: Source) -> Iterator[_Row]:
@@ -115,20 +115,23 @@ def _rows(file: Opened, source: Source) -> Iterator[_Row]:
     style, line = source.style, source.style.preamble + 1
     written: list[str] = []
 
-    def noted() -> Iterator[str]:
-        for _, text in _lines(file, source):
-            written.append(text)
-            yield text
+    def noted(text: str) -> str:
+        written.append(text)
+        return text
 
     csv.field_size_limit(max(MAX_ROW_BYTES, csv.field_size_limit()))
     quoting: Any = csv.QUOTE_MINIMAL if style.quoted else csv.QUOTE_NONE
     try:
         for cells in csv.reader(
-            noted(), delimiter=style.delimiter, quoting=quoting, skipinitialspace=style.spaced, strict=True
+            map(noted, _lines(file, source)),
+            delimiter=style.delimiter,
+            quoting=quoting,
+            skipinitialspace=style.spaced,
+            strict=True,
         ):
+            row, line, written = _Row(cells, line, written), line + len(written), []
             if cells:
-                yield _Row(cells, line, written)
-            line, written = line + len(written), []
+                yield row
     except csv.Error as error:
         if "field limit" in str(error) and len(written) == 1:
             raise too_large(f"{source.name}, line {line}") from None
@@ -142,15 +145,21 @@ def _rows(file: Opened, source: Source) -> Iterator[_Row]:
 def _is_quoted(source: Source) -> bool:
     if source.style.delimiter == "\t":
         with opened(source.location) as file:
-            if not tabs_are_quoted(_lines(file, source), source.name):
+            if not tabs_are_quoted(enumerate(_lines(file, source), source.style.preamble + 1), source.name):
                 return False
     with opened(source.location) as file:
         rows = _rows(file, source)
         width = len(next(rows, _NO_ROW).cells)
+        doubt, lead = None, 0
         for _, line, written in rows:
             if len(written) > 1 and look_like_rows(written, source.style.delimiter, width):
                 cause = f"a quotation mark that would join {len(written):,} rows into one"
-                raise in_doubt(source.name, line, cause)
+                doubt, lead = doubt or in_doubt(source.name, line, cause), lead + 1
+            elif len(written) > 1:
+                lead -= 1
+    # Where cells of several lines are the rule, a few look like rows by chance.
+    if doubt and lead >= 0:
+        raise doubt
     return True
 
 
@@ -170,7 +179,9 @@ def _records(file: Opened, source: Source) -> Iterator[tuple[Row, int, int]]:
             hint = " (see --quoting for its quotation marks)" * ('"' in whole)
             fault = BadRow(f"it has {len(cells)} cells and the header has {len(names)}{hint}")
         row: Row = (fault, as_bytes(whole.rstrip("\r\n"))) if fault else dict(zip(names, cells, strict=False))
-        yield row, line, len(whole)
+        size = len(whole)
+        del whole, cells[:], written[:]  # A long row would otherwise be held several times over.
+        yield row, line, size
 
 
 READER = CsvReader()

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import BinaryIO
 
 from curate.base.errors import CurateError
@@ -48,11 +49,15 @@ def text_style(source: Source, given: str | None) -> Style:
 def text_lines(data: BinaryIO, name: str, encoding: str) -> Iterator[str]:
     """Lines with their ends. A byte that doesn't decode stays, for `undecodable` to find."""
     text = io.TextIOWrapper(data, encoding, KEEP_BAD_BYTES, newline="")
+
+    def within_limit(number: int, line: str) -> str:
+        if len(line) > MAX_ROW_BYTES:
+            raise too_large(f"{name}, line {number}")
+        return line
+
     try:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""), 1):
-            if len(line) > MAX_ROW_BYTES:
-                raise too_large(f"{name}, line {number}")
-            yield line
+        # Unlike a loop's variable, map keeps no long line alive.
+        yield from map(within_limit, count(1), iter(lambda: text.readline(MAX_ROW_BYTES + 1), ""))
     finally:
         if not text.closed:
             text.detach()

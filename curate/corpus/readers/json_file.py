@@ -74,6 +74,8 @@ class _Cursor:
             raise too_large(f"{self._name}, line {self.line}")
         text = self._text[self._at : self._at + length]
         self.advance(length)
+        if length > CHUNK_BYTES:  # Let go of the window that grew to hold it.
+            self._text, self._at = self._text[self._at :], 0
         return text
 
     def broken(self, cause: str) -> CurateError:

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import BinaryIO
 
 from curate.corpus.chunk import Chunk
@@ -44,11 +45,14 @@ def block_of(numbered: Iterable[tuple[int, bytes]]) -> Block:
 
 def blocks_of(numbered: Iterable[tuple[int, str]], encoding: str) -> Iterator[Block]:
     """For JSON that had to be decoded first."""
+
+    def encoded(number: int, text: str) -> tuple[int, bytes, BadRow | None]:
+        return number, as_bytes(text), undecodable(text, encoding)
+
     block, total = Block(lines=[]), 0
-    for number, text in numbered:
-        _add(block, number, as_bytes(text), undecodable(text, encoding))
-        total += len(text)
-        del text
+    for number, line, fault in starmap(encoded, numbered):
+        _add(block, number, line, fault)
+        total += len(line)
         if total >= CHUNK_BYTES:
             yield block
             block, total = Block(lines=[]), 0

@@ -1,7 +1,6 @@
 """MediaWiki XML dumps: the newest revision of each article, as prose."""
 
 import bz2
-import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pyarrow as pa
 
+from curate.base.machine import usable_cores
 from curate.corpus.chunk import Chunk
 from curate.corpus.layout import Layout
 from curate.corpus.limits import CHUNK_BYTES, MAX_ROW_BYTES, too_large
@@ -147,7 +147,7 @@ class MediaWikiReader:
             cuts = list(_cuts(raw, source.size)) if raw.read(3) == b"BZh" else []
         spans = [Span(start or 0, stop) for start, stop in pairwise([None, *cuts, None])]
         # A row's number needs the count of all before it. Decompressing frees the GIL, so threads do.
-        pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(min(8, usable_cores()))
         try:
             counts = list(pool.map(partial(_count, source), spans if request.needs_count else spans[:-1]))
         finally:

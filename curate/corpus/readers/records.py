@@ -58,6 +58,11 @@ class Block:
     def records(self, indices: Iterable[int]) -> list[Record]:
         return [row for index in indices if isinstance(row := self.rows[index], dict)]
 
+    def release(self) -> None:
+        """Free the strings, which take up to four bytes a character, though their reader still has the block."""
+        for record in self.records(range(len(self.rows))):
+            record.clear()
+
     def chunk(self, source: str, first_row: int, layout: Layout) -> Chunk:
         good, rejected = self.sort_out(source, first_row, layout.text_column)
         records = self.records(good)
@@ -99,6 +104,7 @@ class RecordReader(ABC):
             for block in self.blocks(file, source, WHOLE, request.text_column or "text"):
                 documents += survey_block(block, source.name, rows, shapes, request)
                 rows += len(block.rows)
+                block.release()
                 end = file.offset()
                 if block.next_line and file.is_plain and span.start + SHARD_BYTES <= end < source.size:
                     parts.append(Part(span._replace(stop=end), end - span.start, documents))
@@ -113,6 +119,7 @@ class RecordReader(ABC):
             for block in self.blocks(file, source, span, layout.text_column):
                 chunk = block.chunk(source.name, row, layout)
                 row, chunk.size, offset = row + len(block.rows), file.offset() - offset, file.offset()
+                block.release()
                 yield chunk
                 if offset == span.stop:
                     return

@@ -1,6 +1,7 @@
 """Plain text: a document to a line, as `datasets` reads it. A blank line is an empty document."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from curate.corpus.readers.decoding import as_bytes, text_lines, undecodable
 from curate.corpus.readers.records import Block, RecordReader, Row, gathered
@@ -9,10 +10,12 @@ from curate.corpus.streams import Opened
 
 
 def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[Row, int, int]]:
-    for number, line in enumerate(text_lines(file.data, source.name, source.style.encoding), 1):
+    def record(number: int, line: str) -> tuple[Row, int, int]:
         text = line.rstrip("\r\n")
         fault = undecodable(text, source.style.encoding)
-        yield (fault, as_bytes(text)) if fault else {text_column: text}, number, len(line)
+        return (fault, as_bytes(text)) if fault else {text_column: text}, number, len(line)
+
+    return map(record, count(1), text_lines(file.data, source.name, source.style.encoding))
 
 
 class TextReader(RecordReader):
