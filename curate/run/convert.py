@@ -20,7 +20,6 @@ from curate.corpus.write import (
     parse_format,
 )
 from curate.run.executor import map_chunks
-from curate.run.workers import all_cores
 from curate.store.folder import check_runs_among
 
 # Stripping less markup than this takes less time than starting workers.
@@ -132,7 +131,7 @@ def _check_free(path: Path | None, inputs: Sequence[str | Path], overwrite: bool
 def _chunks(corpus: Corpus, workers: int | None) -> Iterator[Chunk]:
     """Workers pay only for a dump's markup: any other row costs less to read than to pass between processes."""
     markup = sum(source.size for source in corpus.sources if source.format == "mediawiki")
-    count = (workers or all_cores()) if markup >= _WORTH_WORKERS_BYTES else 1
+    count = workers if markup >= _WORTH_WORKERS_BYTES else 1
     return map_chunks(corpus, _worker, count, "Converting")
 
 

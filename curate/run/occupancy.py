@@ -86,7 +86,7 @@ def unfinishable(found: Manifest, version: str) -> str | None:
 def _manifest_in(destination: Destination) -> Manifest | None:
     if destination.run.is_file():
         raise CurateError(f"{destination.shown} is a file, and a run needs a folder. Choose another -o.")
-    return Manifest.load(destination.run) if (destination.run / MANIFEST).exists() else None
+    return Manifest.load(destination.shown) if (destination.run / MANIFEST).exists() else None
 
 
 def _obstacle(destination: Destination, found: Manifest | None, wanted: Manifest) -> str | None:

@@ -20,6 +20,7 @@ from curate.run.executor import Executor
 from curate.run.finish import finish
 from curate.run.job import Job
 from curate.run.locks import WHOLE, Share, claim, setting_up
+from curate.run.needs import Needs
 from curate.run.occupancy import Verdict, clear, judge, unfinishable
 from curate.run.parts import is_done, markers_of, read_marker
 from curate.run.pipeline import Pipeline
@@ -33,7 +34,7 @@ from curate.store.manifest import Manifest
 
 def run_job(job: Job, workers: int | None = None, executor: str = "local") -> RunFolder:
     """Do what is left of `job`, which for a finished run is nothing."""
-    runs_on = Executor(workers, executor)
+    runs_on = Executor(workers, executor, Needs.of(job))
     plan, pipeline, manifest = make_plan(job)
     if plan.corpus.is_stream:
         _refuse_surveys(pipeline, "a pipe can be read only once. Save it as a file first")
@@ -57,7 +58,9 @@ def run_share(job: Job, share: Share, workers: int | None = None) -> None:
         )
     with _claimed(plan, manifest, share) as verdict:
         if verdict != "finished":
-            _edit(plan, plan.corpus.shards[share.index :: share.count], Executor(workers))
+            _edit(
+                plan, plan.corpus.shards[share.index :: share.count], Executor(workers, needs=Needs.of(job))
+            )
             plan.corpus.check_unchanged()
             say(
                 f"Part {share.index}/{share.count} is done. When all are, run: curate merge {plan.destination.shown}"

@@ -93,6 +93,8 @@ class EditPass(_Pass):
             SCORES: Chunk.of(bundle.placed_entries(scores_of(changes)), LEDGER_LAYOUT),
             REMOVED: chunk.edited(dropped, chunk.texts, dropped[:0], {}),
         }
+        for change in changes:
+            change.before.free_memory()
         if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
             tables[FIELDS] = fields_of(chunk)
         mirrored = []

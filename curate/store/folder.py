@@ -87,6 +87,7 @@ class RunFolder:
 
     def ledger_by_source(self) -> Iterator[pa.Table]:
         """The ledger in tables of one source each, within which a row's number is unique."""
+        self.check_ledger()
         for part in self.manifest.parts:
             yield from by_source(self.entries(part)).values()
 

@@ -71,3 +71,70 @@ def test_a_run_folder_is_an_input_but_not_its_own_output(ok, refused, corpora):
     assert "would overwrite the input" in refused(*RG, "out", "-o", "out", "--overwrite")
     ok(*RG, "out")
     assert corpora.output("out.rg-female") == corpora.output("out")
+
+
+MINE = (
+    "report.edits.reviewed.csv",
+    "plan-0.notes.parquet",
+    "data/part-0000000-0000.backup.parquet",
+    "data/part-1-2.parquet",
+    "edits/part-0000000-0000.csv",
+    ".download.7.partial",
+    "data/.mine.parquet.7.partial",
+    ".work/notes.txt",
+    ".work/done/notes.txt",
+    ".work/data/notes.txt",
+    ".work/locks/end-of-day",
+)
+
+
+def plant(folder, names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(b"mine")
+    return dict.fromkeys(names, b"mine")
+
+
+@pytest.mark.parametrize("first", [("dedup",), (*RG, "--shard", "0/2", "--seed", 1)])
+def test_files_named_like_a_runs_survive_overwrite(ok, corpora, tmp_path, first):
+    ok(*first, "in.parquet", "-o", "out")
+    mine = plant(tmp_path / "out", MINE)
+    ok(*RG, "in.parquet", "-o", "out", "--overwrite")
+    ok(*RG, "in.parquet", "-o", "out")
+    ok(*RG, "in.parquet", "-o", "fresh")
+    assert corpora.snapshot("out") == corpora.snapshot("fresh") | mine
+
+
+def test_a_first_run_leaves_what_its_work_folder_held(ok, refused, corpora, tmp_path):
+    mine = plant(tmp_path / "out", [".work/notes.txt", ".work/plan-0/notes.txt"])
+    assert "not written by a run" in refused("dedup", "in.parquet", "-o", "out")
+    ok(*RG, "in.parquet", "-o", "out")
+    assert corpora.snapshot("out").items() >= mine.items()
+
+
+def test_a_file_that_the_old_run_did_not_write_is_not_replaced(ok, refused, corpora, tmp_path):
+    ok(*RG, "in.parquet", "-o", "out")
+    mine = plant(tmp_path / "out", ["rejected.jsonl"])
+    assert "not written by a run" in refused(*RG, "in.parquet", "-o", "out", "--overwrite")
+    assert corpora.snapshot("out").items() >= mine.items()
+
+
+def test_a_report_and_a_grid_clear_only_the_earlier_reports_tables(ok, corpora, tmp_path):
+    mine = plant(tmp_path / "out", ["report.edits.reviewed.csv"])
+    ok("report", "in.parquet", "-o", "out", "--open-vocabulary")
+    assert "report.pmi.csv" in corpora.snapshot("out")
+    for _ in range(2):
+        ok("grid", "in.parquet", "--method", "rg", "--group", "female", "-o", "out", "--overwrite")
+    assert "report.pmi.csv" not in corpora.snapshot("out")
+    assert corpora.snapshot("out").items() >= mine.items()
+
+
+def test_convert_leaves_a_file_named_like_its_rejected_rows(ok, refused, corpora, tmp_path):
+    mine = plant(tmp_path, ["x.parquet.rejected.jsonl"])
+    ok("convert", "in.parquet", "-o", "x.parquet")
+    ok("convert", "in.parquet", "-o", "x.parquet", "--overwrite")
+    corpora.jsonl("odd.jsonl", [{"text": "a"}, {"text": 1}])
+    assert "not written by curate" in refused(
+        "convert", "odd.jsonl", "-o", "x.parquet", "--overwrite", "--on-error", "skip"
+    )
+    assert corpora.snapshot(".").items() >= mine.items()

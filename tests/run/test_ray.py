@@ -19,7 +19,7 @@ def test_nodes_act_as_the_driver_would_and_one_may_be_killed(ok, corpora, tmp_pa
         or subprocess.run(["unshare", "-n", "true"]).returncode
     ):
         pytest.skip("needs the right to make a network namespace")
-    command = ("rg", "--group", "female", corpora.shards(files=100, documents=10))
+    command = ("rg", "--group", "female", corpora.large_shards(files=100, documents=10))
     ok(*command, "-o", "local", "--workers", 1)
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory() as scratch:
