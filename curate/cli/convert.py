@@ -18,7 +18,8 @@ def convert(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .parquet or .jsonl[.gz|.bz2|.xz|.zst] file, or - for a pipe.",
+            help="A .parquet or .jsonl[.gz|.bz2|.xz|.zst] file, or - for a pipe. "
+            "For an input with several splits, put {split} in the name.",
         ),
     ] = "wiki.parquet",
     format: Annotated[

@@ -8,9 +8,9 @@ from pathlib import Path
 from curate.base.console import progress, say
 from curate.base.hashing import file_sha256, seeded_hash
 from curate.methods.sample import Sample
+from curate.repair.training_split import replay_for_training
 from curate.store.folder import RunFolder
 from curate.store.manifest import MANIFEST
-from curate.store.replay import replay
 from curate.study.blocks import Blocks, Packed, write_blocks
 from curate.study.held_out import HeldOut
 from curate.study.packing import Packer
@@ -41,7 +41,7 @@ def cut_blocks(start: Start, runs: Mapping[str, RunFolder], held_out: HeldOut, r
 def sample_of(run: RunFolder) -> Iterator[str]:
     """The start of the run's input, for learning a tokenizer."""
     left = _SAMPLE_CHARACTERS
-    for batch, _ in replay(run):
+    for batch, _ in replay_for_training(run):
         for doc in range(len(batch)):
             yield (text := batch.text(doc)[:left])
             if not (left := left - len(text)):
@@ -54,7 +54,7 @@ def _packed(
     packer = Packer(start.encode, start.framing.room, start.framing.boundary)
     documents = next(iter(runs.values())).report()["corpus"]["before"]["documents"]
     with progress("Tokenising documents", documents) as advance:
-        for replayed in zip(*map(replay, runs.values()), strict=True):
+        for replayed in zip(*map(replay_for_training, runs.values()), strict=True):
             batch, changes = replayed[0][0], {arm: own for arm, (_, own) in zip(runs, replayed, strict=True)}
             wanted = _wanted(batch, changes, start.recipe)
             docs = [doc for doc in wanted if not held_out.holds(batch.titles[doc], batch.text(doc))]

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from curate.base.errors import CurateError, suggest
 from curate.base.hashing import seeded_hash
-from curate.corpus.corpus import open_corpus
+from curate.repair.training_split import open_for_training, replay_for_training
 from curate.store.folder import RunFolder
-from curate.store.replay import replay
 from curate.text.change import Change
 from curate.text.sentences import split
 
@@ -47,7 +46,7 @@ def sides_of_files(
     sides = []
     for inputs in (wanted, unwanted):
         draw = _Draw(limit, seed)
-        for chunk in open_corpus(inputs, text_column=text_column).chunks():
+        for chunk in open_for_training(inputs, text_column).chunks():
             draw.add(chunk.texts.to_pylist())
         sides.append(draw.texts())
         if not sides[-1]:
@@ -65,7 +64,7 @@ def sides_of_labelled(
     unwanted: Sequence[str] = (),
 ) -> Sides:
     """Labels are compared as text, in any case. If only one side's are named, the other has the rest."""
-    corpus = open_corpus(inputs, text_column=text_column)
+    corpus = open_for_training(inputs, text_column)
     columns = {name.lower(): name for name in corpus.schema.names}
     if label_column.lower() not in columns:
         hint = suggest(label_column, corpus.schema.names[:30])
@@ -93,7 +92,7 @@ def sides_of_labelled(
 def sides_of_run(path: Path, limit: int, seed: int = 0) -> Sides:
     """The dropped sentences are unwanted. The wanted ones are kept sentences as like them as can be found."""
     dropped, scored, beside = (_Draw(limit, seed) for _ in range(3))
-    for _, changes in replay(RunFolder.open(path)):
+    for _, changes in replay_for_training(RunFolder.open(path)):
         for change in changes:
             dropped.add(_dropped(change))
             scored.add(_scored_and_kept(change))
