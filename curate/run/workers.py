@@ -15,7 +15,6 @@ from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from curate.base.errors import CurateError
-from curate.base.machine import usable_cores
 from curate.run.tuning import keep_freed_memory, keep_pandas_out, rare_collections
 
 Advance = Callable[[float], None]
@@ -40,10 +39,6 @@ class Workers(Protocol):
 
     def map(self, method: str, items: Iterable[Any], ahead: int) -> Iterator[Any]:
         """`worker.method(item)` for each item, in order, with at most `ahead` items handed out at a time."""
-
-
-def all_cores() -> int:
-    return usable_cores()
 
 
 def in_order(
