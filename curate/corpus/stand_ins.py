@@ -15,7 +15,7 @@ _POINTERS = (
 )
 _OTHERS = (
     (
-        rb"(?is)\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*){0,4}<(!doctype html|html[\s>]|head>)",
+        rb"(?is)\s*(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!doctype html|html[\s>]|head>)",
         "a web page",
         _DOWNLOAD,
     ),

@@ -42,6 +42,8 @@ def without_tags(source: str) -> str:
         if closer and name in ("sup", "sub"):
             pieces.append(f"{{{{{name}|1=")
             script_ends.add(closer.start())
+        elif name in ("sup", "sub") and not tag[1]:
+            pieces.append("^" if name == "sup" else "_")
         elif tag.start() in script_ends:
             pieces.append("}}")
         elif closer and (name == "nowiki" or name in _FORMULAS):

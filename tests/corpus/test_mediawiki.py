@@ -121,6 +121,7 @@ def test_markup_is_removed_and_prose_kept(wikitext, prose):
         ("{{val|6.02|e=23}}", "6.02×10²³"),
         ("{{val|1.2|0.3|e=-4|u=m|up=s}}", "(1.2±0.3)×10⁻⁴ m/s"),
         ("{{val|30000|u=C}}", "30000 C"),
+        ("10<sup>6 or 5{{%}}", "10^6 or 5%"),
         ("5{{e|24}}", "5×10²⁴"),
         ("10<sup>6</sup>, 10<sup>&minus;1.5</sup>, 2<sup>''n''</sup>", "10⁶, 10^(−1.5), 2^n"),
         ("4<sup>th</sup> 101<sub>2</sub> 2<sup>2<sup>5</sup></sup>", "4th 101₂ 2^(2⁵)"),

@@ -35,8 +35,8 @@ def _cells_in(line: str, separator: str = f"[{_DELIMITERS}]") -> list[str]:
 def _header_line(lines: list[str], wanted: str | None) -> int:
     """The line that names the text column, if all above it could be titles. Otherwise the first with cells."""
     cells = list(map(_cells_in, lines))
-    index, *later = [index for index, row in enumerate(cells) if text_candidates(row, wanted)] or [None]
-    if index is not None:
+    if found := [index for index, row in enumerate(cells) if text_candidates(row, wanted)]:
+        index, *later = found
         # A title such as "Content", right above a header of several columns.
         below = next((below for below in range(index + 1, len(cells)) if cells[below]), index)
         is_title = len(cells[index]) == 1 < len(cells[below]) and not text_candidates(cells[index], "text")
