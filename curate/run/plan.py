@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -61,15 +62,16 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
         )
     destination, kept = destination_of(job), kept_sentences(job.keep)
     check_runs_among(job.inputs)
-    corpus = open_corpus(
-        job.inputs,
-        text_column=job.text_column,
-        on_error=job.on_error,
-        encoding=job.encoding,
-        quoting=job.quoting,
-        split=not job.mirror,
-        recorded=follows.manifest.sources if follows else None,
-    )
+    with follows.reading_as_it_did() if follows and not job.encoding else nullcontext():
+        corpus = open_corpus(
+            job.inputs,
+            text_column=job.text_column,
+            on_error=job.on_error,
+            encoding=job.encoding,
+            quoting=job.quoting,
+            split=not job.mirror,
+            recorded=follows.manifest.sources if follows else None,
+        )
     if job.follows:
         check_unchanged(job.follows, corpus)
     destination = destination.holding(corpus.splits)
@@ -109,6 +111,7 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
                 "fingerprint": source.fingerprint,
                 "split": source.split,
                 "partition": list(map(list, source.partition)),
+                "quoted": source.style.quoted,
             }
             for source in corpus.sources
         ],

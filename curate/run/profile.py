@@ -82,7 +82,9 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     if not (options.open_vocabulary or options.detector):
         return report
     lexicon = lexicon_of(run.path, run.manifest)
-    subject = Subject(reopen_input(run), lexicon, options.workers, options.seed, run=run)
+    run.check_ledger()
+    with run.reading_as_it_did():
+        subject = Subject(reopen_input(run), lexicon, options.workers, options.seed, run=run)
     return _extras(subject, lexicon, options, run.manifest.steps)(report)
 
 

@@ -78,7 +78,8 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
 
 def _input(run: RunFolder) -> Iterator[Chunk]:
     run.check_ledger()
-    return reopen_input(run).chunks()
+    with run.reading_as_it_did():
+        return reopen_input(run).chunks()
 
 
 def _chosen(run: RunFolder, selection: Selection) -> Iterator[Entry]:

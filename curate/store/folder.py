@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,21 @@ class RunFolder:
                 f"The corpus of {self.path} has changed since the run, and does not match its ledger: {fault}. "
                 "Restore it, or make the run again with --overwrite."
             )
+
+    @contextmanager
+    def reading_as_it_did(self) -> Iterator[None]:
+        """Format 1 guessed how a text file was saved, and kept no note of its guess."""
+        try:
+            yield
+        except CurateError as error:
+            for option, example in (("encoding", "cp1252"), ("quoting", "csv")):
+                if self.manifest.format_version == 1 and f"--{option}" in str(error):
+                    raise CurateError(
+                        f"{self.path} was made by a release that guessed its input's {option} and did not "
+                        f'record it. Name it, as in "{option}": "{example}", '
+                        f'under "settings" in {self.path / MANIFEST}.'
+                    ) from error
+            raise
 
     def ledger_by_source(self) -> Iterator[pa.Table]:
         """The ledger in tables of one source each, within which a row's number is unique."""

@@ -2,15 +2,16 @@
 
 import hashlib
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from curate.base.console import warn
 from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.chunk import Chunk, as_strings, take
@@ -25,6 +26,8 @@ from curate.store.manifest import Part
 from curate.store.replay import reopen_input
 from curate.text.change import copy_id
 from curate.text.edit import splice
+
+_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
 
 
 def write_restored(run: RunFolder, output: str, overwrite: bool) -> int:
@@ -83,47 +86,64 @@ def check_restorable(run: RunFolder) -> None:
 
 
 def _check_without_checksums(run: RunFolder) -> None:
-    """Format 1: restoring checks ids, fields and rewrites; then come the report's count, and the input."""
-    size = Counter[str]()
-
-    def measured(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        for chunk in chunks:
-            size["bytes"] += sum(len(text.encode()) for text in chunk.texts.to_pylist() if text)
-            yield chunk
-
-    mine = _digests(measured(_restored(run)))
-    if size["bytes"] != run.report()["corpus"]["before"]["bytes"]:
+    """Format 1. Restoring checks the ids, fields and rewrites; the report and the input check the rest."""
+    mine, theirs = _digests(_as_reported(run, _restored(run))), _input_digests(run)
+    # With another number of rows, a file is read otherwise now, and says nothing of the corpus.
+    compared = [source for source in mine if source in theirs and theirs[source][0] == mine[source][0]]
+    if any(mine[source] != theirs[source] for source in compared):
         raise _mismatch(run)
-    # A dump's markup is stripped otherwise by each release.
-    sources, inputs = run.manifest.sources, run.manifest.inputs
-    if any(map(is_remote, inputs)) or any(source["format"] == "mediawiki" for source in sources):
-        return
-    try:
-        theirs = _digests(reopen_input(run).chunks())
-    except CurateError:
-        return
-    for source, (rows, digest) in theirs.items():
-        # With another number of rows, the file is read otherwise now, and says nothing of the corpus.
-        if source in mine and mine[source][0] == rows and mine[source][1] != digest:
+    if len(compared) < len(mine):
+        warn(f"{run.path} keeps no checksums, so its corpus was checked against its ledger and report alone.")
+
+
+def _as_reported(run: RunFolder, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """The restored text must have the size that the report counted, and the passages that it quotes."""
+    report, size = run.report(), 0
+    quoted: dict[str, set[tuple[int, str]]] = defaultdict(set)
+    for pool in ("random", "surest", "doubtful"):
+        for sample in report["tally"]["samples"].get(f"steps/0/{pool}", ()):
+            if sample.get("whole", True):
+                passage = sample.get("lead", "") + sample["text"] + sample.get("trail", "")
+                quoted[sample["source"]].add((sample["row"], passage))
+    for chunk in chunks:
+        texts = dict(zip(chunk.rows.tolist(), chunk.texts.fill_null("").to_pylist(), strict=True))
+        size += sum(len(text.encode()) for text in texts.values())
+        if any(row in texts and _bare(own) not in _bare(texts[row]) for row, own in quoted[chunk.source]):
             raise _mismatch(run)
+        yield chunk
+    if size != report["corpus"]["before"]["bytes"]:
+        raise _mismatch(run)
+
+
+def _input_digests(run: RunFolder) -> dict[str, tuple[int, bytes]]:
+    """None if the input is gone, changed or remote, or a dump, whose markup each release strips otherwise."""
+    sources, inputs = run.manifest.sources, run.manifest.inputs
+    if not any(map(is_remote, inputs)) and all(source["format"] != "mediawiki" for source in sources):
+        with suppress(CurateError):
+            return _digests(reopen_input(run).chunks())
+    return {}
+
+
+def _bare(text: str) -> bytes:
+    """Its ASCII letters and digits, which no encoding or quoting changes."""
+    return text.encode(errors="ignore").translate(None, _NOT_ALPHANUMERIC)
 
 
 def _digests(chunks: Iterable[Chunk]) -> dict[str, tuple[int, bytes]]:
-    """Each source's rows, and a hash of their letters and digits in ASCII: no encoding or quoting changes those."""
-    others = bytes(code for code in range(256) if not bytes([code]).isalnum())
+    """Each source's number of rows, and a hash of their texts."""
     found = {}
     for source, own in groupby(chunks, lambda chunk: chunk.source):
         rows, digest = 0, hashlib.sha256()
         for chunk in own:
             rows += len(chunk)
             for text in chunk.texts.to_pylist():
-                digest.update((text or "").encode().translate(None, others) + b"\n")
+                digest.update(_bare(text or "") + b"\n")
         found[source] = rows, digest.digest()
     return found
 
 
 def _restored(run: RunFolder) -> Iterator[Chunk]:
-    output = _Rows(run, (table for file in run.corpus_files() for table in _tables(file, run)))
+    output = _Rows(run, _tables(run))
     for part in run.manifest.parts:
         yield from _restored_part(run, part, output)
     output.expect_end()
@@ -211,16 +231,17 @@ def _reverted(text: str, entries: Sequence[Entry], run: RunFolder) -> str:
     return text
 
 
-def _tables(file: Path, run: RunFolder) -> Iterator[pa.Table]:
-    # A mirror is saved as its input was.
-    saved = run.manifest.settings if run.manifest.output.kind == "mirror" else {}
-    corpus = open_corpus(
-        [file],
-        text_column=run.manifest.text_column,
-        encoding=saved.get("encoding"),
-        quoting=saved.get("quoting"),
-    )
-    return (chunk.table for chunk in corpus.chunks())
+def _tables(run: RunFolder) -> Iterator[pa.Table]:
+    manifest = run.manifest
+    for number, file in enumerate(run.corpus_files()):
+        encoding = quoting = None
+        # A mirror is saved as its input was, though its edited text may suggest another quoting.
+        if manifest.output.kind == "mirror":
+            encoding, quoted = manifest.settings.get("encoding"), manifest.sources[number].get("quoted")
+            quoting = manifest.settings.get("quoting") if quoted is None else "csv" if quoted else "none"
+        with run.reading_as_it_did():
+            corpus = open_corpus([file], text_column=manifest.text_column, encoding=encoding, quoting=quoting)
+        yield from (chunk.table for chunk in corpus.chunks())
 
 
 def _as_one(tables: list[pa.Table], schema: pa.Schema, run: RunFolder) -> pa.Table:

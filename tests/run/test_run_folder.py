@@ -179,3 +179,24 @@ def test_a_pipe_carries_data_alone_and_can_be_undone_from_a_folder(cli_process, 
     ok("undo", "out", "-o", "back.jsonl")
     assert corpora.lines("back.jsonl") == rows
     assert "pipe" in cli_process("dedup", "-", "-o", "-", input=piped).err
+
+
+def test_undo_reads_a_mirror_with_the_quoting_of_its_input(ok, corpora, tmp_path):
+    (tmp_path / "a.tsv").write_text('n\ttext\n1\t"Go home." She left.\n', encoding="utf-8")
+    ok(*RG, "a.tsv", "--mirror", "-o", "out")
+    assert (tmp_path / "out/data/a.tsv").read_bytes() == b'n\ttext\n1\t"Go home."\n'
+    ok("undo", "out", "-o", "back.jsonl")
+    assert corpora.lines("back.jsonl") == [{"n": "1", "text": '"Go home." She left.'}]
+
+
+def test_the_marks_of_several_files_all_count(ok, corpora, tmp_path):
+    corpora.parquet("in.parquet", ["She won. She lost. She left."])
+    for name, text in (("a.json", "She won."), ("b.json", "She left.")):
+        corpora.jsonl(name, [{"format_version": 1, "marks": [{"text": text, "wrong": True}]}])
+    ok(*RG, "in.parquet", "--keep", "a.json", "--keep", "b.json", "-o", "out")
+    assert corpora.output("out") == ["She won. She left."]
+    for keep, left in (('["a.json", "b.json"]', "She won. She left."), ('"a.json"', "She won.")):
+        recipe = f'keep = {keep}\n[[steps]]\nmethod = "rg"\ngroup = "female"\n'
+        (tmp_path / "recipe.toml").write_text(recipe, encoding="utf-8")
+        ok("run", "recipe.toml", "in.parquet", "-o", "out", "--overwrite")
+        assert corpora.output("out") == [left]
