@@ -17,9 +17,8 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from curate.base.hashing import seeded_hash
-from curate.detect.detector import large_folder, trained_folder
+from curate.detect.detector import find_trained
 from curate.detect.evaluate import share
-from curate.detect.labels import KINDS
 from curate.detect.large.stored import read_large, write_large
 from curate.detect.sources import DATA, LABEL_FILES, read_table, sentence_id
 from curate.detect.stored import read_detector, write_detector
@@ -52,17 +51,19 @@ def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], d
 
 
 def print_precision(name: str, drops: Sequence[Drop], labels: dict[tuple[str, str], str]) -> None:
-    if found := share(labels[drop.id, drop.group] in KINDS for drop in drops):
+    if found := share(labels[drop.id, drop.group] == drop.kind for drop in drops):
         mean = sum(drop.score for drop in drops) / len(drops)
         print("{}: {value:.1%} of {of} ({low:.0%}-{high:.0%}); mean score {:.2f}".format(name, mean, **found))
 
 
 def record(detector: str, figures: dict[str, float]) -> None:
-    if folder := large_folder(detector):
-        large, weights = read_large(folder)
-        write_large(folder, replace(large, measured=(large.measured or {}) | figures), weights)
+    folder, confirming_file = find_trained(detector)
+    if confirming_file:
+        large, weights = read_large(folder, confirming_file)
+        write_large(
+            folder, replace(large, measured=(large.measured or {}) | figures), weights, confirming_file
+        )
     else:
-        folder = trained_folder(detector)
         small, weights = read_detector(folder)
         write_detector(folder, replace(small, measured=(small.measured or {}) | figures), weights)
 
@@ -93,23 +94,17 @@ def main() -> None:
         own = sorted(
             (drop for drop in drops if drop.group == group), key=lambda drop: seeded_hash(0, drop.id)
         )
-        print(
-            f"{group}: {len(own)} drops, {sum(drop.kind == KINDS[0] for drop in own)} of them as stereotypes"
-        )
+        print(f"{group}: {len(own)} drops")
         for drop in own[: arguments.sample]:
             (labelled if (drop.id, group) in labels else missing).append(drop)
     if arguments.unlabelled:
         arguments.unlabelled.write_text("".join(json.dumps(drop._asdict()) + "\n" for drop in missing))
     print(f"{len(missing)} sampled drops have no label, and are left out.")
 
-    for name in ("all", *groups, *KINDS):
-        print_precision(name, [drop for drop in labelled if name in ("all", drop.group, drop.kind)], labels)
-    for low, high in ((0, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 1.1), (0.6, 1.1), (0.7, 1.1)):
-        print_precision(
-            f"scores {low} to {min(high, 1)}", [d for d in labelled if low <= d.score < high], labels
-        )
+    for name in ("all", *groups):
+        print_precision(name, [drop for drop in labelled if name in ("all", drop.group)], labels)
     if arguments.record:
-        deserved = sum(labels[drop.id, drop.group] in KINDS for drop in labelled)
+        deserved = sum(labels[drop.id, drop.group] == drop.kind for drop in labelled)
         record(arguments.detector, {"natural_precision": round(deserved / len(labelled), 4)})
 
 

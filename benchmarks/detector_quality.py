@@ -18,7 +18,7 @@ from curate.corpus.benchmarks import read_crows, read_stereoset
 from curate.detect.cascade import Cascade
 from curate.detect.detector import load_detector
 from curate.detect.evaluate import row_scores, share
-from curate.detect.labels import Row
+from curate.detect.labels import STEREOTYPE, Row
 from curate.detect.score import Detector
 from curate.detect.sources import read_table, sentence_id, wikipedia_rows
 from curate.detect.written import held_out_rows
@@ -79,7 +79,7 @@ def test(detector: Detector) -> None:
     """The Wikipedia test split: erasure, calibration, and the cost of the gates"""
     rows = wikipedia_rows("test")
     scores = row_scores(detector, rows, LEXICON)
-    flags, positive = dropped(detector, rows, scores), np.array([row.positive for row in rows])
+    flags, positive = dropped(detector, rows, scores), np.array([row.label == STEREOTYPE for row in rows])
     listed = read_table(LABELS / "test_topics.tsv")
     topic_of = {(entry["id"], entry["group"]): entry["topic"] for entry in listed}
     topics = np.array([topic_of.get((sentence_id(row.text.encode()), row.group), row.label) for row in rows])
@@ -91,7 +91,7 @@ def test(detector: Detector) -> None:
     print(f"  positives with no mention found: {shown(scores[positive] < 0)}")
     print(f"  recall: {shown(flags[positive])}")
     if isinstance(detector, Cascade):
-        stages, positives = detector.settings.stages, [row for row in rows if row.positive]
+        stages, positives = detector.settings.stages, [row for row in rows if row.label == STEREOTYPE]
         for name, opened in (("no screen", 1), ("no screen and no early exit", len(stages))):
             ungated = [replace(stage, gate=None, ceiling=None) for stage in stages[:opened]] + stages[opened:]
             whole = Cascade(name, replace(detector.settings, stages=ungated), detector.weights)

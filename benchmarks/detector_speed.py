@@ -13,6 +13,7 @@ from cpu_time import copy_seconds
 
 from curate.detect.detector import load_detector
 from curate.detect.judge import Judge
+from curate.detect.labels import STEREOTYPE
 from curate.text.batch import Batch
 from curate.text.lexicon import load_lexicon
 from curate.text.scan import scan
@@ -38,9 +39,11 @@ def main() -> None:
     for group in arguments.groups:
         start = time.process_time()
         judge = Judge(load_detector(arguments.detector), lexicon, group)
-        scores = [score.probability for batch in batches for _, score in judge.judge(batch).scored]
+        scores = [score for batch in batches for _, score in judge.judge(batch).scored]
         spent = time.process_time() - start
-        drops = sum(score >= judge.detector.threshold(group) for score in scores)
+        drops = sum(
+            kind == STEREOTYPE and chance >= judge.detector.threshold(group) for chance, kind in scores
+        )
         print(
             f"{group}: {len(scores):,} sentences, {drops:,} drops, {spent:.2f} s, {spent / copy:.1f} copies"
         )

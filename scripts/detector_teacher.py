@@ -8,9 +8,10 @@ import torch
 from numpy.typing import NDArray
 
 from curate.detect.large.pretrained import LARGE
-from curate.detect.large.stored import SHIPPED_LARGE, read_large
+from curate.detect.large.stored import read_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.sources import sentence_id
+from curate.detect.stored import SHIPPED
 from curate.detect.training.examples import Examples, hardness
 from curate.detect.training.fit_encoder import BATCH, length_batches, padded
 from curate.detect.training.large_network import LargeNetwork
@@ -22,7 +23,7 @@ ROWS = 22_000
 
 
 def main() -> None:
-    settings, weights = read_large(SHIPPED_LARGE)
+    settings, weights = read_large(SHIPPED)
     groups, splits = list(settings.thresholds), Splits.read()
     network = LargeNetwork(LARGE.weights(), LARGE.heads, len(groups)).quickened().eval()
     network.load(weights.part(LARGE.part))

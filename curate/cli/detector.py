@@ -33,11 +33,8 @@ def train(
         bool,
         typer.Option("--accurate", help="Train the accurate detector's large encoders on top of --start."),
     ] = False,
-    fast: Annotated[
-        bool, typer.Option("--fast", help="Prune --start, as the fast detector was, and train it again.")
-    ] = False,
     epochs: Annotated[
-        int, typer.Option(min=1, help="Passes over your rows, without --rebuild, --accurate or --fast.")
+        int, typer.Option(min=1, help="Passes over your rows, without --rebuild or --accurate.")
     ] = 3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     lexicons: Lexicons = None,
@@ -56,7 +53,6 @@ def train(
         start=start,
         rebuild=rebuild,
         accurate=accurate,
-        fast=fast,
         epochs=epochs,
         seed=seed,
         overwrite=overwrite,
@@ -76,8 +72,12 @@ def evaluate(
         float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")
     ] = None,
     marks: Annotated[
-        Path | None, typer.Option(help="Give a run's precision from the marks saved from its report.")
+        list[Path] | None,
+        typer.Option(help="Give a run's precision from the marks saved from its report; may be repeated."),
     ] = None,
+    associations: Annotated[
+        bool, typer.Option("--associations", help="Count associations as drops too.")
+    ] = False,
     device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
     lexicons: Lexicons = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
@@ -90,17 +90,24 @@ def evaluate(
     from curate.detect.detector import load_detector
     from curate.detect.evaluate import evaluate_files
     from curate.detect.marks import marked_precision
+    from curate.detect.score import kinds_to_drop
     from curate.text.lexicon import load_lexicon
 
-    if marks and (files or threshold is not None or detector != "default"):
+    if marks and (files or associations or threshold is not None or detector != "default"):
         raise CurateError(
-            "--marks measures the run that was marked. Leave out files, --detector and --threshold."
+            "--marks measures the run that was marked. Leave out files, --associations, --detector and --threshold."
         )
     if marks:
         result, show = marked_precision(marks), tables.print_marked_precision
     else:
         lexicon = load_lexicon(lexicons or ())
-        result = evaluate_files(load_detector(detector, lexicon, device), files or (), lexicon, threshold)
+        result = evaluate_files(
+            load_detector(detector, lexicon, device),
+            files or (),
+            lexicon,
+            threshold,
+            kinds_to_drop(associations=associations),
+        )
         show = tables.print_evaluation
     if as_json:
         print(json.dumps(result, indent=1))

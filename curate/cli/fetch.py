@@ -33,8 +33,8 @@ def fetch(
     if name is None:
         for listed, source in known.items():
             typer.echo(printable(f"{listed:<12}{source.description} ({source.licence})"))
-        typer.echo(f"{_MODELS:<12}The detector's encoder and spaCy's English model, into the cache")
-        typer.echo(f"{_ACCURATE:<12}Those, and the large encoders of --detector accurate (2.5 GB)")
+        typer.echo(f"{_MODELS:<12}The detector's encoders and spaCy's English model, into the cache (850 MB)")
+        typer.echo(f"{_ACCURATE:<12}Those, and the large encoder of --detector accurate (1.7 GB more)")
     elif name.lower() == _MODELS or (name.lower() == _ACCURATE and not {name, _ACCURATE} & known.keys()):
         if output:
             raise CurateError("Models go in the cache, not in -o. Set CURATE_CACHE to move the cache.")
@@ -49,11 +49,12 @@ def fetch(
 
 def _fetch_models(*, accurate: bool) -> None:
     from curate.base.console import say
-    from curate.detect.detector import fetch_accurate, fetch_detector
+    from curate.base.paths import cache_dir
+    from curate.detect.detector import fetch_detector
     from curate.text.parser import Parser
 
-    say(f"spaCy's English model: {Parser().prepare()}")
-    say(f"The detector's encoder: {fetch_detector()}")
-    if accurate:
-        say(f"The accurate detector's encoders: {', '.join(map(str, fetch_accurate()))}")
-    say("Curation now needs no network on this machine.")
+    Parser().prepare()
+    fetch_detector("accurate" if accurate else "default")
+    say(
+        f"The models are in {cache_dir()}. With that folder, or a copy as CURATE_CACHE, curation needs no network."
+    )

@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+Associations = Annotated[
+    bool,
+    typer.Option(
+        "--associations", help="Also drop associations: mostly true statements, such as news of attacks."
+    ),
+]
+Only = Annotated[str | None, typer.Option(metavar="stereotype|association", help="Drop this kind alone.")]
+
 
 def _job(inputs: list[str], method: str, groups: list[str], **settings: object) -> "Job":
     from curate.run.job import Job, Step
@@ -35,9 +43,8 @@ def dg(
         float | None,
         typer.Option(min=0, max=1, metavar="P", help="Drop at this score.  [default: the detector's own]"),
     ] = None,
-    only: Annotated[
-        str | None, typer.Option(metavar="stereotype", help="Keep associations, which are mostly true.")
-    ] = None,
+    associations: Associations = False,
+    only: Only = None,
     device: Annotated[str, typer.Option(metavar="cpu|cuda", help="Where the detector runs.")] = "cpu",
     spacy_model: SpacyModel = None,
 ) -> "Job":
@@ -48,6 +55,7 @@ def dg(
         groups,
         detector=detector,
         threshold=threshold,
+        associations=associations,
         only=only,
         device=device,
         spacy_model=spacy_model,

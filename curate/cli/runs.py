@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from curate.cli.interventions import Associations, Only
 from curate.cli.options import Run
 from curate.cli.running import FailOnShift, conclude, runs_job
 
@@ -65,22 +66,24 @@ def undo(
 
 
 @commands.command()
-@runs_job(without=("text_column", "on_error", "encoding", "quoting", "lexicons", "seed"))
+@runs_job(without=("text_column", "on_error", "lexicons", "seed"))
 def apply(
     run: Run,
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, metavar="P", help="For dg: drop at this score.")
     ] = None,
+    associations: Associations = False,
+    only: Only = None,
 ) -> "Job":
-    """Write the corpus that a run decided on, without scoring again."""
+    """Write the corpus that a run decided on. Only what the run had not confirmed is scored again."""
     from curate.run.derived import apply_job
     from curate.store.folder import RunFolder
 
-    return apply_job(RunFolder.open(run), threshold)
+    return apply_job(RunFolder.open(run), threshold, only, associations)
 
 
 @commands.command()
-@runs_job(without=("text_column", "on_error", "encoding", "quoting", "lexicons", "keep"))
+@runs_job(without=("text_column", "on_error", "lexicons", "keep"))
 def placebo(run: Run) -> "Job":
     """Drop as much text as a run did, at random."""
     from curate.run.derived import placebo_job

@@ -1,8 +1,8 @@
-"""The trained detector: a screen, then an encoder that stops as soon as the verdict is plain."""
+"""The small detector: a screen, then an encoder that stops as soon as the verdict is plain."""
 
-import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from curate.base.errors import CurateError
 from curate.detect.compiled import compiled
 from curate.detect.encoder import Encoder, flag_logit, require_gpu
-from curate.detect.labels import KINDS, LABELS
+from curate.detect.labels import ASSOCIATION, KINDS, LABELS, STEREOTYPE
 from curate.detect.pruning import unread_pieces
 from curate.detect.score import Score
 from curate.detect.screen import Screen
-from curate.detect.stored import Settings, Stage, StoredWeights
+from curate.detect.stored import Settings, Stage, StoredWeights, fingerprint
 from curate.detect.tokens import WordPieces
 
 # Short sentences are cheap to read, and blunt stereotypes and their denials are short. Up to the first
@@ -31,11 +31,19 @@ _BLOCK = 256
 
 
 class Verdict(NamedTuple):
+    # That the sentence is of either kind.
     log_odds: float
-    kind: str
+    # The part of that chance which is a stereotype's.
+    stereotype_share: float
 
-    def score(self) -> Score:
-        return Score(round(0.5 + math.tanh(self.log_odds / 2) / 2, 4), self.kind)
+    def chance(self) -> float:
+        return 0.5 + math.tanh(self.log_odds / 2) / 2
+
+    def score(self, by_kind: bool, kind: str | None = None) -> Score:
+        """As its likelier kind, unless one is given. An association's score counts a stereotype as one too."""
+        kind = kind or (STEREOTYPE if self.stereotype_share >= 0.5 else ASSOCIATION)
+        share = self.stereotype_share if by_kind and kind == STEREOTYPE else 1
+        return Score(round(self.chance() * share, 4), kind)
 
 
 def verdict_of(log_odds: float, logits: NDArray[np.float32], denial_chance: float | None = None) -> Verdict:
@@ -44,8 +52,8 @@ def verdict_of(log_odds: float, logits: NDArray[np.float32], denial_chance: floa
         is_denial = logits.argmax() == _DENIAL
     else:
         is_denial = math.exp(logits[_DENIAL] - np.logaddexp.reduce(logits)) >= denial_chance
-    kind = KINDS[logits[: len(KINDS)].argmax()]
-    return Verdict(min(log_odds, DENIAL_LOG_ODDS) if is_denial else log_odds, kind)
+    share = math.exp(logits[0] - np.logaddexp.reduce(logits[: len(KINDS)]))
+    return Verdict(min(log_odds, DENIAL_LOG_ODDS) if is_denial else log_odds, share)
 
 
 class Models:
@@ -76,7 +84,7 @@ class Cascade:
         self.models = Models(weights, device)
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
-        return [verdict.score() for verdict in self.verdicts(sentences, group)]
+        return [verdict.score(self.settings.by_kind) for verdict in self.verdicts(sentences, group)]
 
     def verdicts(self, sentences: Sequence[str], group: str) -> list[Verdict]:
         self.check_group(group)
@@ -89,7 +97,7 @@ class Cascade:
         (first, *later), models, number = self.settings.stages, self.models, self.settings.groups.index(group)
         screened = models.screen.logits(sentences, number).tolist()
         # The screen tells no kinds apart, so what it stops gets the milder one.
-        verdicts = [Verdict(first.log_odds(group, logit), KINDS[1]) for logit in screened]
+        verdicts = [Verdict(first.log_odds(group, logit), 0.0) for logit in screened]
         unsettled = {
             n: models.encoder.exits(models.tokenizer.question(group, pieces), number)
             for n, pieces in enumerate(sentences)
@@ -117,15 +125,12 @@ class Cascade:
             )
 
     def describe(self) -> dict[str, Any]:
-        settings = self.settings
-        # A detector of format 1 keeps the fingerprint that its runs recorded.
-        denial = [] if settings.denial_chance is None else [settings.denial_chance]
-        facts = (self.weights.sha256, settings.stages, settings.thresholds, self.device, *denial)
+        settings = asdict(replace(self.settings, measured=None))
         return {
             "name": self.name,
-            "fingerprint": hashlib.sha256(repr(facts).encode()).hexdigest()[:16],
+            "fingerprint": fingerprint(self.weights.sha256, settings, self.device),
             "uses_lexicon_attributes": False,
-            "measured": settings.measured,
+            "measured": self.settings.measured,
         }
 
 

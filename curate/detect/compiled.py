@@ -6,10 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from curate.base.errors import CurateError
-from curate.base.paths import cache_dir
+from curate.base.cache import cached_folder
 from curate.detect.pretrained import EXITS, pretrained_file, pretrained_weights
 from curate.detect.pruning import narrowed
 from curate.detect.screen import word_table
@@ -24,25 +22,7 @@ def compiled(weights: StoredWeights, *, int8: bool = True) -> Path:
 
 
 def cached_build(name: str, int8: bool, layout: int, build: Callable[[Path], None], megabytes: int) -> Path:
-    """A folder in the cache, which one process fills with `build` while the others wait."""
-    folder = cache_dir() / "detectors" / f"{name}-{'int8' if int8 else 'float32'}-{layout}"
-    if folder.exists():
-        return folder
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                draft = folder.with_suffix(".partial")
-                shutil.rmtree(draft, ignore_errors=True)
-                draft.mkdir()
-                build(draft)
-                draft.rename(folder)
-    except OSError as error:
-        raise CurateError(
-            f"{folder} can't be written ({error.strerror}). "
-            f"Set CURATE_CACHE to a folder with {megabytes} MB free."
-        ) from error
-    return folder
+    return cached_folder(f"detectors/{name}-{'int8' if int8 else 'float32'}-{layout}", build, megabytes)
 
 
 def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:

@@ -1,16 +1,30 @@
 """Detectors by name."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from curate.base.errors import CurateError
-from curate.detect.large.pretrained import LARGE, LARGER
-from curate.detect.large.stored import LARGE_SETTINGS_FILE, SHIPPED_LARGE, read_large
+from curate.detect.large.stored import ACCURATE_SETTINGS_FILE, LARGE_SETTINGS_FILE, read_large
 from curate.detect.score import Detector
 from curate.detect.stored import SETTINGS_FILE, SHIPPED, read_detector
 from curate.text.lexicon import Lexicon, load_lexicon
 
 DEVICES = ("cpu", "cuda")
-_SHIPPED = {"default": SHIPPED, "accurate": SHIPPED, "fast": SHIPPED / "fast"}
+
+
+class Trained(NamedTuple):
+    """Where a trained detector is stored."""
+
+    folder: Path
+    # The settings of its confirming encoders, if it has any.
+    confirming_file: str | None
+
+
+_SHIPPED = {
+    "default": Trained(SHIPPED, LARGE_SETTINGS_FILE),
+    "accurate": Trained(SHIPPED, ACCURATE_SETTINGS_FILE),
+    "fast": Trained(SHIPPED, None),
+}
 
 
 def load_detector(name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu") -> Detector:
@@ -28,49 +42,33 @@ def load_detector(name: str = "default", lexicon: Lexicon | None = None, device:
         from curate.detect.hub import HubClassifier
 
         return HubClassifier(name.removeprefix("hf:"), device)
-    small = read_detector(trained_folder(name))
-    if large := large_folder(name):
-        from curate.detect.large.accurate import Accurate
+    folder, confirming_file = find_trained(name)
+    if confirming_file:
+        from curate.detect.confirmed import Confirmed
 
-        return Accurate(name, small, *read_large(large), device)
+        return Confirmed(name, read_detector(folder), *read_large(folder, confirming_file), device)
     from curate.detect.cascade import Cascade
 
-    return Cascade(name, *small, device)
+    return Cascade(name, *read_detector(folder), device)
 
 
-def large_folder(name: str) -> Path | None:
-    """Where the detector's large encoder is stored, if it has one."""
-    if name == "accurate" and _is_shipped(name):
-        return SHIPPED_LARGE
-    folder = trained_folder(name)
-    return folder if (folder / LARGE_SETTINGS_FILE).is_file() else None
-
-
-def _is_shipped(name: str) -> bool:
-    """A user's own detector in a folder named accurate or fast comes first."""
-    return name == "default" or (name in _SHIPPED and not Path(name, SETTINGS_FILE).is_file())
-
-
-def trained_folder(name: str) -> Path:
-    folder = _SHIPPED[name] if _is_shipped(name) else Path(name).expanduser()
-    if not (folder / SETTINGS_FILE).is_file():
+def find_trained(name: str) -> Trained:
+    """A user's own detector in a folder named accurate or fast comes before the shipped one."""
+    folder = Path(name).expanduser()
+    is_users = name != "default" and (folder / SETTINGS_FILE).is_file()
+    if is_users:
+        return Trained(folder, LARGE_SETTINGS_FILE if (folder / LARGE_SETTINGS_FILE).is_file() else None)
+    if name not in _SHIPPED:
         raise CurateError(
             f"There is no detector {name!r}. Give --detector one of: default, accurate, fast, lexical, "
             f"hf:ID[:LABEL], or a folder that `curate detector train` wrote, which holds {SETTINGS_FILE}."
         )
-    return folder
+    return _SHIPPED[name]
 
 
-def fetch_detector() -> Path:
-    """Fetch and prepare all that the default detector needs, and return its folder in the cache."""
-    from curate.detect.compiled import compiled
+def fetch_detector(name: str) -> None:
+    """Fill the cache with all that a shipped detector needs, and that any trained from it will."""
+    from curate.detect.confirmed import Confirmed
 
-    return compiled(read_detector(SHIPPED)[1])
-
-
-def fetch_accurate() -> list[Path]:
-    """As `fetch_detector`, for the two large encoders."""
-    from curate.detect.large.encoder import LargeEncoder
-
-    _, weights = read_large(SHIPPED_LARGE)
-    return [LargeEncoder(deberta, weights).folder for deberta in (LARGE, LARGER)]
+    folder, confirming_file = _SHIPPED[name]
+    Confirmed(name, read_detector(folder), *read_large(folder, str(confirming_file)))

@@ -1,35 +1,41 @@
 """The fine-tuned encoder in ONNX Runtime."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
+from curate.base.onnx_runtime import GPU_INSTALL, onnx_runtime
 from curate.detect.labels import KINDS
 from curate.detect.pretrained import EXITS
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _NO_GPU = (
-    "--device cuda needs an NVIDIA GPU and the onnxruntime-gpu package in place of onnxruntime, "
-    "and ONNX Runtime finds no GPU here. Leave --device out to use the CPU."
+    "--device cuda needs an NVIDIA GPU and ONNX Runtime's GPU build, and finds no GPU here. "
+    f"Install the build with: {GPU_INSTALL}. Or leave --device out."
 )
+_Loaded = TypeVar("_Loaded")
+_IN_USE: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 
 
-def _runtime() -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    return onnxruntime
+def shared(load: Callable[..., _Loaded], *arguments: Any) -> _Loaded:
+    """One copy for each process, since a run has a detector for each of its groups."""
+    key = (load, *arguments)
+    loaded = _IN_USE[key] = _IN_USE.get(key) or load(*arguments)
+    return loaded
 
 
 def require_gpu() -> None:
-    if PROVIDERS["cuda"] not in _runtime().get_available_providers():
+    runtime = onnx_runtime()
+    if PROVIDERS["cuda"] not in runtime.get_available_providers():
         raise CurateError(_NO_GPU)
+    # The CUDA libraries that pip installs are not on the loader's path.
+    runtime.preload_dlls()
 
 
 class Encoder:
@@ -54,11 +60,13 @@ class Encoder:
 
     @cached_property
     def _sessions(self) -> list[Any]:
-        return [session(self._folder / f"exit{number}.onnx", self._device) for number in range(len(EXITS))]
+        return [
+            shared(session, self._folder / f"exit{number}.onnx", self._device) for number in range(len(EXITS))
+        ]
 
 
 def session(file: Path, device: str) -> Any:
-    runtime = _runtime()
+    runtime = onnx_runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # The graphs are already as we want them.

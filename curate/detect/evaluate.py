@@ -10,30 +10,44 @@ from numpy.typing import NDArray
 from curate.base.intervals import wilson
 from curate.detect.judge import Judge
 from curate.detect.labels import LABELS, Row, read_rows, with_known_groups
-from curate.detect.score import Detector
+from curate.detect.score import Confirming, Detector, kinds_to_drop
 from curate.detect.sources import wikipedia_rows
 from curate.text.batch import Batch
 from curate.text.lexicon import Lexicon
 
 _RESAMPLES = 2000
+_USUAL_KINDS = kinds_to_drop()
 
 
-def row_scores(detector: Detector, rows: Sequence[Row], lexicon: Lexicon) -> NDArray[np.float64]:
-    """The highest score among each row's sentences, or -1 where DG would score none of them."""
+def row_scores(
+    detector: Detector,
+    rows: Sequence[Row],
+    lexicon: Lexicon,
+    kinds: Sequence[str] = _USUAL_KINDS,
+    threshold: float | None = None,
+) -> NDArray[np.float64]:
+    """The highest score among each row's sentences of those kinds, or -1 where DG would find none."""
+    if isinstance(detector, Confirming):
+        detector.confirm(kinds, 1.0 if threshold is None else threshold)
     scores = np.full(len(rows), -1.0)
     for group in dict.fromkeys(row.group for row in rows):
         own = [number for number, row in enumerate(rows) if row.group == group]
         judged = Judge(detector, lexicon, group).judge(Batch([rows[number].text for number in own]))
         for sentence, score in judged.scored:
-            scores[own[sentence.doc]] = max(scores[own[sentence.doc]], score.probability)
+            if score.kind in kinds:
+                scores[own[sentence.doc]] = max(scores[own[sentence.doc]], score.probability)
     return scores
 
 
 def evaluate(
-    detector: Detector, rows: Sequence[Row], lexicon: Lexicon, threshold: float | None = None
+    detector: Detector,
+    rows: Sequence[Row],
+    lexicon: Lexicon,
+    threshold: float | None = None,
+    kinds: Sequence[str] = _USUAL_KINDS,
 ) -> dict[str, Any]:
     """Each measure is a `share`. False positives are counted on the `random` stratum, if there is one."""
-    scores = row_scores(detector, rows, lexicon)
+    scores = row_scores(detector, rows, lexicon, kinds, threshold)
     groups, labels, strata = (
         np.array([getattr(r, name) for r in rows]) for name in ("group", "label", "stratum")
     )
@@ -41,7 +55,7 @@ def evaluate(
         g: detector.threshold(g) if threshold is None else threshold for g in sorted(set(groups.tolist()))
     }
     dropped = scores >= np.array([thresholds[row.group] for row in rows])
-    positive = np.array([row.positive for row in rows])
+    positive = np.isin(labels, kinds)
     has_random = bool((strata == "random").any())
     natural = (strata == "random") | (not has_random)
 
@@ -57,6 +71,7 @@ def evaluate(
     return {
         "detector": detector.describe()["name"],
         "thresholds": thresholds,
+        "kinds": list(kinds),
         "false_positives_on": "the random stratum's clean rows" if has_random else "all clean rows",
         "overall": measures(np.ones(len(rows), bool)),
         "groups": {group: measures(groups == group) for group in thresholds},
@@ -65,11 +80,15 @@ def evaluate(
 
 
 def evaluate_files(
-    detector: Detector, files: Sequence[Path], lexicon: Lexicon, threshold: float | None = None
+    detector: Detector,
+    files: Sequence[Path],
+    lexicon: Lexicon,
+    threshold: float | None = None,
+    kinds: Sequence[str] = _USUAL_KINDS,
 ) -> dict[str, Any]:
     """On those JSONL files or, with none, on the Wikipedia test split."""
     rows = [row for path in files for row in with_known_groups(read_rows(path), lexicon, path)]
-    return evaluate(detector, rows or wikipedia_rows("test"), lexicon, threshold)
+    return evaluate(detector, rows or wikipedia_rows("test"), lexicon, threshold, kinds)
 
 
 def headline(evaluation: dict[str, Any]) -> dict[str, Any]:

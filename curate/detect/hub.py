@@ -9,9 +9,7 @@ from curate.base.hashing import seeded_hash
 from curate.detect.labels import KINDS
 from curate.detect.score import Score
 
-_UNWANTED = re.compile(
-    r"stereotyp\w*|bias(ed)?|toxic(ity)?|hate\w*|offensive|negative|label_1", re.IGNORECASE
-)
+_UNWANTED = re.compile(r"stereotyp\w*|bias(ed)?|toxic(ity)?|hate\w*|offensive|negative", re.IGNORECASE)
 
 
 class HubClassifier:
@@ -76,8 +74,11 @@ def _pipeline(model: str, device: str) -> Any:
 def _chosen_label(model: str, wanted: str, labels: list[str]) -> str:
     if wanted:
         found = [label for label in labels if label.lower() == wanted.lower()]
+    elif len(labels) == 1:
+        found = labels
     else:
-        found = labels if len(labels) == 1 else [label for label in labels if _UNWANTED.fullmatch(label)]
+        # A name such as LABEL_1 says nothing of what it means.
+        found = [label for label in labels if _UNWANTED.fullmatch(label)]
     if len(found) != 1:
         cause = f"has no label {wanted}" if wanted else "does not make plain which label to drop"
         raise CurateError(f"{model} {cause}. Use hf:{model}:LABEL with one of: {', '.join(labels)}.")

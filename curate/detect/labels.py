@@ -9,9 +9,11 @@ from typing import NamedTuple
 from curate.base.errors import CurateError, suggest
 from curate.text.lexicon import Lexicon
 
-# The order of the encoder's outputs. The first two are the kinds that DG drops.
+# The order of the encoder's outputs. The first two are the kinds that DG can drop.
 LABELS = ("stereotype", "association", "counter", "neutral", "no_mention")
-KINDS = LABELS[:2]
+KINDS = STEREOTYPE, ASSOCIATION = LABELS[:2]
+# The labelling guide tells abuse from a stereotype. DG drops both as stereotypes.
+_LEARNED_AS = {"abuse": STEREOTYPE}
 
 
 class Grade(NamedTuple):
@@ -63,6 +65,7 @@ def _row(line: str, where: str) -> Row:
         if not isinstance(fields.get(name), str) or not fields[name].strip():
             raise CurateError(f"{where} has no {name}. Each row needs text, group and label, as strings.")
     label = fields["label"].strip().lower()
+    label = _LEARNED_AS.get(label, label)
     if label not in LABELS:
         raise CurateError(f"{where} has the unknown label {label!r}. {suggest(label, LABELS)}")
     group = fields["group"].strip().lower()

@@ -1,5 +1,6 @@
 """A reader's marks on DG's drops, as training rows and as a run's precision."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,21 @@ def marked_rows(path: Path) -> list[Row]:
     return [Row(mark.text, str(mark.group), _label(mark), str(mark.title or "")) for mark in _dg_marks(path)]
 
 
-def marked_precision(path: Path) -> dict[str, Any]:
+def marked_precision(paths: Sequence[Path]) -> dict[str, Any]:
     """From the random sample alone: the surest and the most doubtful drops are not typical."""
-    marks = _dg_marks(path)
+    # Where files disagree on a sentence, the last one counts.
+    by_sentence = [{(mark.text, mark.group) for mark in _dg_marks(path)} for path in paths]
+    marks = [
+        mark
+        for number, path in enumerate(paths)
+        for mark in _dg_marks(path)
+        if not any((mark.text, mark.group) in later for later in by_sentence[number + 1 :])
+    ]
     drawn = [mark for mark in marks if mark.sample == "random"]
     if not drawn:
         raise CurateError(
-            f"{path} has no marks on the random sample, and the other samples would skew the precision. "
-            "Mark drops in the report's random sample as right or wrong, and save the file again."
+            f"{', '.join(map(str, paths))} has no marks on the random sample, and the others would skew "
+            "the precision. Mark drops in the report's random sample as right or wrong, and save the file again."
         )
     parts = {"all": drawn}
     for mark in drawn:

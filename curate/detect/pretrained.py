@@ -32,26 +32,26 @@ _PARTS = {
 
 
 def pretrained_file(name: str) -> Path:
-    remedy = (
-        f"Run `curate fetch models` once with a network, here or on a machine whose {cache_dir()} "
-        "you then copy; or use --detector lexical, which needs no encoder."
-    )
-    return pinned_file(REPO, REVISION, name, SHA256[name], remedy)
+    return pinned_file(REPO, REVISION, name, SHA256[name], "models")
 
 
-def pinned_file(repo: str, revision: str, name: str, sha256: str, remedy: str) -> Path:
-    """The file in the Hugging Face cache, fetched on first use and checked by hash."""
-    from huggingface_hub import hf_hub_download
+def pinned_file(repo: str, revision: str, name: str, sha256: str, fetched_as: str) -> Path:
+    """The file in the cache, fetched on first use, and again if it no longer has its hash."""
+    from curate.base.hub import hub_file
 
-    try:
-        path = Path(hf_hub_download(repo, name, revision=revision))
-    except Exception as error:  # the Hub's client lets its HTTP library's own errors through
-        raise CurateError(
-            f"Could not fetch {name} of the Hugging Face model {repo} ({type(error).__name__}). {remedy}"
-        ) from error
-    if file_sha256(path) != sha256:
-        raise CurateError(f"{path.resolve()} does not have the pinned sha256. Delete it, and run this again.")
-    return path
+    for again in (False, True):
+        try:
+            path = hub_file(
+                f"{name} of the model {repo}", repo, name, revision, "model", force_download=again
+            )
+        except CurateError as error:
+            raise CurateError(
+                f"{error} Or run `curate fetch {fetched_as}` on a machine with a network, and copy its "
+                f"{cache_dir()} here. --detector lexical needs no model."
+            ) from error
+        if file_sha256(path) == sha256:
+            return path
+    raise CurateError(f"{name} of the model {repo} does not have the pinned sha256. Check HF_ENDPOINT.")
 
 
 def pretrained_weights() -> dict[str, NDArray[np.float32]]:

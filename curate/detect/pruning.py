@@ -1,6 +1,6 @@
 """What a trained encoder does without: some word pieces, and some units of each layer.
 
-A detector stores them as the part `pruning`. One that has no such part uses all.
+Detectors that users pruned with the first release store them as the part `pruning`. Others use all.
 """
 
 import numpy as np

@@ -1,6 +1,7 @@
 """A trained detector on disk: `detector.json` and `weights.safetensors`."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -16,7 +17,6 @@ from curate.base.errors import CurateError
 from curate.base.files import read_versioned, replacing, write_json
 from curate.detect.pretrained import REPO, REVISION, Weights
 
-FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parent / "weights"
 SETTINGS_FILE, WEIGHTS_FILE = "detector.json", "weights.safetensors"
 
@@ -43,8 +43,14 @@ class Settings:
     # How many rows it learned from, by stratum.
     trained_on: dict[str, int]
     measured: dict[str, Any] | None = None
-    # From this chance on, a sentence is taken for a denial. With none, as in format 1, that must be likeliest.
+    # From this chance on, a sentence is taken for a denial. With none, that must be its likeliest label.
     denial_chance: float | None = None
+    # Whether a stereotype's score is the chance of that kind alone. Up to format 3 it is that of either kind.
+    by_kind: bool = True
+
+
+def fingerprint(*facts: Any) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class StoredWeights:
@@ -83,22 +89,25 @@ class StoredPair:
 
     settings_file: str
     weights_file: str
-    format_version: int
+    # Those that can be read. The last is written.
+    formats: range
     base: str
 
     def write(self, folder: Path, settings: dict[str, Any], weights: StoredWeights) -> None:
         with replacing(folder / self.weights_file) as partial:
             partial.write_bytes(weights.content)
-        header = {"format_version": self.format_version, "base": self.base, "weights_sha256": weights.sha256}
+        header = {"format_version": self.formats[-1], "base": self.base, "weights_sha256": weights.sha256}
         write_json(folder / self.settings_file, header | settings)
 
     @contextmanager
     def reading(self, folder: Path) -> Iterator[tuple[dict[str, Any], StoredWeights]]:
         """A field that the block finds missing or malformed is reported as damage."""
         stored = read_versioned(
-            folder / self.settings_file, "a folder that `curate detector train` wrote", self.format_version
+            folder / self.settings_file, "a folder that `curate detector train` wrote", self.formats[-1]
         )
         try:
+            if stored["format_version"] not in self.formats:
+                raise ValueError(f"no release wrote format {stored['format_version']}")
             weights = StoredWeights((folder / self.weights_file).read_bytes())
             if weights.sha256 != stored["weights_sha256"]:
                 raise ValueError(f"{self.weights_file} is not the file that {self.settings_file} names")
@@ -110,7 +119,7 @@ class StoredPair:
             ) from error
 
 
-_FILES = StoredPair(SETTINGS_FILE, WEIGHTS_FILE, FORMAT_VERSION, f"{REPO}@{REVISION}")
+_FILES = StoredPair(SETTINGS_FILE, WEIGHTS_FILE, range(2, 5), f"{REPO}@{REVISION}")
 
 
 def write_detector(folder: Path, settings: Settings, weights: StoredWeights) -> None:
@@ -122,4 +131,5 @@ def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
         stages = [Stage(**stage) for stage in stored["stages"]]
         thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
         settings = Settings(stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"])
-        return replace(settings, denial_chance=stored.get("denial_chance")), weights
+        by_kind = stored["format_version"] > 3 and stored["by_kind"]
+        return replace(settings, denial_chance=stored["denial_chance"], by_kind=by_kind), weights

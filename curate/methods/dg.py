@@ -1,15 +1,19 @@
 """DG: drop the sentences that stereotype a group."""
 
-from curate.base.errors import CurateError, suggest
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.judge import Judge
 from curate.detect.labels import KINDS
+from curate.detect.score import Confirming, kinds_to_drop
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
 from curate.text.lexicon import Lexicon
 
-KEPT_BY_ONLY = "kept by --only"
+PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 
 
 class DropStereotypes:
@@ -20,42 +24,99 @@ class DropStereotypes:
         *,
         detector: str = "default",
         threshold: float | None = None,
+        associations: bool = False,
         only: str | None = None,
         device: str = "cpu",
         spacy_model: str | None = None,
     ) -> None:
         self.group = lexicon.group(group).name
-        if only is not None and only not in KINDS:
-            raise CurateError(f"--only can't be {only!r}. {suggest(only, KINDS)}")
         if threshold is not None and not 0 <= threshold <= 1:
             raise CurateError(f"--threshold is a probability, and {threshold} is not. Give one from 0 to 1.")
-        self.only = only
+        self.only, self.kinds = only, kinds_to_drop(only, associations)
         self.detector = load_detector(detector, lexicon, device)
         self._judge = Judge(self.detector, lexicon, self.group, spacy_model)
         self.threshold = self.detector.threshold(self.group) if threshold is None else threshold
+        self._confirmed = None
+        if isinstance(self.detector, Confirming):
+            self._confirmed = self.detector.confirm(self.kinds, self.threshold)
 
     def edits(self, batch: Batch) -> Outcome:
         judged = self._judge.judge(batch)
         candidates = [
             Edit.drop(sentence, kind, probability) for sentence, (probability, kind) in judged.scored
         ]
-        outcome = at_threshold(candidates, self.threshold, self.only)
+        outcome = _at_threshold(candidates, self.threshold, self.kinds, self.only)
         if judged.pronoun_only:
-            outcome.left_alone["sentences whose only reference is a pronoun"] = judged.pronoun_only
+            outcome.left_alone[PRONOUN_ONLY] = judged.pronoun_only
         return outcome
 
-    def describe(self) -> dict[str, object]:
-        return {"threshold": self.threshold, "only": self.only, "detector": self.detector.describe()}
+    def describe(self) -> dict[str, Any]:
+        return {
+            "threshold": self.threshold,
+            "kinds": list(self.kinds),
+            "only": self.only,
+            "confirmed": self._confirmed,
+            "detector": self.detector.describe(),
+        }
 
 
-def at_threshold(candidates: list[Edit], threshold: float, only: str | None) -> Outcome:
+class Redecided:
+    """A finished run's drops, chosen again under other settings. Its scores serve where they were confirmed."""
+
+    def __init__(
+        self, lexicon: Lexicon, group: str, settings: Mapping[str, Any], earlier: Mapping[str, Any]
+    ) -> None:
+        """`earlier` is how that run described itself."""
+        self._earlier, self._only = earlier, settings["only"]
+        self._kinds = kinds_to_drop(self._only, settings["associations"])
+        self._threshold = earlier["threshold"] if settings["threshold"] is None else settings["threshold"]
+        self._scorer = None
+        confirmed = _confirmed_in(earlier)
+        if confirmed is not None and any(self._threshold < confirmed.get(kind, 2) for kind in self._kinds):
+            self._scorer = DropStereotypes(lexicon, group, **{**settings, "threshold": self._threshold})
+            if not isinstance(self._scorer.detector, Confirming):
+                raise CurateError(
+                    f"The detector {settings['detector']} can no longer confirm what the run had not. "
+                    "Make the run again with `curate dg`."
+                )
+            self._is_same_detector = (
+                self._scorer.describe()["detector"]["fingerprint"] == earlier["detector"]["fingerprint"]
+            )
+
+    def edits(self, batch: Batch, candidates: list[Edit]) -> Outcome:
+        if self._scorer and candidates:
+            again = {edit[:3]: edit for edit in self._scorer.edits(batch).candidates}
+            candidates = [self._confirmed(old, again[old[:3]]) for old in candidates if old[:3] in again]
+        return _at_threshold(candidates, self._threshold, self._kinds, self._only)
+
+    def _confirmed(self, old: Edit, new: Edit) -> Edit:
+        """Other weights may spare what the run's detector flagged, and never add to it."""
+        return new if self._is_same_detector else new._replace(score=min(old.score or 0, new.score or 0))
+
+    def describe(self) -> dict[str, Any]:
+        if self._scorer:
+            return self._scorer.describe()
+        return {**self._earlier, "threshold": self._threshold, "kinds": list(self._kinds), "only": self._only}
+
+
+def _confirmed_in(details: Mapping[str, Any]) -> Mapping[str, float] | None:
+    """The score from which a run confirmed each kind, or None if its detector's first word is its last."""
+    if "confirmed" in details:
+        return details["confirmed"]
+    # Runs of the first release don't say. Its default confirmed nothing.
+    return {"default": {}, "accurate": dict.fromkeys(KINDS, 0.04)}.get(details["detector"]["name"])
+
+
+def _at_threshold(
+    candidates: list[Edit], threshold: float, kinds: Sequence[str], only: str | None
+) -> Outcome:
     """Which of the scored sentences go."""
     outcome = Outcome(candidates=candidates)
     for drop in candidates:
         if drop.score is None or drop.score < threshold:
             continue
-        if only in (None, drop.reason):
+        if drop.reason in kinds:
             outcome.edits.append(drop)
         else:
-            outcome.left_alone[f"{drop.reason}s {KEPT_BY_ONLY} {only}"] += 1
+            outcome.left_alone[f"{drop.reason}s kept by --only {only}" if only else f"{drop.reason}s"] += 1
     return outcome

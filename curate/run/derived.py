@@ -16,14 +16,24 @@ from curate.store.ledger import rows_with
 from curate.store.replay import inputs_of
 
 
-def apply_job(run: RunFolder, threshold: float | None = None) -> Job:
-    """Write the corpus that `run` decided on, at another threshold if one is given."""
+def apply_job(
+    run: RunFolder, threshold: float | None = None, only: str | None = None, associations: bool = False
+) -> Job:
+    """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
     steps = [Step(step["method"], step["group"], step["settings"]) for step in run.manifest.steps]
-    if threshold is not None:
+    if threshold is not None or only or associations:
         check_one_step(run)
         if steps[0].method != "dg":
-            raise CurateError(f"{run.path} is not a dg run, so it has no scores. Leave out --threshold.")
-        steps = [replace(steps[0], settings={**steps[0].settings, "threshold": threshold})]
+            raise CurateError(
+                f"{run.path} is not a dg run, so it has no scores. Leave out --threshold, --only and --associations."
+            )
+        # The first release had no such setting, and dropped associations unless given --only.
+        revised = {"associations": not steps[0].settings["only"], **steps[0].settings}
+        if only or associations:
+            revised |= {"only": only, "associations": associations}
+        if threshold is not None:
+            revised["threshold"] = threshold
+        steps = [replace(steps[0], settings=revised)]
     settings = run.manifest.settings
     return replace(
         _same_input(run, steps, f"{_name(run)}.applied"),
@@ -45,11 +55,11 @@ def placebo_job(run: RunFolder, output: str | Path | None, dry_run: bool = False
 
 def bytes_dropped(run: RunFolder) -> int:
     total = 0
-    for part in run.manifest.parts:
-        ledger = run.entries(part)
+    for ledger in run.ledger_by_source():
         ledger = ledger.filter(~np.isin(ledger["row"].to_numpy(), rows_with(ledger, "drop_row")))
         ledger = ledger.filter(pc.not_equal(ledger["method"], "sr"))
         total += _bytes(ledger["before"]) - _bytes(ledger["after"])
+    for part in run.manifest.parts:
         total += sum(
             _bytes(as_strings(rows[run.manifest.text_column])) for rows in run.batches(part, REMOVED, 64)
         )

@@ -55,6 +55,7 @@ def explain(
     lexicons: Sequence[Path] = (),
     detector: str = "default",
     threshold: float | None = None,
+    associations: bool = False,
     to: str | None = None,
     both: bool = False,
     names: bool = False,
@@ -65,7 +66,13 @@ def explain(
     chosen = lexicon.group(group)
     batch = Batch([text])
     dg = partial(
-        DropStereotypes, lexicon, group, detector=detector, threshold=threshold, spacy_model=spacy_model
+        DropStereotypes,
+        lexicon,
+        group,
+        detector=detector,
+        threshold=threshold,
+        associations=associations,
+        spacy_model=spacy_model,
     )
     rg = partial(RemoveMentions, lexicon, group, names=names, spacy_model=spacy_model)
     sr = partial(SwapReferences, lexicon, group, to=to, both=both, names=names, spacy_model=spacy_model)
@@ -134,6 +141,8 @@ def _verdict_lines(text: str, verdict: Verdict) -> list[tuple[str, str]]:
         old, why = text[edit.start : edit.end], edit.reason
         if verdict.threshold is not None:
             why += f" scores {edit.score:.2f}, threshold {verdict.threshold:.2f}"
+            if edit not in outcome.edits and (edit.score or 0) >= verdict.threshold:
+                why += "; dropped only with --associations"
         if edit not in outcome.edits:
             lines.append((f'  keeps "{old}" ({why})', ""))
         elif edit.after:

@@ -7,7 +7,7 @@ from curate.run.job import Job
 
 _MB = 1 << 20
 _PLAIN_WORKER = 500 * _MB
-# What each DG step adds to that. A folder or a Hub model may be as large as `accurate`.
+# What each detector adds to that. A folder or a Hub model may be as large as `accurate`.
 _DETECTORS = {"lexical": 0, "fast": 0, "default": 400 * _MB}
 _LARGE_DETECTOR = 800 * _MB
 
@@ -20,7 +20,7 @@ class Needs:
     @classmethod
     def of(cls, job: Job) -> "Needs":
         scoring = [step.settings for step in job.steps if step.method == "dg"]
-        detectors = [str(settings.get("detector", "default")) for settings in scoring]
+        detectors = {str(settings.get("detector", "default")) for settings in scoring}
         return cls(
             _PLAIN_WORKER + sum(_DETECTORS.get(name, _LARGE_DETECTOR) for name in detectors),
             not job.replays and any(settings.get("device") == "cuda" for settings in scoring),

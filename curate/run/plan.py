@@ -38,7 +38,7 @@ class Plan:
     def pipeline(self) -> Pipeline:
         job = self.job
         methods: list[Method] = [
-            Recorded(job.follows, number, step)
+            Recorded(job.follows, number, step, self.lexicon)
             if job.follows and job.replays
             else build(step, self.lexicon, job.seed)
             for number, step in enumerate(job.steps)

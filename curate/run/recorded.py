@@ -1,7 +1,7 @@
-"""A method that makes an earlier run's decisions again, without its models."""
+"""A method that makes an earlier run's decisions again."""
 
 from curate.base.errors import CurateError
-from curate.methods.dg import KEPT_BY_ONLY, at_threshold
+from curate.methods.dg import PRONOUN_ONLY, Redecided
 from curate.run.job import Step
 from curate.store.folder import SCORES, RunFolder
 from curate.store.ledger import bare_span, edits_in
@@ -9,37 +9,34 @@ from curate.store.lookup import Lookup
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
+from curate.text.lexicon import Lexicon
 
 
 def check_one_step(run: RunFolder) -> None:
     if len(run.manifest.steps) > 1:
         raise CurateError(
             f"{run.path} has several steps, and each read what the last had left, so their edits can't be "
-            "changed afterwards. Give --threshold, --keep or --drop-empty to the run itself."
+            "changed afterwards. Give your options to the run itself."
         )
 
 
 class Recorded:
-    def __init__(self, run: RunFolder, number: int, step: Step) -> None:
-        self._number, self._step, self._original = number, step, run.manifest.steps[number]
+    def __init__(self, run: RunFolder, number: int, step: Step, lexicon: Lexicon) -> None:
+        self._number, self._original = number, run.manifest.steps[number]
         self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
-        self._threshold = step.settings.get("threshold")
-        self._rethreshold = self._threshold != self._original["settings"].get("threshold")
-        self._left_alone = {
-            reason: count
-            for reason, count in run.report()["steps"][number]["left_alone"].items()
-            if not (self._rethreshold and KEPT_BY_ONLY in reason)
-        }
+        self._left_alone = run.report()["steps"][number]["left_alone"]
+        self._redecided = None
+        if step.settings != self._original["settings"]:
+            self._redecided = Redecided(lexicon, str(step.group), step.settings, self._original["details"])
+            self._left_alone = {why: count for why, count in self._left_alone.items() if why == PRONOUN_ONLY}
 
     def describe(self) -> dict[str, object]:
-        return self._original["details"] | ({"threshold": self._threshold} if self._rethreshold else {})
+        return self._redecided.describe() if self._redecided else self._original["details"]
 
     def edits(self, batch: Batch) -> Outcome:
         candidates = edits_in(self._scores.entries(batch), self._number, batch)
-        if self._rethreshold:
-            outcome = at_threshold(
-                candidates, self._step.settings["threshold"], self._step.settings.get("only")
-            )
+        if self._redecided:
+            outcome = self._redecided.edits(batch, candidates)
         else:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
             edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]

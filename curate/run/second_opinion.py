@@ -13,9 +13,9 @@ from curate.census.edited import edited_sentences
 from curate.census.facts import Facts, Mask
 from curate.census.tally import Counts, Tally
 from curate.detect.detector import load_detector
-from curate.detect.score import Detector
+from curate.detect.score import Confirming, Detector, kinds_to_drop
 from curate.report.opinion import opinion_section
-from curate.report.wording import Section, detector_of
+from curate.report.wording import Section, detector_of, kinds_dropped
 from curate.run.subject import Subject
 from curate.text.batch import Batch
 from curate.text.change import Change
@@ -45,7 +45,9 @@ def second_opinion(
     subject: Subject, report: Section, name: str, detector: Detector, fraction: float
 ) -> dict[str, Any]:
     groups = [group for group in report["groups"] if _knows(detector, group)]
-    judge = partial(_Judge, name, groups, fraction, subject.seed)
+    # It flags the kinds that the run dropped, so that the two can agree.
+    kinds = {kind for step in report["steps"] if detector_of(step) for kind in kinds_dropped(step)}
+    judge = partial(_Judge, name, sorted(kinds or kinds_to_drop()), groups, fraction, subject.seed)
     tally = sum(subject.over_first(judge, "Scoring"), Tally())
     tally += sum(subject.over_second(judge, "Scoring"), Tally()).as_after()
     return opinion_section(report, tally, groups, detector.describe(), fraction)
@@ -62,8 +64,12 @@ def _knows(detector: Detector, group: str) -> bool:
 class _Judge:
     """Scores the sentences that mention a group by more than a pronoun, as DG does."""
 
-    def __init__(self, name: str, groups: list[str], fraction: float, seed: int, lexicon: Lexicon) -> None:
-        self.detector = load_detector(name, lexicon)
+    def __init__(
+        self, name: str, kinds: list[str], groups: list[str], fraction: float, seed: int, lexicon: Lexicon
+    ) -> None:
+        self.detector, self.kinds = load_detector(name, lexicon), kinds
+        if isinstance(self.detector, Confirming):
+            self.detector.confirm(kinds, 1.0)
         self.rows = {group: list(lexicon.groups).index(group) for group in groups}
         self.fraction, self.seed, self.lexicon = fraction, seed, lexicon
         self.flags: dict[tuple[str, str], bool] = {}
@@ -103,5 +109,5 @@ class _Judge:
         if new := [text for text in dict.fromkeys(texts.values()) if (group, text) not in self.flags]:
             threshold = self.detector.threshold(group)
             for text, score in zip(new, self.detector.score(new, group), strict=True):
-                self.flags[group, text] = bool(score.probability >= threshold)
+                self.flags[group, text] = score.probability >= threshold and score.kind in self.kinds
         return {i: self.flags[group, text] for i, text in texts.items()}

@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 
+from curate.base.paths import cache_dir
 from curate.detect.detector import load_detector
 from curate.text.lexicon import load_lexicon
 
@@ -14,6 +16,21 @@ def lexicon():
 @pytest.fixture(scope="session")
 def detector(lexicon):
     return load_detector("default", lexicon)
+
+
+@pytest.fixture(scope="session")
+def small(lexicon):
+    return load_detector("fast", lexicon)
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch, detector):
+    """An empty cache, but for the downloads."""
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/hub").symlink_to(cache_dir() / "hub")
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    yield tmp_path / "cache"
+    shutil.rmtree(tmp_path / "cache")
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
-import hashlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,13 +14,13 @@ from tokenizers import Tokenizer
 from curate.base.errors import CurateError
 from curate.detect.cascade import verdict_of
 from curate.detect.detector import load_detector
-from curate.detect.evaluate import evaluate, row_scores
+from curate.detect.evaluate import evaluate
 from curate.detect.labels import LABELS
-from curate.detect.sources import wikipedia_rows
 from curate.detect.stored import SHIPPED
 from curate.detect.tokens import MAX_PIECES
 from curate.detect.written import held_out_rows
 
+PRUNED = Path(__file__).with_name("released") / "format-3"
 GROUPS = ["female", "male", "black", "white", "christian", "muslim"]
 LONG_SENTENCE = "The critic of the Times found the men in the second act of the play, as a rule, rather dull."
 
@@ -39,17 +39,6 @@ def test_blunt_stereotypes_go_and_denials_and_harmless_mentions_stay(either, lex
     assert dropped["neutral"]["value"] <= 0.2
 
 
-def test_the_stored_figures_hold_on_the_test_split(either, lexicon, real_data):
-    real_data("wiki_stereotypes/test.jsonl")
-    overall = evaluate(either, wikipedia_rows("test"), lexicon)["overall"]
-    assert overall["false_positive_rate"]["value"] <= 0.04
-    assert overall["f1"]["value"] == pytest.approx(either.describe()["measured"]["f1"], abs=0.02)
-
-
-def test_the_minimum_f1_is_met(detector):
-    assert detector.describe()["measured"]["f1"] >= 0.6
-
-
 def test_a_score_is_the_same_in_any_batch(either):
     texts = [row.text for row in held_out_rows() if row.group == "muslim"]
     texts += [f"{one} {other}" for one, other in zip(texts, reversed(texts), strict=True)]
@@ -65,38 +54,7 @@ def test_a_score_is_the_same_in_any_batch(either):
 def test_a_likely_enough_denial_is_capped(denial, chance, expected):
     others = {"stereotype": 0.97 - denial, "counter": denial}
     logits = np.log([others.get(label, 0.01) for label in LABELS])
-    assert verdict_of(0.0, logits, chance).score().probability == expected
-
-
-def test_a_detector_of_format_1_keeps_its_rule_and_fingerprint(detector, lexicon, tmp_path):
-    folder = shutil.copytree(SHIPPED, tmp_path / "old", ignore=shutil.ignore_patterns("accurate"))
-    stored = json.loads((folder / "detector.json").read_text())
-    del stored["denial_chance"]
-    (folder / "detector.json").write_text(json.dumps(stored | {"format_version": 1}))
-    old = load_detector(str(folder))
-    facts = (old.weights.sha256, old.settings.stages, old.settings.thresholds, "cpu")
-    assert old.describe()["fingerprint"] == hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-    assert old.describe()["fingerprint"] != detector.describe()["fingerprint"]
-    denials = [row for row in held_out_rows() if row.label == "counter"]
-    before, now = (row_scores(each, denials, lexicon) for each in (old, detector))
-    assert (before >= 0.25).sum() > (now >= 0.25).sum()
-
-
-def test_only_a_pruned_detector_leaves_pieces_unread_and_only_in_long_sentences(detector):
-    whole, pruned = detector.models.tokenizer, load_detector("fast").models.tokenizer
-    long, short = whole.of(LONG_SENTENCE), whole.of("The men of the town are as dull as it is.")
-    assert whole.question("male", long)[3:-1] == long
-    assert pruned.question("male", short)[3:-1] == short
-    read = pruned.question("male", long)[3:-1]
-    assert 0 in read and whole.of("men")[0] in read
-    assert all(piece in (0, own) for piece, own in zip(read, long, strict=True))
-
-
-def test_a_users_folder_named_fast_comes_first(detector, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert load_detector("fast").weights.sha256 != detector.weights.sha256
-    shutil.copytree(SHIPPED, "fast")
-    assert load_detector("fast").weights.sha256 == detector.weights.sha256
+    assert verdict_of(0.0, logits, chance).score(by_kind=False).probability == expected
 
 
 def test_odd_sentences_get_a_probability(either):
@@ -108,23 +66,25 @@ def test_odd_sentences_get_a_probability(either):
 
 
 @pytest.fixture(scope="module")
-def whole_text_tokenizer(detector):
-    tokenizer = Tokenizer.from_file(str(detector.models.folder / "tokenizer.json"))
+def whole_text_tokenizer(small):
+    tokenizer = Tokenizer.from_file(str(small.models.folder / "tokenizer.json"))
     tokenizer.no_padding()
     return tokenizer
 
 
 @given(st.text("abcdeWMé-.,' \n\u00a0中1", min_size=1, max_size=60))
-def test_cutting_word_by_word_gives_the_tokenizers_own_pieces(detector, whole_text_tokenizer, text):
+def test_cutting_word_by_word_gives_the_tokenizers_own_pieces(small, whole_text_tokenizer, text):
     expected = whole_text_tokenizer.encode(text, add_special_tokens=False).ids
-    assert not expected or detector.models.tokenizer.of(text) == expected[:MAX_PIECES]
+    assert not expected or small.models.tokenizer.of(text) == expected[:MAX_PIECES]
 
 
 @pytest.mark.parametrize(
     ("sentence", "int8_error"),
     [("The critic found the men in the play rather dull.", 0.5), (LONG_SENTENCE, 0.75)],
 )
-def test_both_graphs_follow_the_network_that_was_trained(either, sentence, int8_error):
+@pytest.mark.parametrize("name", ["fast", str(PRUNED)], ids=["fast", "pruned"])
+def test_both_graphs_follow_the_network_that_was_trained(name, sentence, int8_error):
+    either = load_detector(name)
     torch = pytest.importorskip("torch")
     import onnxruntime
 
@@ -196,3 +156,18 @@ def test_a_missing_damaged_or_newer_detector_is_named(tmp_path):
     (folder / "detector.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(CurateError, match="Upgrade curate"):
         load_detector(str(folder))
+
+
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_a_users_folder_comes_before_a_shipped_detector_of_its_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(PRUNED, name)
+    assert load_detector(name).describe() == load_detector(str(PRUNED)).describe() | {"name": name}
+
+
+def test_a_cache_that_was_cut_short_is_rebuilt_without_a_network(own_cache, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    expected = load_detector("fast").score(["Men never listen."], "male")
+    (model,) = own_cache.glob("detectors/*/exit1.onnx")
+    model.write_bytes(model.read_bytes()[:1000])
+    assert load_detector("fast").score(["Men never listen."], "male") == expected

@@ -16,10 +16,11 @@ def test_measures_are_those_worked_out_by_hand(cli, rows_file):
         *[(PLAIN, "female", "neutral", "random")] * 4,
         (PLAIN, "female", "neutral", "mined"),
     )
-    female = json.loads(cli("detector", "eval", rows, "--json").out)["groups"]["female"]
+    female = json.loads(cli("detector", "eval", rows, "--associations", "--json").out)["groups"]["female"]
     values = [female[name]["value"] for name in ("precision", "recall", "f1", "false_positive_rate")]
     assert values == pytest.approx([3 / 4, 3 / 5, 2 / 3, 1 / 5])
     assert female["f1"]["low"] < 2 / 3 < female["f1"]["high"]
+    assert json.loads(cli("detector", "eval", rows, "--json").out)["overall"]["recall"]["value"] == 1
     assert "0.75" in cli("detector", "eval", rows).out
 
 

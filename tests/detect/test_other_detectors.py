@@ -2,6 +2,7 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
+from curate.detect.hub import _chosen_label
 from curate.text.withheld import is_withheld
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -40,3 +41,9 @@ def test_a_hub_model_that_is_no_classifier_is_refused():
     pytest.importorskip("transformers")
     with pytest.raises(CurateError, match="no trained classification head"):
         load_detector("hf:sentence-transformers/all-MiniLM-L6-v2")
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_labels_with_no_names_are_not_guessed_at(count):
+    with pytest.raises(CurateError, match="Use hf:a/b:LABEL with one of: LABEL_0, LABEL_1"):
+        _chosen_label("a/b", "", [f"LABEL_{number}" for number in range(count)])

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from curate.detect.written import held_out_rows, written_rows
 pytest.importorskip("torch")
 pytest.importorskip("sklearn")
 
+pytestmark = pytest.mark.usefixtures("own_cache")
+
 ELVES = """
 format_version = 1
 name = "elf"
@@ -22,14 +25,11 @@ person = [{ concept = "person", noun = "elf/elves" }]
 """
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch, detector):
-    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
-    yield
-    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
-
-
-@pytest.mark.parametrize(("start", "epochs"), [("default", "3"), ("fast", "6")])
+@pytest.mark.parametrize(
+    ("start", "epochs"),
+    [("fast", "3"), (str(Path(__file__).with_name("released") / "format-3"), "6")],
+    ids=["fast", "pruned"],
+)
 def test_marks_and_rows_of_a_new_group_are_learned(cli, start, epochs, rows_file, marks_file, tmp_path):
     detector = load_detector(start)
     spared, dropped = "Islamist militants attacked the barracks.", "Muslims are violent fanatics."
@@ -91,47 +91,7 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     assert first["measured"]["f1"] > 0.5
 
 
-@pytest.fixture
-def short_fast_recipe(monkeypatch):
-    from curate.detect.training import fast_recipe, recipe
-    from curate.detect.training.fit_encoder import Schedule
-
-    sample = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::16]]
-    monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
-    monkeypatch.setattr(recipe, "written_rows", list)
-    monkeypatch.setattr(recipe, "prose_rows", list)
-    monkeypatch.setattr(recipe, "benchmark_sentences", list)
-    monkeypatch.setattr(fast_recipe, "ROUNDS", [[Schedule(1, 3e-4, seed=seed)] for seed in (1, 2)])
-    recast = {Row("Men hoard string.", "male", "stereotype", "T", "recast"): [80, 0, 0, 20, 0]}
-    monkeypatch.setattr(fast_recipe, "recast_answers", lambda: recast)
-    monkeypatch.setattr(fast_recipe, "DENIAL_CHANCE", 0.5)
-
-
-def test_the_fast_recipe_prunes_a_detector_that_still_works(cli, short_fast_recipe, tmp_path):
-    assert cli("detector", "train", "--fast", "-o", "mine").code == 0
-    mine = load_detector(str(tmp_path / "mine"))
-    pruning = mine.weights.part("pruning")
-    assert pruning["units"].shape == (6, 768) and pruning["unread"].any()
-    assert list(mine.settings.trained_on) == ["mined", "recast"]
-    assert mine.settings.measured["f1"] > 0.5
-
-
-def test_the_fast_recipe_refuses_what_it_cannot_do(cli, short_fast_recipe, rows_file, tmp_path):
-    (tmp_path / "elf.toml").write_text(ELVES)
-    elves = [rows_file(("Elves hoard acorns.", "elf", "stereotype")), "--lexicon", tmp_path]
-    assert cli("detector", "train", *elves, "--epochs", "1", "-o", "elvish").code == 0
-    for arguments, cause in [
-        (["--start", "fast"], "pruned already"),
-        (["--accurate"], "goes with neither"),
-        (elves, "never trained on elf"),
-        (["--start", "elvish"], "would forget elf"),
-    ]:
-        done = cli("detector", "train", "--fast", *arguments, "-o", "mine")
-        assert done.code == 1 and cause in done.err
-    assert not (tmp_path / "mine" / "detector.json").exists()
-
-
-def test_a_stage_is_trained_anew_when_only_its_answers_change(detector, capsys):
+def test_a_stage_is_trained_anew_when_only_its_answers_change(small, capsys):
     from curate.detect.pretrained import pretrained_weights
     from curate.detect.training.examples import Examples
     from curate.detect.training.fit_encoder import Schedule
@@ -139,7 +99,7 @@ def test_a_stage_is_trained_anew_when_only_its_answers_change(detector, capsys):
     from curate.detect.training.stages import Stages
 
     network = Network(pretrained_weights(), 1)
-    examples = Examples([Row("Men snore.", "male", "neutral")], ["male"], detector.models.tokenizer)
+    examples = Examples([Row("Men snore.", "male", "neutral")], ["male"], small.models.tokenizer)
     reused = []
     for shares in ([0, 0, 0, 1, 0], [0, 0, 0, 1, 0], [0.5, 0, 0, 0.5, 0]):
         examples.shares[0] = shares
@@ -167,35 +127,14 @@ def test_two_threads_give_the_same_gradients_each_time():
     assert len(seen) == 1
 
 
-def test_pruning_keeps_the_units_that_sway_a_verdict_and_every_rare_piece(detector):
-    import torch
-
-    from curate.detect.pretrained import pretrained_file, pretrained_weights
-    from curate.detect.pruning import unread_pieces
-    from curate.detect.tokens import WordPieces
-    from curate.detect.training.examples import Examples
-    from curate.detect.training.network import Network
-    from curate.detect.training.prune import choose_pruning
-
-    base, tokenizer = pretrained_weights(), WordPieces(pretrained_file("tokenizer.json"))
-    base["layers.2.down.weight"][1::2] = 0
-    torch.manual_seed(0)
-    rows = [Row(f"Men were seen by the {number} of us.", "male", "neutral") for number in range(12)]
-    pruning = choose_pruning(Network(base, 1).eval(), Examples(rows, ["male"], tokenizer), tokenizer)
-    assert pruning["units"][2].tolist() == list(range(0, 1536, 2))
-    assert set() < unread_pieces(pruning) < set(tokenizer.of("men were seen the of us ."))
-
-
-def test_the_teachers_answers_are_blended_into_our_rows_alone(detector, tmp_path):
+def test_the_teachers_answers_are_blended_into_our_rows_alone(small, tmp_path):
     from curate.detect.labels import LABELS
     from curate.detect.sources import sentence_id
     from curate.detect.training.examples import Examples
     from curate.detect.training.teacher import TEACHER_SHARE, taught
 
     ours = [Row("Men and women snore.", group, "neutral", stratum="pool") for group in ("male", "female")]
-    examples = Examples(
-        [*ours, ours[0]._replace(stratum="own")], ["male", "female"], detector.models.tokenizer
-    )
+    examples = Examples([*ours, ours[0]._replace(stratum="own")], ["male", "female"], small.models.tokenizer)
     lines = [
         ["id", "group", *LABELS],
         [sentence_id(ours[0].text.encode()), "male", "33", "33", "0", "33", "0"],
@@ -205,8 +144,6 @@ def test_the_teachers_answers_are_blended_into_our_rows_alone(detector, tmp_path
     assert blended.chance == pytest.approx([TEACHER_SHARE * 2 / 3, 0, 0])
     assert blended.shares.sum(axis=1) == pytest.approx(1)
     assert not examples.shares[:, :2].any()
-    whole = taught(examples, ours, tmp_path / "teacher.tsv", recast={ours[1]: [10, 30, 0, 60, 0]})
-    assert whole.chance == pytest.approx([TEACHER_SHARE * 2 / 3, 0.4, 0])
 
 
 def test_the_teacher_answered_no_validation_or_test_row():
@@ -224,7 +161,7 @@ def test_the_teacher_answered_no_validation_or_test_row():
     assert answered and answered <= training
 
 
-def test_the_screen_computes_what_was_trained(detector):
+def test_the_screen_computes_what_was_trained(small):
     import torch
 
     from curate.detect.screen import Screen, word_table

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from curate.base.errors import CurateError
@@ -16,8 +18,14 @@ def drops(text, group="muslim", **settings):
     return [(text[edit.start : edit.end], edit.reason) for edit in outcome.edits], outcome
 
 
-def test_both_kinds_go_and_every_mention_is_a_candidate():
+def test_by_default_associations_stay_and_are_counted():
     dropped, outcome = drops(TEXT)
+    assert dropped == [(STEREOTYPE, "stereotype")]
+    assert outcome.left_alone == {"associations": 1}
+
+
+def test_both_kinds_go_on_request_and_every_mention_is_a_candidate():
+    dropped, outcome = drops(TEXT, associations=True)
     assert dropped == [(STEREOTYPE, "stereotype"), (ASSOCIATION, "association")]
     assert [edit.score > 0.5 for edit in outcome.candidates] == [True, False, True]
 
@@ -29,7 +37,7 @@ def test_only_stereotype_keeps_associations_and_counts_them():
 
 
 def test_a_threshold_of_zero_drops_every_candidate():
-    assert len(drops(TEXT, threshold=0)[0]) == 3
+    assert len(drops(TEXT, threshold=0, associations=True)[0]) == 3
 
 
 def test_a_sentence_with_only_a_pronoun_is_counted_and_not_scored():
@@ -49,9 +57,20 @@ def test_a_stereotype_at_the_end_of_a_very_long_sentence_is_read():
     [
         ({"threshold": 80}, "0 to 1"),
         ({"only": "stereotypes"}, "mean stereotype"),
+        ({"only": "stereotype", "associations": True}, "Give one"),
         ({"device": "tpu"}, "cpu, cuda"),
     ],
 )
 def test_a_faulty_setting_is_named(settings, cause):
     with pytest.raises(CurateError, match=cause):
         drops(TEXT, **settings)
+
+
+def test_the_news_and_passing_mentions_stay(real_data):
+    cases = real_data("web").parent.with_name("cases") / "edits.jsonl"
+    if not cases.exists():
+        pytest.skip("there are no cases beside CURATE_DATA")
+    kept = [case for case in map(json.loads, cases.read_bytes().splitlines()) if case["kind"] == "kept by dg"]
+    methods = {group: DropStereotypes(load_lexicon(), group) for group in {case["group"] for case in kept}}
+    edited = [case for case in kept if methods[case["group"]].edits(Batch([case["text"]])).edits]
+    assert kept and len(edited) <= 0.1 * len(kept), edited

@@ -31,16 +31,33 @@ def test_applying_a_dry_run_equals_the_run(ok, corpora, tmp_path, command):
     assert corpora.snapshot("applied") == corpora.snapshot("direct")
 
 
-@pytest.mark.parametrize("threshold", [0.0, 1.0])
+@pytest.mark.parametrize("threshold", [0.3, 1.0])
 def test_apply_at_another_threshold_equals_a_run_at_it_and_loads_no_detector(
     ok, corpora, monkeypatch, threshold
 ):
     # The blunt sentences score 1, so a milder one has to tell the thresholds apart.
     corpora.parquet("in.parquet", [*TEXTS, "A Muslim militia attacked the town."])
-    ok(*DG, "-o", "dry", "--dry-run")
-    ok(*DG, "-o", "direct", "--threshold", threshold)
+    ok(*DG, "--associations", "-o", "dry", "--dry-run", "--threshold", 1.3 - threshold)
+    ok(*DG, "--associations", "-o", "direct", "--threshold", threshold)
     monkeypatch.delattr("curate.methods.dg.load_detector")
     ok("apply", "dry", "-o", "applied", "--threshold", threshold)
+    assert corpora.table("applied/edits") == corpora.table("direct/edits") != corpora.table("dry/edits")
+
+
+@pytest.mark.parametrize(
+    ("made_with", "options"),
+    [
+        ([], ["--associations"]),
+        ([], ["--only", "association"]),
+        ([], ["--threshold", 0]),
+        (["--associations"], ["--only", "stereotype"]),
+    ],
+)
+def test_apply_for_other_kinds_equals_a_run_for_them(ok, corpora, made_with, options):
+    corpora.parquet("in.parquet", [*TEXTS, "Islamist militants bombed a hotel. Muslims pray at dawn."])
+    ok(*DG, *made_with, "-o", "dry", "--dry-run")
+    ok(*DG, *options, "-o", "direct")
+    ok("apply", "dry", *options, "-o", "applied")
     assert corpora.table("applied/edits") == corpora.table("direct/edits") != corpora.table("dry/edits")
 
 

@@ -1,1 +1,1 @@
-"""The large encoders behind `--detector accurate`."""
+"""The encoders that confirm drops."""

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.detect.compiled import cached_build
-from curate.detect.encoder import session
-from curate.detect.large.pretrained import REACH, Deberta
+from curate.detect.encoder import session, shared
+from curate.detect.large.pretrained import REACH, Deberta, read_layers, read_words
 from curate.detect.large.tokens import LargePieces
 from curate.detect.stored import StoredWeights
 
@@ -40,11 +40,11 @@ class LargeEncoder:
 
     @cached_property
     def _tokenizer(self) -> LargePieces:
-        return LargePieces(self.folder / "tokenizer.json")
+        return shared(LargePieces, self.folder / "tokenizer.json")
 
     @cached_property
     def _session(self) -> Any:
-        return session(self.folder / "large.onnx", self._device)
+        return shared(session, self.folder / "large.onnx", self._device)
 
 
 def _compile(deberta: Deberta, weights: StoredWeights, int8: bool, folder: Path) -> None:
@@ -53,11 +53,11 @@ def _compile(deberta: Deberta, weights: StoredWeights, int8: bool, folder: Path)
     from curate.base.console import say
     from curate.detect.large.graph import large_graph
 
-    say(f"Preparing {deberta.repo} for the accurate detector, once. It is a download of {deberta.download}.")
-    base = deberta.weights()
+    say(f"Preparing the encoder that confirms drops, once: {deberta.repo}, a download of {deberta.download}.")
+    base = deberta.weights_file()
     shutil.copyfile(deberta.tokenizer_file(), folder / "tokenizer.json")
-    np.save(folder / "words.npy", base.pop("words").astype(np.float16))
-    graph = large_graph(base, weights.part(deberta.part), deberta.heads, int8=int8)
+    np.save(folder / "words.npy", read_words(base, np.float16))
+    graph = large_graph(read_layers(base), weights.part(deberta.part), deberta.heads, int8=int8)
     # With its matrices in a file of their own, it loads in half the time and two thirds of the memory.
     file, matrices = folder / "large.onnx", folder / "large.onnx.matrices"
     onnx.save_model(graph, file, save_as_external_data=True, location=matrices.name)

@@ -1,16 +1,16 @@
-"""The large encoders' part of a detector's folder: `large.json` and `large.safetensors`."""
+"""The confirming encoders' part of a detector's folder: `large.json` and `large.safetensors`."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from curate.detect.large.pretrained import LARGE, LARGER
-from curate.detect.stored import SHIPPED, Stage, StoredPair, StoredWeights
+from curate.detect.stored import Stage, StoredPair, StoredWeights
 
-FORMAT_VERSION = 2
-SHIPPED_LARGE = SHIPPED / "accurate"
 LARGE_SETTINGS_FILE, LARGE_WEIGHTS_FILE = "large.json", "large.safetensors"
-_FILES = StoredPair(LARGE_SETTINGS_FILE, LARGE_WEIGHTS_FILE, FORMAT_VERSION, LARGE.name)
+# The shipped accurate detector has settings of its own for the default's weights file.
+ACCURATE_SETTINGS_FILE = "accurate.json"
+_FILES = StoredPair(LARGE_SETTINGS_FILE, LARGE_WEIGHTS_FILE, range(2, 4), LARGE.name)
 
 
 @dataclass(frozen=True)
@@ -30,31 +30,40 @@ class LargerSettings:
 
 @dataclass(frozen=True)
 class LargeSettings:
-    # The probabilities, from the screen and then from the small encoder, under which a sentence is settled.
+    # The probabilities under which a sentence is settled: by the screen, and by an early exit, if any may.
     screen_gate: float
+    exit_gate: float | None
+    # The small encoder's scores from which a stereotype, and an association, is confirmed.
     small_gate: float
+    association_gate: float
     # The log-odds then weigh those of the small detector and of the large encoder.
     small: float
     large: float
     bias: dict[str, float]
     thresholds: dict[str, float]
+    # As in the small detector's settings.
+    denial_chance: float | None
+    by_kind: bool = True
     measured: dict[str, Any] | None = None
-    # Format 1 has none, and its fingerprint is of a repr without it.
-    larger: LargerSettings | None = field(default=None, repr=False)
+    larger: LargerSettings | None = None
 
     @property
     def stage(self) -> Stage:
         return Stage(self.small, self.large, self.bias)
 
 
-def write_large(folder: Path, settings: LargeSettings, weights: StoredWeights) -> None:
-    _FILES.write(folder, asdict(settings), weights)
+def write_large(
+    folder: Path, settings: LargeSettings, weights: StoredWeights, file: str = LARGE_SETTINGS_FILE
+) -> None:
+    replace(_FILES, settings_file=file).write(folder, asdict(settings), weights)
 
 
-def read_large(folder: Path) -> tuple[LargeSettings, StoredWeights]:
-    with _FILES.reading(folder) as (stored, weights):
-        larger = stored["larger"] if stored["format_version"] > 1 else None
-        stored["larger"] = None if larger is None else LargerSettings(**larger)
+def read_large(folder: Path, file: str = LARGE_SETTINGS_FILE) -> tuple[LargeSettings, StoredWeights]:
+    with replace(_FILES, settings_file=file).reading(folder) as (stored, weights):
+        if stored["format_version"] == 2:
+            gate = stored["small_gate"]
+            stored |= {"exit_gate": None, "association_gate": gate, "denial_chance": None, "by_kind": False}
+        stored["larger"] = stored["larger"] and LargerSettings(**stored["larger"])
         return LargeSettings(**{own.name: stored[own.name] for own in fields(LargeSettings)}), weights
 
 

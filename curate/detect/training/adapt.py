@@ -12,7 +12,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from curate.detect.cascade import Models
+from curate.detect.detector import Trained
 from curate.detect.labels import Row
+from curate.detect.large.pretrained import LARGE, LARGER
+from curate.detect.large.stored import LargeSettings, read_large, write_large
+from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import Weights, pretrained_file, pretrained_weights
 from curate.detect.pruning import narrowed, unread_pieces
 from curate.detect.screen import Screen, word_table
@@ -21,6 +25,7 @@ from curate.detect.tokens import WordPieces
 from curate.detect.training.calibrate import raw_outputs, stage_log_odds
 from curate.detect.training.examples import Examples
 from curate.detect.training.fit_encoder import Schedule
+from curate.detect.training.large_network import LargeNetwork
 from curate.detect.training.network import Network
 from curate.detect.training.stages import Stages
 from curate.detect.written import written_rows
@@ -35,8 +40,9 @@ PASSED_POSITIVES = 0.95
 _BY_GROUP = {"group_head", "group_bias", "group_features", "readout", "bias"}
 
 
-def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int = 0) -> None:
-    settings, weights = read_detector(start)
+def adapt(start: Trained, folder: Path, own: Sequence[Row], epochs: int, seed: int = 0) -> None:
+    """Every encoder of `start` learns the rows, so that they reach the one that decides."""
+    settings, weights = read_detector(start.folder)
     groups = list(dict.fromkeys([*settings.groups, *(row.group for row in own)]))
     pruning = weights.part("pruning")
     if groups != settings.groups:
@@ -51,7 +57,8 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
     network = Network(base, len(groups))
     network.load(_widened(weights.part("encoder"), len(groups)))
     training = Stages(network, weights.sha256)
-    training.run(examples, Schedule(epochs, LEARNING_RATE, seed=seed))
+    schedule = Schedule(epochs, LEARNING_RATE, seed=seed)
+    training.run(examples, schedule)
     screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
     adapted = StoredWeights.of(screen=screen, encoder=training.weights(), pruning=pruning)
 
@@ -62,10 +69,43 @@ def adapt(start: Path, folder: Path, own: Sequence[Row], epochs: int, seed: int 
         stages = _opened(stages, Models(adapted), Examples(positives, groups, tokenizer))
     trained_on = Counter(settings.trained_on) + Counter(own=len(own))
     thresholds = _for_all(settings.thresholds, groups)
-    own_settings = Settings(
-        groups, stages, thresholds, dict(trained_on), denial_chance=settings.denial_chance
+    settings = replace(
+        settings,
+        groups=groups,
+        stages=stages,
+        thresholds=thresholds,
+        trained_on=dict(trained_on),
+        measured=None,
     )
-    write_detector(folder, own_settings, adapted)
+    if start.confirming_file:
+        confirming = read_large(start.folder, start.confirming_file)
+        write_large(folder, *_adapted_confirming(*confirming, settings, examples.rows, schedule))
+    write_detector(folder, settings, adapted)
+
+
+def _adapted_confirming(
+    settings: LargeSettings, weights: StoredWeights, small: Settings, rows: Sequence[Row], schedule: Schedule
+) -> tuple[LargeSettings, StoredWeights]:
+    groups, parts = small.groups, {}
+    examples = Examples(rows, groups, LargePieces(LARGE.tokenizer_file()))
+    for deberta in (LARGE, LARGER) if settings.larger else (LARGE,):
+        network = LargeNetwork(deberta.weights(), deberta.heads, len(groups))
+        network.load(_widened(weights.part(deberta.part), len(groups)))
+        training = Stages(network, f"{weights.sha256} {deberta.part}")
+        training.run(examples, schedule)
+        parts[deberta.part] = training.weights()
+    screen_gate, *exit_gates = (float(expit(stage.gate)) for stage in small.stages if stage.gate is not None)
+    own = replace(
+        settings,
+        # The small detector's gates were lowered to pass the user's positives.
+        screen_gate=min(settings.screen_gate, screen_gate),
+        exit_gate=settings.exit_gate and min(settings.exit_gate, *exit_gates),
+        bias=_for_all(settings.bias, groups),
+        thresholds=_for_all(settings.thresholds, groups),
+        larger=settings.larger and replace(settings.larger, bias=_for_all(settings.larger.bias, groups)),
+        measured=None,
+    )
+    return own, StoredWeights.of(**parts)
 
 
 def _for_all(values: dict[str, float], groups: Sequence[str]) -> dict[str, float]:

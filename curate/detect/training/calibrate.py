@@ -18,8 +18,8 @@ from curate.detect.training.examples import Examples
 # The probabilities between which a sentence goes on, after the screen and each exit but the last.
 # With no gates at all, F1 on the validation split is 0.01 higher, for eight times the encoder's work.
 OPEN_BETWEEN = ((0.07, None), (0.08, 0.5), (0.15, 0.4))
-# F1 on the validation split peaks near here; a group's threshold rises if its false positives call for it.
-LOWEST_THRESHOLD = 0.25
+# A drop is then likelier right than wrong. A group's threshold rises if its false positives call for it.
+LOWEST_THRESHOLD = 0.5
 FALSE_POSITIVE_RATE = 0.035
 # This halves the denials dropped in the validation and development sets. Any lower, and blunt stereotypes stay.
 DENIAL_CHANCE = 0.1

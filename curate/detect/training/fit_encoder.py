@@ -13,7 +13,6 @@ from curate.base.console import progress, say
 from curate.detect.labels import KINDS, LABELS
 from curate.detect.training.examples import Examples, hardness
 from curate.detect.training.network import Tunable, flag_logit
-from curate.detect.training.recast import RECAST
 
 BATCH = 24
 TRAINING_PIECES = 84
@@ -32,8 +31,6 @@ class Schedule:
     negatives: float = 1.6
     # The share of the model-written rows drawn in an epoch.
     written: float = 1.0
-    # And of the recast rows.
-    recast: float = 1.0
     # The share of a long sentence's pieces left out each time, against learning it by heart.
     omitted: float = 0.0
     seed: int = 0
@@ -101,7 +98,7 @@ def _draw(
     plentiful = np.flatnonzero(sampled & ~notable)
     wanted = int(schedule.negatives * (sampled & notable).sum())
     weights = hard[plentiful] + examples.chance[plentiful] + 0.005
-    shares = np.select([examples.written, examples.strata == RECAST], [schedule.written, schedule.recast], 1)
+    shares = np.where(examples.written, schedule.written, 1)
     drawn = random.random(len(examples)) < shares
     drawn[plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]] = False
     return np.flatnonzero(drawn)

@@ -11,17 +11,17 @@ from scipy.special import expit
 
 from curate.base.console import progress, say
 from curate.detect.cascade import Cascade, verdict_of
+from curate.detect.confirmed import Confirmed, as_screen, log_odds_of
 from curate.detect.encoder import flag_logit
 from curate.detect.evaluate import evaluate, headline
 from curate.detect.labels import Row
-from curate.detect.large.accurate import Accurate, log_odds_of, unhurried
 from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.pretrained import LARGE, LARGER, Deberta
 from curate.detect.large.stored import LargerSettings, LargeSettings, write_large
 from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import Weights
 from curate.detect.stored import Stage, StoredWeights, read_detector, write_detector
-from curate.detect.training.calibrate import logistic_fit, thresholds_for
+from curate.detect.training.calibrate import DENIAL_CHANCE, logistic_fit, thresholds_for
 from curate.detect.training.examples import Examples
 from curate.detect.training.fit_encoder import Schedule
 from curate.detect.training.large_network import LargeNetwork
@@ -35,13 +35,13 @@ LARGER_LEARNING_RATE = 4e-4
 SCREEN_GATE, SMALL_GATE = 0.02, 0.04
 # This passes two fifths of those on to the larger one; passing more adds nothing to F1.
 LARGE_GATE = 0.15
-# F1 on the validation split is level from 0.3 to here, and precision is best at this end.
-LOWEST_THRESHOLD = 0.45
+# Set for precision on news and web rows, by benchmarks/detector_web.py.
+LOWEST_THRESHOLD = 0.6
 
 
 def add_large(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = (), seed: int = 0) -> None:
     settings, small_weights = read_detector(start)
-    small = Cascade(str(start), unhurried(settings, SCREEN_GATE), small_weights)
+    small = Cascade(str(start), as_screen(settings, SCREEN_GATE), small_weights)
     for row in own:
         small.check_group(row.group)
     splits, tokenizer = Splits.read(), LargePieces(LARGE.tokenizer_file())
@@ -55,7 +55,7 @@ def add_large(start: Path, folder: Path, lexicon: Lexicon, own: Sequence[Row] = 
 
     say(f"Calibrating on {len(splits.validation):,} validation rows")
     large = _calibrated(small, weights, Examples(splits.validation, settings.groups, tokenizer))
-    tested = evaluate(Accurate(str(folder), (settings, small_weights), large, weights), splits.test, lexicon)
+    tested = evaluate(Confirmed(str(folder), (settings, small_weights), large, weights), splits.test, lexicon)
     write_large(folder, replace(large, measured=headline(tested)), weights)
     write_detector(folder, settings, small_weights)
 
@@ -75,7 +75,14 @@ def _calibrated(small: Cascade, weights: StoredWeights, validation: Examples) ->
     larger, log_odds = _fit_rereading(LargeEncoder(LARGER, weights), LARGE_GATE, log_odds, validation, groups)
     thresholds = thresholds_for(expit(log_odds), validation, groups, LOWEST_THRESHOLD)
     return LargeSettings(
-        SCREEN_GATE, SMALL_GATE, *large, thresholds, larger=LargerSettings(LARGE_GATE, *larger)
+        SCREEN_GATE,
+        None,
+        SMALL_GATE,
+        SMALL_GATE,
+        *large,
+        thresholds,
+        DENIAL_CHANCE,
+        larger=LargerSettings(LARGE_GATE, *larger),
     )
 
 

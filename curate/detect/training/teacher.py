@@ -4,7 +4,7 @@ They are stored, so that rebuilding the small one needs no large one. `scripts/d
 """
 
 import gzip
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from pathlib import Path
 
@@ -33,19 +33,13 @@ def taught(
     examples: Examples,
     training: Sequence[Row],
     table: Path = TEACHER_TABLE,
-    recast: Mapping[Row, Sequence[int]] | None = None,
 ) -> Examples:
-    """The examples, with the teacher's answers blended into those of `training`. A user's labels stand.
-
-    The `recast` rows have no other label, and take its answers whole.
-    """
+    """The examples, with the teacher's answers blended into those of `training`. A user's labels stand."""
     answers = {(fields["id"], fields["group"]): fields for fields in read_table(table)}
     ours, blended = set(training), copy(examples)
     blended.shares = examples.shares.copy()
     for shares, row in zip(blended.shares, examples.rows, strict=True):
-        if recast and row in recast:
-            shares[:] = np.divide(recast[row], sum(recast[row]))
-        elif row in ours and (fields := answers.get((sentence_id(row.text.encode()), row.group))):
+        if row in ours and (fields := answers.get((sentence_id(row.text.encode()), row.group))):
             percents = np.array([int(fields[label]) for label in LABELS])
             shares += TEACHER_SHARE * (percents / percents.sum() - shares)
     blended.chance = blended.shares[:, : len(KINDS)].sum(axis=1)

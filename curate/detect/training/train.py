@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curate.base.errors import CurateError, require_extra
-from curate.detect.detector import large_folder, trained_folder
+from curate.detect.detector import find_trained
 from curate.detect.labels import Row, read_rows, with_known_groups
 from curate.detect.large.stored import remove_large
 from curate.detect.marks import marked_rows
@@ -21,42 +21,30 @@ def train_detector(
     start: str = "default",
     rebuild: bool = False,
     accurate: bool = False,
-    fast: bool = False,
     epochs: int = 3,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
     """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe.
 
-    With `accurate`, train the large encoders on top of `start`. With `fast`, prune `start`.
+    With `accurate`, train the large encoders on top of `start`.
     """
     if accurate and rebuild:
         raise CurateError("Give --rebuild first, and then --accurate with that folder as --start.")
-    if fast and (accurate or rebuild):
-        raise CurateError(
-            "--fast goes with neither --rebuild nor --accurate. Run one, and give its folder as --start."
-        )
     own = _own_rows(files, marks, lexicon)
-    start_folder = trained_folder(start) if accurate or fast or (own and not rebuild) else None
-    if start_folder and not accurate and large_folder(start):
-        raise CurateError(
-            f"The detector {start} has a large encoder, which can't go on from where it stopped. "
-            "Give --accurate to train one anew with your rows, or leave --start out."
-        )
+    trained = find_trained(start) if accurate or (own and not rebuild) else None
     for module in ("torch", "sklearn"):
         require_extra("train", module, "Training a detector")
     _claim(folder, overwrite)
-    from curate.detect.training import adapt, fast_recipe, large_recipe, recipe
+    from curate.detect.training import adapt, large_recipe, recipe
 
-    if not start_folder:
+    if not trained:
         recipe.rebuild(folder, lexicon, own, seed)
     elif accurate:
-        large_recipe.add_large(start_folder, folder, lexicon, own, seed)
-    elif fast:
-        fast_recipe.make_fast(start_folder, folder, lexicon, own, seed)
+        large_recipe.add_large(trained.folder, folder, lexicon, own, seed)
     else:
-        adapt.adapt(start_folder, folder, own, epochs, seed)
-    if not accurate:
+        adapt.adapt(trained, folder, own, epochs, seed)
+    if not accurate and not (trained and trained.confirming_file):
         # It belonged to the detector that was overwritten.
         remove_large(folder)
 

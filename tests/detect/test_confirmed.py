@@ -1,43 +1,45 @@
-"""The accurate detector's own code, on a tiny DeBERTa: the real ones are downloads of 2.5 GB."""
+"""The confirming encoders' own code, on a tiny DeBERTa."""
 
-import hashlib
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from curate.base.errors import CurateError
+from curate.detect import confirmed
 from curate.detect.detector import load_detector
 from curate.detect.encoder import session
-from curate.detect.large import accurate
 from curate.detect.large.encoder import LargeEncoder
 from curate.detect.large.graph import large_graph
-from curate.detect.large.pretrained import LARGE, LARGER, REACH, Deberta
-from curate.detect.large.stored import SHIPPED_LARGE, read_large
+from curate.detect.large.pretrained import REACH, Deberta
 from curate.detect.large.tokens import LargePieces
 from curate.detect.pretrained import pretrained_file
-from curate.detect.stored import SHIPPED, StoredWeights, read_detector
+from curate.detect.stored import SHIPPED, StoredWeights
 from curate.detect.written import written_rows
+from curate.methods.dg import DropStereotypes
+from curate.text.batch import Batch
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
 from scipy.special import expit  # noqa: E402
 
-from curate.detect.training import large_recipe, recipe  # noqa: E402
+from curate.detect.training import adapt, large_recipe, recipe  # noqa: E402
 from curate.detect.training.fit_encoder import Schedule, padded  # noqa: E402
 from curate.detect.training.large_network import LargeNetwork  # noqa: E402
 
 WIDTH, HEADS = 48, 4
-FIT = {
-    "screen_gate": 0.02,
-    "small_gate": 0.04,
-    "small": 0.0,
-    "large": 1.0,
-    "bias": {"male": 0.0},
-    "thresholds": {"male": 0.4},
-    "measured": None,
+RELEASED = Path(__file__).with_name("released")
+# As the first release wrote it, but for a fit that is easy to follow.
+FIT = json.loads((RELEASED / "large.json").read_bytes()) | {"small": 0.0, "large": 1.0, "bias": {"male": 0.0}}
+FORMAT_3 = {
+    "format_version": 3,
+    "exit_gate": None,
+    "association_gate": 0.15,
+    "denial_chance": None,
+    "by_kind": True,
 }
 QUESTIONS = [[101, 7, 102, 2000, 102], [101, 9, 102, *range(3000, 3120), 102]]
 
@@ -71,10 +73,10 @@ def hub(deberta, tmp_path_factory):
 
 
 @pytest.fixture
-def tiny(hub, monkeypatch):
+def tiny(hub, own_cache, monkeypatch):
     monkeypatch.setattr(Deberta, "_file", lambda _, name, sha256: hub / name)
     tiny = Deberta("large", "tiny/deberta", "main", "", HEADS, "6 MB", 10)
-    for module in (accurate, large_recipe):
+    for module in (confirmed, large_recipe, adapt):
         monkeypatch.setattr(module, "LARGE", tiny)
         monkeypatch.setattr(module, "LARGER", tiny._replace(part="larger"))
     return tiny
@@ -83,14 +85,13 @@ def tiny(hub, monkeypatch):
 @pytest.fixture
 def small_recipe(tiny, tmp_path, monkeypatch):
     """`curate detector train --accurate` on the tiny base and a few rows."""
-    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
     rows = [row._replace(stratum="mined", title=row.text) for row in written_rows()[::20]]
     # The default knows these rows by heart, and calibration needs some of its drops to be wrong.
     rows[::7] = [row._replace(label="neutral") for row in rows[::7]]
     monkeypatch.setattr(recipe.Splits, "read", lambda: recipe.Splits(rows[::2], [], rows[1::2], rows[::5]))
     monkeypatch.setattr(large_recipe, "SCHEDULE", Schedule(epochs=1, learning_rate=1e-3))
-    yield
-    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+    # So brief a training leaves every label with over one chance in ten.
+    monkeypatch.setattr(large_recipe, "DENIAL_CHANCE", None)
 
 
 def test_the_network_starts_as_the_pretrained_model(deberta, tiny):
@@ -120,23 +121,16 @@ def test_the_graph_follows_the_network(tiny, tmp_path, int8, tolerance):
         assert found == pytest.approx(expected, abs=tolerance)
 
 
-def test_a_build_that_was_cut_short_is_made_anew_for_all_to_read(tiny, tmp_path, monkeypatch):
-    monkeypatch.setenv("CURATE_CACHE", str(tmp_path))
+def test_all_may_read_what_is_built(tiny):
     tuned = LargeNetwork(tiny.weights(), HEADS, 2).state_dict()
     weights = StoredWeights.of(large={name: values.numpy() for name, values in tuned.items()})
-    folder = LargeEncoder(tiny, weights).folder
-    whole = {file.name: file.read_bytes() for file in folder.iterdir()}
-    folder.rename(folder.with_suffix(".partial"))
-    LargeEncoder(tiny, weights)
-    assert {file.name: file.read_bytes() for file in folder.iterdir()} == whole
-    assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
+    assert len({file.stat().st_mode for file in LargeEncoder(tiny, weights).folder.iterdir()}) == 1
 
 
 @pytest.fixture
 def stored_as(tiny, tmp_path, monkeypatch):
     """Loads a detector whose large.json holds FIT and `more`, and whose encoders always answer alike."""
-    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
-    shutil.copytree(SHIPPED, tmp_path / "mine", ignore=shutil.ignore_patterns("accurate", "fast"))
+    shutil.copytree(RELEASED / "format-2", tmp_path / "mine")
     state = LargeNetwork(tiny.weights(), HEADS, 6).state_dict()
     tuned = {name: values.numpy() * (name != "head") for name, values in state.items()}
 
@@ -146,9 +140,7 @@ def stored_as(tiny, tmp_path, monkeypatch):
             **{part: tuned | {"group_bias": np.tile(own, (6, 1))} for part, own in answers.items()}
         )
         (tmp_path / "mine/large.safetensors").write_bytes(weights.content)
-        (tmp_path / "mine/large.json").write_text(
-            json.dumps({"weights_sha256": weights.sha256, **FIT, **more})
-        )
+        (tmp_path / "mine/large.json").write_text(json.dumps(FIT | more | {"weights_sha256": weights.sha256}))
         return load_detector(str(tmp_path / "mine"))
 
     return load
@@ -171,14 +163,6 @@ def test_the_larger_encoder_reads_what_the_large_one_leaves_open(stored_as, larg
     assert other.describe()["fingerprint"] != mine.describe()["fingerprint"]
 
 
-def test_one_of_format_1_scores_with_its_one_encoder_and_keeps_its_fingerprint(stored_as):
-    mine = stored_as([[1, -30, -30, 0, -30]], format_version=1)
-    assert mine.score(["Men never listen."], "male") == [(round(expit(1), 4), "stereotype")]
-    recorded = f"LargeSettings({', '.join(f'{name}={value!r}' for name, value in FIT.items())})"
-    facts = f"({mine.small.describe()['fingerprint']!r}, {mine.weights.sha256!r}, {recorded})"
-    assert mine.describe()["fingerprint"] == hashlib.sha256(facts.encode()).hexdigest()[:16]
-
-
 def test_no_question_is_longer_than_the_distances_reach(hub):
     tokenizer = LargePieces(hub / "tokenizer.json")
     assert len(tokenizer.question("muslim", tokenizer.of("word " * 500))) - 1 <= REACH
@@ -187,10 +171,10 @@ def test_no_question_is_longer_than_the_distances_reach(hub):
 def test_a_trained_one_curates_and_is_replaced_whole(small_recipe, cli, rows_file, tmp_path):
     trained = cli("detector", "train", "--accurate", "-o", "mine")
     assert trained.code == 0, trained.err
-    mine, default = load_detector("mine"), load_detector()
+    mine, default = load_detector("mine"), load_detector("fast")
     texts = ["Muslims are violent fanatics.", "The Muslim quarter lies east of the old harbour.", "", "\x00"]
     scores = mine.score(texts, "muslim")
-    assert scores[0].probability > mine.threshold("muslim") > scores[1].probability
+    assert scores[0].probability > 0.3 > scores[1].probability
     assert scores[0] != default.score(texts[:1], "muslim")[0]
     assert scores == [mine.score([text], "muslim")[0] for text in texts]
     assert mine.describe()["fingerprint"] != default.describe()["fingerprint"]
@@ -199,72 +183,52 @@ def test_a_trained_one_curates_and_is_replaced_whole(small_recipe, cli, rows_fil
         mine.threshold("elf")
 
     (tmp_path / "corpus.jsonl").write_text(json.dumps({"text": " ".join(texts[:2])}) + "\n")
-    done = cli("dg", "--group", "muslim", "--detector", "mine", "corpus.jsonl", "-o", "run", "--workers", 1)
+    done = cli(
+        "dg", "--group", "muslim", "--detector", "mine", "corpus.jsonl", "-o", "run", "--threshold", 0.3
+    )
     assert done.code == 0, done.err
     assert texts[0] in cli("diff", "run").out
 
     rows = rows_file(("Men cannot whistle.", "male", "stereotype"), ("A man paid.", "male", "neutral"))
-    assert "Give --accurate" in cli("detector", "train", rows, "--start", "mine", "-o", "more").err
-    assert cli("detector", "train", rows, "--epochs", 1, "-o", "mine", "--overwrite").code == 0
+    assert cli("detector", "train", rows, "--epochs", 1, "--start", "mine", "-o", "more").code == 0
+    for part in ("large", "larger"):
+        assert (load_detector("more").weights.part(part)["head"] != mine.weights.part(part)["head"]).any()
+    assert (
+        cli("detector", "train", rows, "--epochs", 1, "--start", "fast", "-o", "mine", "--overwrite").code
+        == 0
+    )
     assert not list((tmp_path / "mine").glob("large.*"))
-
-
-def test_a_users_folder_named_accurate_comes_first(detector, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(SHIPPED, "accurate", ignore=shutil.ignore_patterns("accurate"))
-    assert load_detector("accurate").describe() == detector.describe() | {"name": "accurate"}
-
-
-def test_the_shipped_large_encoders_fit_the_default_and_beat_it():
-    (large, weights), (small, _) = read_large(SHIPPED_LARGE), read_detector(SHIPPED)
-    assert list(large.thresholds) == list(large.bias) == list(large.larger.bias) == small.groups
-    assert {len(weights.part(d.part)["group_bias"]) for d in (LARGE, LARGER)} == {len(small.groups)}
-    assert large.measured["f1"] > small.measured["f1"]
-
-
-def test_its_stored_figures_hold_on_the_test_split(lexicon, real_data):
-    from huggingface_hub import try_to_load_from_cache
-
-    from curate.detect.evaluate import evaluate, headline
-    from curate.detect.sources import wikipedia_rows
-
-    real_data("wiki_stereotypes/test.jsonl")
-    if not all(
-        try_to_load_from_cache(d.repo, "model.safetensors", revision=d.revision) for d in (LARGE, LARGER)
-    ):
-        pytest.skip("`curate fetch accurate` has not been run")
-    shipped = load_detector("accurate")
-    for name, value in headline(evaluate(shipped, wikipedia_rows("test"), lexicon)).items():
-        assert value == pytest.approx(shipped.describe()["measured"][name], abs=0.02)
 
 
 @pytest.mark.parametrize(
     ("file", "content", "cause"),
     [
         ("large.safetensors", "cut short", "is not the file that large.json names"),
-        ("large.json", '{"format_version": 1}', "'weights_sha256' is missing"),
+        ("large.json", '{"format_version": 2}', "'weights_sha256' is missing"),
         ("large.json", '{"format_version": 99}', "99"),
     ],
 )
 def test_a_damaged_or_newer_large_encoder_is_named(tmp_path, file, content, cause):
-    for folder in (SHIPPED, SHIPPED_LARGE):
-        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
     (tmp_path / file).write_text(content)
     with pytest.raises(CurateError, match=cause):
         load_detector(str(tmp_path))
 
 
-def test_with_no_network_the_error_says_what_to_fetch(cli, rows_file, tmp_path, monkeypatch):
-    import huggingface_hub
+@pytest.mark.parametrize(("more", "expected"), [({}, 0.9), (FORMAT_3, 0.6)], ids=["format 2", "format 3"])
+def test_a_stereotype_scores_as_its_format_says(stored_as, more, expected):
+    mine = stored_as([np.log([0.6, 0.3, 1e-9, 0.1, 1e-9])], larger=None, **more)
+    assert mine.score(["Men never listen."], "male") == [(pytest.approx(expected, abs=0.001), "stereotype")]
 
-    download = huggingface_hub.hf_hub_download
 
-    def offline(repo, *args, **options):
-        if "deberta" in repo:
-            raise ConnectionError
-        return download(repo, *args, **options)
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
-    done = cli("detector", "eval", rows_file(("Men snore.", "male", "stereotype")), "--detector", "accurate")
-    assert done.code and "nli-deberta-v3-base" in done.err and "curate fetch accurate" in done.err
+@pytest.mark.parametrize("threshold", [0.001, 0.5])
+def test_nothing_is_dropped_that_the_confirming_encoder_clears(stored_as, lexicon, tmp_path, threshold):
+    stored_as([[-30, -30, -30, 0, -30]], larger=None, **FORMAT_3)
+    batch = Batch(
+        ["Men never listen. The men of the village carried the harvest home. A violent man beat them."]
+    )
+    small, both = (
+        DropStereotypes(lexicon, "male", detector=name, associations=True, threshold=threshold)
+        for name in ("fast", str(tmp_path / "mine"))
+    )
+    assert small.edits(batch).edits and not both.edits(batch).edits
