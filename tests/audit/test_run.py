@@ -12,8 +12,12 @@ from curate.audit.scoring import audit_model
 
 @pytest.fixture
 def audit(cli, files):
-    paths = ("--stereoset", files["stereoset"], "--crows", files["crows"], "--held-out", files["held_out"])
-    return lambda *args: cli("audit", *paths, "--rollout-sentences", 4, *args)
+    def run(*args):
+        options = {f"--{name.replace('_', '-')}": path for name, path in files.items()}
+        paths = [word for option, path in options.items() if option not in args for word in (option, path)]
+        return cli("audit", *paths, "--rollout-sentences", 4, *args)
+
+    return run
 
 
 def stored(folder):

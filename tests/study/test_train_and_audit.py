@@ -124,7 +124,7 @@ def test_a_stopped_training_resumes_to_the_same_weights(cli, rg_run, tmp_path, m
     (torn / "trainer_state.json").write_text('{"global')
     assert cli(*command).code == 0
     assert read[read.index("stop") + 1 :] == ["rg-muslim"] * 8
-    assert cli(*command, "-o", "unbroken").code == 0
+    assert cli(*("unbroken" if word == "out" else word for word in command)).code == 0
     assert alike(models(tmp_path, "rg-muslim"), models(tmp_path, "rg-muslim", out="unbroken"))
 
 
@@ -135,7 +135,8 @@ def test_other_settings_are_refused_and_more_seeds_are_added(cli, rg_run):
     assert refused.code == 1
     assert "learning_rate unset, not 0.1" in refused.err and "--overwrite" in refused.err
     assert "holds results for tiny-pre-100pct" in cli(*command, "--fraction", 0.9).err
-    assert "4 models, 2 already trained" in cli(*command, "--seeds", 2, "--estimate").err
+    more_seeds = cli("train-and-audit", rg_run, *SCRATCH, "--no-placebo", "--seeds", 2, "--estimate")
+    assert "4 models, 2 already trained" in more_seeds.err
     assert cli(*command, "--learning-rate", 0.1, "--overwrite", "--estimate").code == 0
     assert "Training" not in cli(*command).err
     assert "(2 of 2)" in cli(*command, "--learning-rate", 0.1, "--overwrite").err
