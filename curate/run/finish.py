@@ -24,7 +24,8 @@ from curate.store.manifest import Manifest, Part
 def finish(destination: Destination, manifest: Manifest) -> None:
     """Every shard must be done. Until the manifest is replaced, this can be cut short and repeated."""
     lexicon = lexicon_of(destination.run, manifest)
-    tally, parts, checksums = Tally(), [], {}
+    tally, parts = Tally(), []
+    checksums: dict[str, str] = {}
     for shard in range(manifest.shards):
         for marker in map(read_marker, markers_of(destination, shard)[0]):
             tally += marker.tally

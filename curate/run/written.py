@@ -45,7 +45,8 @@ def files_of(run: Path, manifest: Manifest) -> set[Path]:
 
 def work_of(run: Path, manifest: Manifest) -> list[Path]:
     """What the run keeps under .work until it is finished, but for the locks."""
-    work, found = run / WORK, []
+    work = run / WORK
+    found: list[Path] = []
     suffixes = {"done": r"(\.last)?\.json", "rejected": r"\.jsonl"}
     if manifest.output.kind == "file":
         suffixes[DATA] = re.escape(f".{manifest.output.format}")
