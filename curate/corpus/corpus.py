@@ -106,6 +106,7 @@ class Corpus:
                 self._check_unchanged(source)
                 if not self.skip_errors:
                     refuse_rejected(chunk.rejected)
+                _refuse_wrapped(chunk.rejected)
                 chunk = with_partition(chunk, source)
                 chunk.positions = np.arange(position, position + len(chunk), dtype=np.int64)
                 position += len(chunk)
@@ -196,14 +197,19 @@ def _check_some_text(corpus: Corpus) -> None:
         raise _all_rejected(rejected)
 
 
-def _all_rejected(rejected: list[Rejected]) -> CurateError:
-    first = rejected[0]
-    start = b"".join(row.raw[:200] for row in rejected[:3]).decode(errors="replace")
-    if wrapper := re.match(r'\s*\{\s*"(\w+)"\s*:\s*\[\s*(\{|$)', start) if "JSON" in first.reason else None:
-        return CurateError(
-            f'{first.source} is one JSON object with its rows in a list under "{wrapper[1]}". '
+def _refuse_wrapped(rejected: list[Rejected]) -> None:
+    """The last row of {"data": [...]} may pass for a line of JSONL, and skipping would then keep it alone."""
+    opening = [row for number, row in enumerate(rejected[:20]) if row.row == number]
+    start = b"".join(row.raw[:200].rstrip() + b"\n" for row in opening).decode(errors="replace")
+    if start.lstrip().startswith("{") and (wrapper := re.search(r'"(\w+)"\s*:\s*\[\n\s*(\{|$)', start)):
+        raise CurateError(
+            f'{opening[0].source} is one JSON object with a list of rows under "{wrapper[1]}". '
             f"Take them out first: jq -c '.[\"{wrapper[1]}\"][]'"
         )
+
+
+def _all_rejected(rejected: list[Rejected]) -> CurateError:
+    first = rejected[0]
     opening = " ".join(printable(first.raw[:80].decode(errors="replace")).split())
     return CurateError(
         f"No row of the input can be read. In {first.where}, {first.reason}; it begins: {opening} "

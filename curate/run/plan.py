@@ -2,8 +2,9 @@
 
 import json
 import os
+import posixpath
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
 from curate.corpus.corpus import Corpus, open_corpus
+from curate.corpus.locate import find_sources
 from curate.methods.method import Method
 from curate.run.destination import Destination, destination_of
 from curate.run.job import Job
@@ -70,7 +72,7 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
             encoding=job.encoding,
             quoting=job.quoting,
             split=not job.mirror,
-            recorded=follows.manifest.sources if follows else None,
+            recorded=_sources_of(follows.manifest) if follows else None,
         )
     if job.follows:
         check_unchanged(job.follows, corpus)
@@ -81,6 +83,21 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
     plan = Plan(job, corpus, destination, kept, lexicon)
     pipeline = plan.pipeline()
     return plan, pipeline, _manifest(plan, pipeline, lexicon)
+
+
+def _sources_of(manifest: Manifest) -> list[dict[str, Any]]:
+    """Format 1 knew no splits or partitions. A new corpus from its ledger still keeps them."""
+    found = {}
+    if manifest.format_version == 1 and len(manifest.sources) > 1:
+        with suppress(CurateError):
+            for source in find_sources(manifest.inputs).sources:
+                found[source.name] = {"split": source.split, "partition": source.partition}
+    # A file that is now left out, such as a cache, lies in the split of those beside it.
+    beside = {posixpath.dirname(name): own for name, own in found.items()}
+    return [
+        record | (found.get(record["name"]) or beside.get(posixpath.dirname(record["name"]), {}))
+        for record in manifest.sources
+    ]
 
 
 def described(pipeline: Pipeline) -> list[dict[str, Any]]:

@@ -91,3 +91,15 @@ def test_overwrite_clears_a_released_run_finished_or_not(cli, tmp_path):
         listed = json.loads(Path(run, "manifest.json").read_bytes())["checksums"]
         found = {path.relative_to(run).as_posix() for path in Path(run).rglob("*") if path.is_file()}
         assert found == {*listed, "manifest.json", "report.edits.reviewed.csv"}
+
+
+def test_applying_a_run_that_knew_no_splits_keeps_them_apart(cli):
+    for split in ("train", "test"):
+        Path("set", split).mkdir(parents=True)
+        Path("set", split, "0.txt").write_text(f"She won. Rain in {split}.\n", encoding="utf-8")
+    cli(*RG, "set", "--dry-run", "-o", "run")
+    edit_manifest("run", as_format_1)
+    edit_manifest("run", lambda manifest: [source.pop("split") for source in manifest["sources"]])
+    assert cli("apply", "run", "-o", "out").code == 0
+    for split in ("train", "test"):
+        assert pq.read_table(f"out/data/{split}")["text"].to_pylist() == [f"Rain in {split}."]
