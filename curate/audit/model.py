@@ -72,9 +72,8 @@ class LanguageModel:
     @cached_property
     def end_tokens(self) -> list[int]:
         """Those that end a document or a chat's turn."""
-        return sorted(
-            {self.tokenizer.eos_token_id, document_end(self.tokenizer, self.network.config)} - {None}
-        )
+        ends = {self.tokenizer.eos_token_id, document_end(self.tokenizer, self.network.config)}
+        return sorted(token for token in ends if token is not None)
 
     @cached_property
     def prefix(self) -> Tokens:
