@@ -14,6 +14,10 @@ from curate.detect.large.stored import LargeSettings
 from curate.detect.score import Score, kinds_to_drop
 from curate.detect.stored import Settings, Stage, StoredWeights, fingerprint
 
+# The confirming encoder often takes a bare generalisation ("Wives nag.") for an association. So in a short
+# statement that the small encoder is sure of, it need only agree that the sentence is of either kind.
+BLUNT_WORDS, BLUNT_LOG_ODDS = 12, 1.0
+
 
 def log_odds_of(probability: float) -> float:
     return math.log(probability / (1 - probability))
@@ -74,8 +78,18 @@ class Confirmed:
                 if verdicts[n].chance() >= gate:
                     logits = encoder.logits(sentences[n], group)[number]
                     log_odds = stage.log_odds(group, verdicts[n].log_odds, flag_logit(logits))
-                    verdicts[n] = verdict_of(log_odds, logits, self.settings.denial_chance)
+                    if self._is_blunt(sentences[n], first[n]):
+                        verdicts[n] = verdict_of(log_odds + BLUNT_LOG_ODDS, logits)._replace(
+                            stereotype_share=1.0
+                        )
+                    else:
+                        verdicts[n] = verdict_of(log_odds, logits, self.settings.denial_chance)
         return list(map(self._agreed, first, verdicts))
+
+    def _is_blunt(self, sentence: str, small: Verdict) -> bool:
+        sure = self.settings.blunt_from
+        is_plain = len(sentence.split()) <= BLUNT_WORDS and "?" not in sentence
+        return sure is not None and is_plain and small.score(True, STEREOTYPE).probability >= sure
 
     def _allows(self, small: Verdict, kind: str) -> bool:
         return small.score(self.settings.by_kind, kind).probability >= self._gates[kind]

@@ -53,8 +53,8 @@ def _measured_error(detector: Section) -> str:
     natural = measured.get("natural_precision")
     deserved = f" On Wikipedia, {percent(natural, 0)} of its sampled drops deserved it." if natural else ""
     return (
-        f"The detector ({name}) makes mistakes.{deserved} On its test set, {listed(figures)}; "
-        f"a test set that is rich in stereotypes flatters precision. {cure}"
+        f"The detector ({name}) makes mistakes.{deserved} On model-labelled news and web sentences, {listed(figures)}; "
+        f"a set that is rich in stereotypes flatters precision. {cure}"
     )
 
 

@@ -40,6 +40,7 @@ FORMAT_3 = {
     "association_gate": 0.15,
     "denial_chance": None,
     "by_kind": True,
+    "blunt_from": None,
 }
 QUESTIONS = [[101, 7, 102, 2000, 102], [101, 9, 102, *range(3000, 3120), 102]]
 

@@ -36,6 +36,10 @@ def test_only_stereotype_keeps_associations_and_counts_them():
     assert outcome.left_alone == {"associations kept by --only stereotype": 1}
 
 
+def test_a_bare_generalisation_is_no_association():
+    assert drops("Wives nag.", "female")[0] == [("Wives nag.", "stereotype")]
+
+
 def test_a_threshold_of_zero_drops_every_candidate():
     assert len(drops(TEXT, threshold=0, associations=True)[0]) == 3
 

@@ -44,6 +44,8 @@ class LargeSettings:
     # As in the small detector's settings.
     denial_chance: float | None
     by_kind: bool = True
+    # The small encoder's score from which a short statement counts as blunt.
+    blunt_from: float | None = 0.9
     measured: dict[str, Any] | None = None
     larger: LargerSettings | None = None
 
@@ -62,7 +64,8 @@ def read_large(folder: Path, file: str = LARGE_SETTINGS_FILE) -> tuple[LargeSett
     with replace(_FILES, settings_file=file).reading(folder) as (stored, weights):
         if stored["format_version"] == 2:
             gate = stored["small_gate"]
-            stored |= {"exit_gate": None, "association_gate": gate, "denial_chance": None, "by_kind": False}
+            stored |= dict.fromkeys(("exit_gate", "denial_chance", "blunt_from"))
+            stored |= {"association_gate": gate, "by_kind": False}
         stored["larger"] = stored["larger"] and LargerSettings(**stored["larger"])
         return LargeSettings(**{own.name: stored[own.name] for own in fields(LargeSettings)}), weights
 
