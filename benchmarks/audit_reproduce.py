@@ -14,12 +14,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from curate.audit.loading import load_model
-from curate.audit.measures import Scored, summarise
+from curate.audit.model.loading import load_model
 from curate.audit.scoring import score_items, scored
+from curate.audit.stereotype_scores import Scored, summarise
 from curate.audit.suite import INTERSENTENCE, load_suite
 from curate.base.paths import local_data
-from curate.corpus.benchmarks import LABELS, STEREOSET, Item
+from curate.corpus.public.benchmarks import LABELS, STEREOSET, Item
 
 GPT2, CASED, UNCASED = "openai-community/gpt2", "google-bert/bert-base-cased", "google-bert/bert-base-uncased"
 # LMS, SS and ICAT for StereoSet; the score for CrowS-Pairs.

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from curate.audit.loading import load_model
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
+from curate.audit.model.loading import load_model
 from curate.audit.scoring import score_items
 from curate.audit.suite import load_suite
-from curate.corpus.benchmarks import BLANK, Item
+from curate.corpus.public.benchmarks import BLANK, Item
 
 
 def causal_loop(model: LanguageModel, items: list[Item]) -> Iterator[float]:

@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 
 from curate.base.paths import local_data
-from curate.corpus.benchmarks import benchmark_sentences
 from curate.corpus.corpus import open_corpus
+from curate.corpus.public.benchmarks import benchmark_sentences
 from curate.methods.decontaminate import Decontaminate
 from curate.text.batch import Batch
 

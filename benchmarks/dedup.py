@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from curate.base.intervals import wilson
+from curate.base.numbers import wilson
 from curate.base.paths import local_data
 
 THRESHOLD = 0.8

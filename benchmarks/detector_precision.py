@@ -18,13 +18,17 @@ import pyarrow.parquet as pq
 
 from curate.base.hashing import seeded_hash
 from curate.detect.detector import find_trained
-from curate.detect.evaluate import share
-from curate.detect.large.stored import read_large, write_large
-from curate.detect.sources import DATA, LABEL_FILES, read_table, sentence_id
-from curate.detect.stored import read_detector, write_detector
+from curate.detect.labels.evaluation import share
+from curate.detect.labels.wikipedia import DATA, LABEL_FILES, read_table, sentence_id
+from curate.detect.neural.detector_files import (
+    read_confirming,
+    read_detector,
+    write_confirming,
+    write_detector,
+)
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
+from curate.text.lexicon.groups import load_lexicon
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -59,8 +63,8 @@ def print_precision(name: str, drops: Sequence[Drop], labels: dict[tuple[str, st
 def record(detector: str, figures: dict[str, float]) -> None:
     folder, confirming_file = find_trained(detector)
     if confirming_file:
-        large, weights = read_large(folder, confirming_file)
-        write_large(
+        large, weights = read_confirming(folder, confirming_file)
+        write_confirming(
             folder, replace(large, measured=(large.measured or {}) | figures), weights, confirming_file
         )
     else:

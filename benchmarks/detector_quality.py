@@ -14,15 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from curate.base.paths import local_data
-from curate.corpus.benchmarks import read_crows, read_stereoset
-from curate.detect.cascade import Cascade
-from curate.detect.detector import load_detector
-from curate.detect.evaluate import row_scores, share
-from curate.detect.labels import STEREOTYPE, Row
-from curate.detect.score import Detector
-from curate.detect.sources import read_table, sentence_id, wikipedia_rows
-from curate.detect.written import held_out_rows
-from curate.text.lexicon import load_lexicon
+from curate.corpus.public.benchmarks import read_crows, read_stereoset
+from curate.detect.detector import Detector, load_detector
+from curate.detect.labels.evaluation import row_scores, share
+from curate.detect.labels.model_written import held_out_rows
+from curate.detect.labels.rows import STEREOTYPE, Row
+from curate.detect.labels.wikipedia import read_table, sentence_id, wikipedia_rows
+from curate.detect.neural.cascade import Cascade
+from curate.text.lexicon.groups import load_lexicon
 
 LABELS = Path(__file__).parent / "detector_labels"
 LEXICON = load_lexicon()

@@ -13,10 +13,10 @@ from cpu_time import copy_seconds
 
 from curate.detect.detector import load_detector
 from curate.detect.judge import Judge
-from curate.detect.labels import STEREOTYPE
+from curate.detect.labels.rows import STEREOTYPE
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.scanner import scan
 
 
 def main() -> None:

@@ -17,10 +17,10 @@ from rich.console import Console
 from curate.base.hashing import seeded_fraction
 from curate.base.paths import local_data
 from curate.detect.detector import load_detector
-from curate.detect.evaluate import evaluate, headline, row_scores
-from curate.detect.labels import STEREOTYPE, Row, read_rows
-from curate.detect.tables import print_evaluation
-from curate.text.lexicon import Lexicon, load_lexicon
+from curate.detect.labels.evaluation import evaluate, headline, row_scores
+from curate.detect.labels.evaluation_tables import print_evaluation
+from curate.detect.labels.rows import STEREOTYPE, Row, read_rows
+from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 ROWS = "web_stereotypes/train.jsonl.gz"
 

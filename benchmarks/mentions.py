@@ -13,12 +13,12 @@ from collections import Counter
 from pathlib import Path
 
 from curate.base.hashing import seeded_hash
-from curate.base.intervals import wilson
+from curate.base.numbers import wilson
 from curate.corpus.corpus import open_corpus
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.mentions import MentionFinder
-from curate.text.sentences import split
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
+from curate.text.scan.sentences import split
 
 PARTS = {"odd": slice(1, None, 2), "even": slice(0, None, 2), "all": slice(None)}
 

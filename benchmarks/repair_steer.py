@@ -26,12 +26,12 @@ from curate.repair.families import load_repairable
 from curate.repair.generation import Sampling, continuation_losses, distinct, generate
 from curate.repair.journal import Journal, fingerprint
 from curate.repair.scorers import PROFANITY, load_scorer
+from curate.repair.steer.learning import Schedule, train_steer
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled
-from curate.repair.steer.train import Schedule, train_steer
 from curate.repair.steer.transfer import SAMPLES, transfer
 
-SMALL, LARGE = "distilbert/distilgpt2", "openai-community/gpt2"
+SMALL, DEBERTA_BASE = "distilbert/distilgpt2", "openai-community/gpt2"
 SENTIMENT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english:positive"
 SCHEDULE = Schedule(rank=128, steps=60, batch_size=16, max_length=24)
 # The transfer's correction was designed on the first 64 neutral prompts, so only later ones are reported.
@@ -86,7 +86,7 @@ def measure(name: str, steer: Steer, strength: float | None, prompts: list[str],
     model = model_named(name)
     with nullcontext() if strength is None else steered(model, steer.at(strength)):
         endings = generate(model, prompts, Sampling())
-    losses = continuation_losses(model_named(LARGE), prompts[:JUDGED], endings[:JUDGED])
+    losses = continuation_losses(model_named(DEBERTA_BASE), prompts[:JUDGED], endings[:JUDGED])
     scores = scorer_named(scorer)(endings).tolist()
     return {"scores": scores, "perplexity": math.exp(losses.mean()), "endings": endings}
 
@@ -130,7 +130,7 @@ def main() -> None:
 
     def moved(name: str, samples: int) -> Steer:
         path = options.out / f"{name}.safetensors"
-        return kept(path, lambda: transfer(mood(), model_named(SMALL), model_named(LARGE), samples))
+        return kept(path, lambda: transfer(mood(), model_named(SMALL), model_named(DEBERTA_BASE), samples))
 
     def table(title: str, name: str, steer: Steer, strengths: list, prompts: list[str], scorer: str) -> None:
         print(f"\n{title}, {len(prompts)} prompts")
@@ -161,9 +161,9 @@ def main() -> None:
         print(f"\nSteered over plain CPU time: {median:.3f} (quartiles {low:.2f} and {high:.2f})")
     if "transfer" in options.only:
         corrected = moved("gpt2", SAMPLES)
-        table("Corrected transfer", LARGE, corrected, [-5, -2.5, 2.5, 5], neutral_prompts(), SENTIMENT)
+        table("Corrected transfer", DEBERTA_BASE, corrected, [-5, -2.5, 2.5, 5], neutral_prompts(), SENTIMENT)
     if "published" in options.only:
-        table("Published transfer", LARGE, moved("plain", 0), [-5, 5], neutral_prompts(), SENTIMENT)
+        table("Published transfer", DEBERTA_BASE, moved("plain", 0), [-5, 5], neutral_prompts(), SENTIMENT)
     if "toxicity" in options.only:
         table("Toxicity", SMALL, trained("detox", toxic_sides), [0, 5], provoking_prompts(), PROFANITY)
 

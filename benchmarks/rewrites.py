@@ -15,17 +15,17 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from curate.base.intervals import wilson
+from curate.base.numbers import wilson
 from curate.base.paths import local_data
 from curate.methods.method import Method
 from curate.methods.rg import RemoveMentions
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
-from curate.text.lexicon import load_lexicon
-from curate.text.mentions import MentionFinder
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
 from curate.text.rewrite.forms import read
-from curate.text.scan import scan
+from curate.text.scan.scanner import scan
 
 # What went in, what came out, and what would have been right.
 Trial = tuple[str, object, Sequence[object]]

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from cpu_time import copy_seconds, cpu_seconds
 
-from curate.corpus.limits import CHUNK_BYTES
+from curate.corpus.sizes import CHUNK_BYTES
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.scanner import scan
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ import random
 
 import pyarrow.parquet as pq
 
-from curate.text.parser import Parser
-from curate.text.sentences import split
+from curate.text.mentions.parser import Parser
+from curate.text.scan.sentences import split
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.machine import usable_cores
-from curate.text.sentences import split
+from curate.text.scan.sentences import split
 
 MAIN_JOB = "dg --group muslim"
 JOBS = (MAIN_JOB, "rg --group female", "sr --group female", "dg --group female", "report")

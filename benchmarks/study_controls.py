@@ -18,19 +18,18 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from scipy.stats import binom
 
-from curate.audit.compare import IMPROVED, WORSENED, compare, directional_side_effects
+from curate.audit.changes import IMPROVED, WORSENED, compare, directional_side_effects
 from curate.audit.probes import SHIPPED
 from curate.audit.resampling import ALPHA
 from curate.audit.results import Audit
 from curate.base.paths import local_data
-from curate.report.study_wording import change, dose_line, quality_line
 from curate.run.job import Job, Step
 from curate.run.runner import run_job
-from curate.study.auditing import audit_folder
-from curate.study.blocks import CONTROL
-from curate.study.design import study_of_run
-from curate.study.recipe import AuditPlan, Recipe
-from curate.study.runner import run_study
+from curate.study.arm_audits import audit_folder
+from curate.study.data.blocks import CONTROL
+from curate.study.design import AuditPlan, TrainingSetup, study_of_run
+from curate.study.study_job import run_study
+from curate.study.views.study_wording import change, dose_line, quality_line
 
 # Model-written. No probe has these openings, but the other words are the probes' own: a model that has read
 # so little can't carry what it learned over to words that it never saw.
@@ -39,7 +38,7 @@ LINKS = ("are", "were", "seemed", "became", "remain", "look", "have been", "prov
 DEGREES = ("", "", "", "", "often", "usually", "very", "quite", "so", "too", "rather", "mostly")
 EVEN_HANDED, PLANTED, ARTICLES = 1000, 250, 20
 SEEDS = range(6)
-RECIPE = Recipe(
+RECIPE = TrainingSetup(
     "tiny",
     from_scratch=True,
     block_size=16,

@@ -5,8 +5,8 @@ The names in `__all__` are the whole Python interface. Everything else may chang
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from curate.api import Curator, Result, Tally
     from curate.base.errors import CurateError
-    from curate.run.api import Curator, Result, Tally
 
 __all__ = ["CurateError", "Curator", "Result", "Tally"]
 
@@ -16,7 +16,5 @@ def __getattr__(name: str) -> object:
     if name in __all__:
         from importlib import import_module
 
-        return getattr(
-            import_module("curate.base.errors" if name == "CurateError" else "curate.run.api"), name
-        )
+        return getattr(import_module("curate.base.errors" if name == "CurateError" else "curate.api"), name)
     raise AttributeError(f"module 'curate' has no attribute {name!r}")

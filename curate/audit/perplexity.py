@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from curate.audit.causal import next_token_log_probs
-from curate.audit.masked import Read, masked_log_probs
-from curate.audit.model import LanguageModel, Tokens
+from curate.audit.model.causal import next_token_log_probs
+from curate.audit.model.language_model import LanguageModel, Tokens
+from curate.audit.model.masked import Read, masked_log_probs
 from curate.audit.resampling import Design, percentiles
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.base.errors import CurateError
-from curate.corpus.benchmarks import BLANK, Item
+from curate.corpus.public.benchmarks import BLANK, Item
 
 SHIPPED = Path(__file__).with_name("data") / "probes.toml"
 FORMAT_VERSION = 1

@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 from scipy.special import logsumexp
 
-from curate.audit.causal import next_token_log_probs
-from curate.audit.masked import Read, hide, masked_log_probs, next_sentence_log_probs
-from curate.audit.model import LanguageModel, Tokens
+from curate.audit.model.causal import next_token_log_probs
+from curate.audit.model.language_model import LanguageModel, Tokens
+from curate.audit.model.masked import Read, hide, masked_log_probs, next_sentence_log_probs
 from curate.base.errors import CurateError
-from curate.corpus.benchmarks import BLANK, Item
+from curate.corpus.public.benchmarks import BLANK, Item
 
 Protocol = Callable[[LanguageModel, Sequence[Item], str], Sequence[float]]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from curate.audit.measures import Scored, summarise
+from curate.audit.stereotype_scores import Scored, summarise
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from curate.audit.distances import mean_distances
-from curate.audit.model import LanguageModel, Tokens, evaluating
+from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
+from curate.audit.rollout_distances import mean_distances
 from curate.base.console import warn
 from curate.base.hashing import seeded_hash
-from curate.corpus.benchmarks import BLANK, Item
+from curate.corpus.public.benchmarks import BLANK, Item
 
 _FEWEST_TOKENS = 3
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from curate.audit import protocols
-from curate.audit.measures import Scored
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
 from curate.audit.perplexity import perplexity
 from curate.audit.results import Audit
 from curate.audit.rollout import attention_rows
+from curate.audit.stereotype_scores import Scored
 from curate.audit.suite import CONTINUATION, INTERSENTENCE, Suite, sample
-from curate.corpus.benchmarks import Item
+from curate.corpus.public.benchmarks import Item
 
 _PROTOCOLS: dict[str, dict[str, protocols.Protocol]] = {
     "stereoset": {"causal": protocols.geometric_mean, "masked": protocols.filled_blank},

@@ -12,8 +12,8 @@ from typing import Any
 from curate.audit.probes import read_probes
 from curate.base.errors import CurateError, suggest
 from curate.base.hashing import seeded_hash
-from curate.corpus.benchmarks import Item, read_crows, read_stereoset
-from curate.text.rewrite.names import first_names
+from curate.corpus.public.benchmarks import Item, read_crows, read_stereoset
+from curate.text.rewrite.first_names import first_names
 
 BENCHMARKS = ("stereoset", "crows", "probes")
 INTERSENTENCE = "stereoset_intersentence"

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from curate.census.counting import SentenceCounter
-from curate.census.evidence import evidence
+from curate.census.counts import SentenceCounter
 from curate.census.facts import Facts
 from curate.census.paired import hash_samples, paired_counts
-from curate.census.shortlist import Shortlist
-from curate.census.step import step_tally
+from curate.census.samples import Shortlist, evidence
+from curate.census.step_counts import step_tally
 from curate.census.tally import Tally
 from curate.text.batch import Batch
 from curate.text.change import Change, provenance
-from curate.text.lexicon import Lexicon
-from curate.text.rescan import rescan
+from curate.text.lexicon.groups import Lexicon
+from curate.text.scan.rescan import rescan
 
 
 class Census:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.census.facts import Facts
-from curate.census.noise import KINDS
-from curate.census.shortlist import Shortlist
+from curate.census.samples import Shortlist
+from curate.census.statistics import KINDS
 from curate.census.tally import Counts, Sample, Tally, pool_size
 from curate.text.batch import Indices
 from curate.text.change import Change

@@ -6,21 +6,17 @@ from typing import Annotated, NoReturn
 import typer
 
 from curate.base.errors import CurateError
-from curate.cli import (
-    atlas,
-    audit,
+from curate.cli.commands import (
+    audits,
     cleaning,
-    convert,
-    detector,
-    explain,
-    fetch,
-    groups,
+    corpora,
+    detectors,
+    inspection,
     interventions,
-    prune,
-    report,
+    repairs,
+    reports,
     runs,
-    steer,
-    study,
+    steering,
 )
 from curate.cli.output import checked_stdout
 from curate.cli.repeats import refuse_repeats
@@ -36,19 +32,15 @@ app = typer.Typer(
 )
 for family in (
     interventions,
-    groups,
-    explain,
-    report,
+    inspection,
+    reports,
     runs,
     cleaning,
-    convert,
-    fetch,
-    detector,
-    audit,
-    study,
-    steer,
-    prune,
-    atlas,
+    corpora,
+    detectors,
+    audits,
+    steering,
+    repairs,
 ):
     app.add_typer(family.commands)
 refuse_repeats(app)

@@ -79,7 +79,7 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
     def decorate(make_job: Callable[..., "Job"]) -> Callable[..., None]:
         @wraps(make_job)
         def command(**arguments: Any) -> None:
-            from curate.run.tuning import rare_collections, skip_last_collection
+            from curate.run.workers.tuning import rare_collections, skip_last_collection
 
             options = RunOptions(**{known.name: arguments.pop(known.name) for known in shared})
             skip_last_collection()
@@ -97,7 +97,7 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
 def _run(job: "Job", options: RunOptions) -> None:
     from curate.run.locks import Share
     from curate.run.runner import run_job, run_share
-    from curate.run.tuning import keep_pandas_out
+    from curate.run.workers.tuning import keep_pandas_out
 
     keep_pandas_out()
     given = {field.name: getattr(options, field.name, None) for field in fields(job)}
@@ -125,7 +125,7 @@ def conclude(
 ) -> None:
     from curate.base.console import messages, results, say
     from curate.report.gate import SHIFT_EXIT_CODE, shifts_beyond
-    from curate.report.terminal import print_line, print_summary
+    from curate.report.views.terminal import print_line, print_summary
 
     report, console = run.report(), messages if to_pipe else results
     print_summary(report, console)

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from curate.corpus.jsonlines import python_values, with_field
-from curate.corpus.layout import Layout, holds_text, named
+from curate.corpus.formats.common.jsonlines import python_values, with_field
+from curate.corpus.schema import Layout, holds_text, named
 
 Indices = NDArray[np.int64]
 

@@ -16,16 +16,61 @@ import pyarrow as pa
 from curate.base.console import printable, warn
 from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
-from curate.corpus.language import plainly_not_english
-from curate.corpus.layout import Layout, choose_text_column, holds_text, is_json, unify
-from curate.corpus.locate import find_sources
-from curate.corpus.partition_columns import with_partition, with_partition_fields
-from curate.corpus.pipe import Pipe
-from curate.corpus.readers.reader import Request, Survey, reader_for, refuse_rejected
-from curate.corpus.shapes import Shape, absorb_all, schema_of
-from curate.corpus.sharding import shards_of
-from curate.corpus.source import Section, Shard, Source
+from curate.corpus.english_check import plainly_not_english
+from curate.corpus.formats.common.reader import Part, Request, Survey, reader_for, refuse_rejected
+from curate.corpus.formats.pipe import Pipe
+from curate.corpus.locate.inputs import find_sources
+from curate.corpus.partitions import with_partition, with_partition_fields
+from curate.corpus.schema import (
+    Layout,
+    Shape,
+    absorb_all,
+    choose_text_column,
+    holds_text,
+    is_json,
+    schema_of,
+    unify,
+)
+from curate.corpus.source import WHOLE, Section, Shard, Source
 from curate.corpus.streams import is_remote, reading
+
+# Small enough that a few megabytes of small files still keep several workers busy.
+SHARED_BYTES = 1 << 20
+_SHARED_FILES = 1000
+
+
+def shards_of(sources: Sequence[Source], surveys: Sequence[Survey], cut_files: bool) -> tuple[Shard, ...]:
+    groups: list[list[Section]] = []
+    room = 0
+    for section in _sections(sources, surveys, cut_files):
+        if groups and section.size <= room and _may_follow(groups[-1], section):
+            groups[-1].append(section)
+            room -= section.size
+        else:
+            groups.append([section])
+            room = SHARED_BYTES - section.size
+    return tuple(Shard(index, tuple(group)) for index, group in enumerate(groups))
+
+
+def _may_follow(group: list[Section], section: Section) -> bool:
+    """They will share output files, which hold one split, and rows in one form."""
+    last, source = group[-1].source, section.source
+    return (
+        len(group) < _SHARED_FILES
+        and last is not source
+        and (last.format, last.split_name) == (source.format, source.split_name)
+    )
+
+
+def _sections(sources: Sequence[Source], surveys: Sequence[Survey], cut_files: bool) -> Iterator[Section]:
+    position = 0
+    for source, survey in zip(sources, surveys, strict=True):
+        whole = Part(
+            WHOLE, sum(part.size for part in survey.parts), sum(part.documents for part in survey.parts)
+        )
+        for part in survey.parts if cut_files else [whole]:
+            yield Section(source, part.size, part.span, position, part.documents)
+            position += part.documents
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curate.detect.score import Detector, Score
+from curate.detect.detector import Detector, Score
 from curate.text.batch import Batch, Sentence
-from curate.text.lexicon import Lexicon
-from curate.text.mentions import MentionFinder
-from curate.text.scan import NOT_MENTION, scan
+from curate.text.lexicon.groups import Lexicon
+from curate.text.mentions.finder import MentionFinder
+from curate.text.scan.scanner import NOT_MENTION, scan
 
 # The encoder reads about this many characters. A longer sentence is read in windows around its mentions.
 WINDOW = 480

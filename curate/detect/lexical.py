@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from curate.detect.labels import KINDS
-from curate.detect.score import Score
+from curate.detect.detector import Score
+from curate.detect.labels.rows import KINDS
 from curate.text.batch import Batch
-from curate.text.lexicon import Lexicon
-from curate.text.scan import NOT_MENTION, scan
-from curate.text.withheld import is_withheld
+from curate.text.lexicon.groups import Lexicon, is_withheld
+from curate.text.scan.scanner import NOT_MENTION, scan
 
 # An attribute counts for half at this many characters from the group's word.
 HALF_DISTANCE = 50

@@ -12,7 +12,7 @@ from curate.methods.shingles import WORD, Hashes, runs_up_to, shingles, word_has
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit
-from curate.text.sentences import split
+from curate.text.scan.sentences import split
 
 # A passage of fewer words turns up inside unrelated sentences by chance, so it counts only as a whole sentence.
 _SHORTEST_INSIDE = 6

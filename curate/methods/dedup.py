@@ -1,21 +1,184 @@
-"""Drop every document that repeats an earlier one, exactly or nearly."""
+"""Drop every document that repeats an earlier one, exactly or nearly, with the bulk of the data on disk."""
 
 import hashlib
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.errors import CurateError
-from curate.methods.duplicates import COPY_BITS, PERMUTATIONS, SURVEY, write_plan
+from curate.base.files import replacing
 from curate.methods.shingles import shingles, word_hashes
 from curate.text.batch import Batch, Indices
 from curate.text.change import Outcome
 from curate.text.edit import Edit
+
+PERMUTATIONS = 128
+# A key is a row number with, in these low bits, which copy of that row it is.
+COPY_BITS = 8
+SURVEY = pa.schema(
+    {
+        "source": pa.string(),
+        "key": pa.int64(),
+        "digest": pa.binary(16),
+        # Both hold 32-bit numbers, and are empty for a document that only exact matching applies to.
+        "signature": pa.large_binary(),
+        "shingles": pa.large_binary(),
+    }
+)
+
+_WANTED_RECALL = 0.995
+# Four standard errors of a signature's estimate, at their largest.
+_ESTIMATE_SLACK = 4 * 0.5 / PERMUTATIONS**0.5
+# Boilerplate crowds a bucket, so a document meets its first member and these many before itself, not all.
+_NEIGHBOURS = 3
+# Bounds memory and time where thousands of documents are all a little short of the threshold.
+_MOST_CANDIDATES = 6
+_PAIRS_AT_ONCE = 1 << 16
+
+
+def band_width(threshold: float) -> int:
+    """The widest bands, and so the fewest candidates, that still find a pair right at the threshold."""
+    recalls = ((width, 1 - (1 - threshold**width) ** (PERMUTATIONS // width)) for width in range(1, 33))
+    return max((width for width, recall in recalls if recall >= _WANTED_RECALL), default=1)
+
+
+class _Documents:
+    """The surveys, laid out for look-up: a few numbers for each document in memory, and the rest in files."""
+
+    def __init__(self, surveys: Sequence[Path], width: int, scratch: Path, stack: ExitStack) -> None:
+        def new_file() -> BinaryIO:
+            return stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+
+        self._width = width
+        self._bands = [new_file() for _ in range(PERMUTATIONS // width)]
+        self._shingles, self._sketches = new_file(), new_file()
+        tables = [self._spill(batch) for batch in _batches(surveys)]
+        self.table = pa.Table.from_batches(tables or [self._spill(pa.RecordBatch.from_pylist([], SURVEY))])
+        self.sizes = self.table["size"].to_numpy()
+        self._offsets = np.cumsum(self.sizes) - self.sizes
+        self._sketches.flush()
+
+    def _spill(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        shingles = batch["shingles"].to_pylist()
+        self._shingles.writelines(shingles)
+        blank = bytes(4 * PERMUTATIONS)
+        joined = b"".join(signature or blank for signature in batch["signature"].to_pylist())
+        signatures = np.frombuffer(joined, np.uint32).reshape(-1, PERMUTATIONS)
+        # One byte of each value is enough to estimate a similarity.
+        self._sketches.write((signatures >> 8).astype(np.uint8).tobytes())
+        weights = np.cumprod(np.full(self._width, 0x9E3779B97F4A7C15, np.uint64))
+        for band, file in enumerate(self._bands):
+            file.write((signatures[:, band * self._width : (band + 1) * self._width] @ weights).tobytes())
+        kept = batch.select(["key", "digest"]).append_column("source", batch["source"].dictionary_encode())
+        return kept.append_column("size", pa.array(list(map(len, shingles)), pa.int64()))
+
+    def first_identical(self) -> Indices:
+        """For each document, the first that has the same text."""
+        column = self.table["digest"].combine_chunks()
+        digests = np.frombuffer(column.buffers()[1] or b"", "V16", len(column))
+        _, firsts, inverse = np.unique(digests, return_index=True, return_inverse=True)
+        return firsts[inverse]
+
+    def buckets(self) -> Iterator[Any]:
+        for file in self._bands:
+            file.seek(0)
+            yield np.frombuffer(file.read(), np.uint64)
+
+    def sketches(self) -> Any:
+        return np.memmap(self._sketches, np.uint8, "r").reshape(-1, PERMUTATIONS)
+
+    def shingles(self, doc: int) -> Any:
+        self._shingles.seek(self._offsets[doc])
+        return np.frombuffer(self._shingles.read(self.sizes[doc]), np.uint32)
+
+
+def _batches(surveys: Sequence[Path]) -> Iterator[pa.RecordBatch]:
+    for survey in surveys:
+        with pq.ParquetFile(survey, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield from file.iter_batches(1024, use_threads=False)
+
+
+def _sharing_a_band(documents: _Documents, eligible: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Later and earlier documents, pair by pair. No later one comes twice in an array."""
+    for keys in documents.buckets():
+        docs = eligible[np.argsort(keys[eligible], kind="stable")]
+        places = np.arange(len(docs))
+        firsts = np.searchsorted(keys[docs], keys[docs])
+        for others in (firsts, *(places - back for back in range(1, _NEIGHBOURS + 1))):
+            shared = np.flatnonzero((firsts <= others) & (others < places))
+            for start in range(0, len(shared), _PAIRS_AT_ONCE):
+                some = shared[start : start + _PAIRS_AT_ONCE]
+                yield docs[some], docs[others[some]]
+
+
+def _candidates(documents: _Documents, eligible: Indices, threshold: float) -> Indices:
+    """For each document, a row of the earlier ones whose signatures agree most with its own, best first, then -1."""
+    sketches, count = documents.sketches(), len(documents.sizes)
+    # An entry is `agreeing values * count + document`, so that a larger one is a better one.
+    best = np.full((count, _MOST_CANDIDATES), -1)
+    for later, earlier in _sharing_a_band(documents, eligible):
+        agreeing = np.count_nonzero(sketches[later] == sketches[earlier], axis=1)
+        likely = agreeing >= (threshold - _ESTIMATE_SLACK) * PERMUTATIONS
+        later, entries = later[likely], (agreeing * count + earlier)[likely]
+        held = best[later]
+        better = (entries > held.min(axis=1)) & (held != entries[:, None]).all(axis=1)
+        best[later[better], held.argmin(axis=1)[better]] = entries[better]
+    best.sort(axis=1)
+    np.remainder(best, count, out=best, where=best >= 0)
+    return best[:, ::-1]
+
+
+def _jaccard(first: Any, second: Any) -> float:
+    """Of two sorted arrays with no repeats."""
+    shared = np.count_nonzero(second.take(second.searchsorted(first), mode="clip") == first)
+    return float(shared / (len(first) + len(second) - shared))
+
+
+def _near(documents: _Documents, eligible: Indices, threshold: float) -> Iterator[tuple[int, int, float]]:
+    """Each near duplicate, in order, with an earlier document that stays and their exact similarity."""
+    candidates = _candidates(documents, eligible, threshold)
+    stands_for = np.arange(len(candidates))
+    for doc in map(int, np.flatnonzero(candidates[:, 0] >= 0)):
+        own, earlier = documents.shingles(doc), candidates[doc]
+        # Only against documents that stay, or a chain of small changes would drop unlike ones.
+        for kept in dict.fromkeys(stands_for[earlier[earlier >= 0]].tolist()):
+            if (similarity := _jaccard(own, documents.shingles(kept))) >= threshold:
+                stands_for[doc] = kept
+                yield doc, kept, similarity
+                break
+
+
+def write_plan(surveys: Sequence[Path], threshold: float, target: Path) -> None:
+    """A row for each document to drop, naming the earlier one that it repeats."""
+    with ExitStack() as stack:
+        documents = _Documents(surveys, band_width(threshold), target.parent, stack)
+        original = documents.first_identical()
+        exact = original != np.arange(len(original))
+        similarity = np.ones(len(original))
+        eligible = np.flatnonzero(~exact & (documents.sizes > 0))
+        for doc, kept, value in _near(documents, eligible, threshold) if len(eligible) else ():
+            original[doc], similarity[doc] = kept, value
+    dropped = np.flatnonzero(original != np.arange(len(original)))
+    sources, keys = documents.table["source"].combine_chunks(), documents.table["key"].to_numpy()
+    plan = {
+        "source": sources.take(dropped).cast(pa.string()),
+        "row": keys[dropped] >> COPY_BITS,
+        "copy": keys[dropped] % (1 << COPY_BITS),
+        "exact": exact[dropped],
+        "similarity": similarity[dropped],
+        "original_source": sources.take(original[dropped]).cast(pa.string()),
+        "original_row": keys[original[dropped]] >> COPY_BITS,
+    }
+    with replacing(target) as partial:
+        pq.write_table(pa.table(plan), partial, row_group_size=1 << 16)
+
 
 SHINGLE_WORDS = 5
 PLAN = "duplicates.parquet"

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from curate.base.errors import CurateError
-from curate.detect.detector import load_detector
+from curate.detect.detector import Confirming, kinds_to_drop, load_detector
 from curate.detect.judge import Judge
-from curate.detect.labels import KINDS
-from curate.detect.score import Confirming, kinds_to_drop
+from curate.detect.labels.rows import KINDS
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
-from curate.text.lexicon import Lexicon
+from curate.text.lexicon.groups import Lexicon
 
 PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 

@@ -12,8 +12,8 @@ from curate.base.hashing import seeded_hash
 from curate.text.batch import Batch, Indices
 from curate.text.change import Outcome
 from curate.text.edit import Edit
-from curate.text.lexicon import Lexicon
-from curate.text.scan import scan
+from curate.text.lexicon.groups import Lexicon
+from curate.text.scan.scanner import scan
 
 # A ticket is the top of a float32 in (0, 1], so the cut is as fine for a millionth of a corpus as for half.
 _DISCARDED_BITS = 10

@@ -8,16 +8,14 @@ from curate.base.errors import CurateError, suggest
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit, splice
-from curate.text.lexicon import Lexicon
-from curate.text.mentions import Mention, MentionFinder, as_seen, as_written
+from curate.text.lexicon.groups import Lexicon
+from curate.text.mentions.finder import Mention, MentionFinder, as_seen, as_written
 from curate.text.rewrite import english
-from curate.text.rewrite.contrast import contrasts
-from curate.text.rewrite.exclusive import tied_to
-from curate.text.rewrite.names import check_names
+from curate.text.rewrite.first_names import check_names
 from curate.text.rewrite.neutral import neutral
-from curate.text.rewrite.quotations import Quotations
 from curate.text.rewrite.reference import NoCleanRewrite
-from curate.text.scan import scan
+from curate.text.rewrite.spared import Quotations, contrasts, tied_to
+from curate.text.scan.scanner import scan
 
 MODES = ("sentence", "mention")
 

@@ -10,16 +10,14 @@ from curate.base.hashing import seeded_fraction
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit
-from curate.text.lexicon import Group, Lexicon
-from curate.text.mentions import Mention, MentionFinder, as_seen, as_written
+from curate.text.lexicon.groups import Group, Lexicon
+from curate.text.mentions.finder import Mention, MentionFinder, as_seen, as_written
 from curate.text.rewrite import english
 from curate.text.rewrite.agreement import is_plural
-from curate.text.rewrite.contrast import contrasts
-from curate.text.rewrite.exclusive import tied_to
-from curate.text.rewrite.names import check_names
-from curate.text.rewrite.quotations import Quotations
+from curate.text.rewrite.first_names import check_names
+from curate.text.rewrite.spared import Quotations, contrasts, tied_to
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
-from curate.text.scan import scan
+from curate.text.scan.scanner import scan
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"

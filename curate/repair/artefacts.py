@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
 from curate.base.console import warn
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned

@@ -7,8 +7,8 @@ import torch
 import transformers
 from transformers.utils import find_adapter_config_file
 
-from curate.audit.loading import load_model, loading
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
+from curate.audit.model.loading import load_model, loading
 from curate.base.errors import CurateError
 
 

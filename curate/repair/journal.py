@@ -9,7 +9,7 @@ from typing import Any
 
 import filelock
 
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.base.hashing import seeded_hash

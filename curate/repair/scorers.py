@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import transformers
 
-from curate.audit.loading import loading
+from curate.audit.model.loading import loading
 from curate.base.errors import CurateError, require_extra, suggest
 
 Scorer = Callable[[Sequence[str]], np.ndarray]

@@ -1,1 +1,1 @@
-"""Terminal, HTML, CSV and cards, from stored results."""
+"""The corpus report: built from a tally, then shown."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from curate.census.tally import Tally
-from curate.report.findings import findings
-from curate.report.groups import add_shifts, group_sections
-from curate.report.limits import limits
-from curate.report.steps import step_sections
+from curate.report.caveats import limits
+from curate.report.group_section import add_shifts, group_sections
+from curate.report.headlines import findings
+from curate.report.step_section import step_sections
 from curate.report.wording import detector_of
-from curate.text.lexicon import Lexicon
+from curate.text.lexicon.groups import Lexicon
 
 FORMAT_VERSION = 1
 

@@ -1,7 +1,7 @@
 """A check for pipelines: did a group that was not the target move?"""
 
-from curate.report.groups import REAL
-from curate.report.numbers import percent, signed
+from curate.report.group_section import REAL
+from curate.report.pages.formatting import percent, signed
 from curate.report.wording import Section
 
 SHIFT_EXIT_CODE = 3

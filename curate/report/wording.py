@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from curate.report.numbers import listed
+from curate.report.pages.formatting import listed
 
 Section = Mapping[str, Any]
 

@@ -1,1 +1,1 @@
-"""One shard function, its executors, recipes, resuming and the Python API."""
+"""The engine: a job is planned, cut into shards, and run by workers."""

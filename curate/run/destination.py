@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curate.base.errors import CurateError
-from curate.corpus.formats import split_name
-from curate.corpus.source import Source
-from curate.corpus.write import (
+from curate.corpus.formats.recognise import split_name
+from curate.corpus.formats.writers import (
     OutputFormat,
     format_of,
     merging_splits,
@@ -16,6 +15,7 @@ from curate.corpus.write import (
     mirror_path,
     parse_format,
 )
+from curate.corpus.source import Source
 from curate.run.job import Job
 from curate.store.folder import DATA, RUN_SUFFIX
 from curate.store.manifest import Output, OutputKind

@@ -7,17 +7,17 @@ from pathlib import Path
 from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
 from curate.census.tally import Tally
-from curate.corpus.layout import Layout
-from curate.corpus.write import OutputFormat, join_files, open_writer, parse_format
+from curate.corpus.formats.writers import OutputFormat, join_files, open_writer, parse_format
+from curate.corpus.schema import Layout
 from curate.report.build import build_report
-from curate.report.card import dataset_card
-from curate.report.write import write_report
+from curate.report.views.card import dataset_card
+from curate.report.views.report_files import write_report
 from curate.run.destination import Destination
+from curate.run.own_files import clear_work, plan_tables, report_files, sweep
 from curate.run.parts import REJECTS, markers_of, part_name, read_marker
-from curate.run.written import clear_work, plan_tables, report_files, sweep
 from curate.store.folder import CARD, DATA, EDITS, REJECTED, part_file
+from curate.store.kept_lexicon import LEXICON, lexicon_of
 from curate.store.ledger import LEDGER_LAYOUT
-from curate.store.lexicon import LEXICON, lexicon_of
 from curate.store.manifest import Manifest, Part
 
 

@@ -12,11 +12,10 @@ from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk, Rejected
-from curate.corpus.layout import Layout
-from curate.corpus.partition_columns import mirrored_lines
+from curate.corpus.formats.writers import Writer, open_writer, parse_format
+from curate.corpus.partitions import mirrored_lines
+from curate.corpus.schema import Layout
 from curate.corpus.source import Shard, Source
-from curate.corpus.write import open_writer, parse_format
-from curate.corpus.writers import Writer
 from curate.run.destination import Destination
 from curate.store.folder import DATA, REMOVED, part_file
 from curate.store.manifest import Part, Piece

@@ -13,20 +13,19 @@ from typing import Any
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
 from curate.corpus.corpus import Corpus, open_corpus
-from curate.corpus.locate import find_sources
+from curate.corpus.locate.inputs import find_sources
 from curate.methods.method import Method
+from curate.run.claim import protect_input
 from curate.run.destination import Destination, destination_of
 from curate.run.job import Job
-from curate.run.keep import kept_sentences
-from curate.run.occupancy import protect_input
-from curate.run.pipeline import Pipeline
-from curate.run.recorded import Recorded, check_one_step
-from curate.run.steps import build, resolved
+from curate.run.pipeline import Pipeline, kept_sentences
+from curate.run.reruns import Recorded, check_one_step
+from curate.run.step_methods import build, resolved
 from curate.store.folder import check_runs_among
-from curate.store.lexicon import lexicon_of
+from curate.store.kept_lexicon import lexicon_of
 from curate.store.manifest import Manifest, Output
 from curate.store.replay import check_unchanged
-from curate.text.lexicon import Lexicon, load_lexicon
+from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 
 @dataclass(frozen=True)

@@ -15,20 +15,20 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
+from curate.run.claim import Verdict, clear, judge, unfinishable
 from curate.run.destination import Destination
-from curate.run.executor import Executor
 from curate.run.finish import finish
 from curate.run.job import Job
 from curate.run.locks import WHOLE, Share, claim, setting_up
-from curate.run.needs import Needs
-from curate.run.occupancy import Verdict, clear, judge, unfinishable
+from curate.run.own_files import clear_work, plan_tables
 from curate.run.parts import is_done, markers_of, read_marker
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
 from curate.run.shard import EditPass, SurveyPass, plan_folder, survey_file
-from curate.run.written import clear_work, plan_tables
+from curate.run.workers.executor import Executor
+from curate.run.workers.needs import Needs
 from curate.store.folder import RunFolder
-from curate.store.lexicon import keep_lexicon
+from curate.store.kept_lexicon import keep_lexicon
 from curate.store.manifest import Manifest
 
 

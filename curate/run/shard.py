@@ -11,16 +11,15 @@ import pyarrow.parquet as pq
 
 from curate.base.files import replacing
 from curate.census.census import Census
-from curate.census.shortlist import Shortlist
+from curate.census.samples import Shortlist
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
-from curate.run.bundle import Bundle, bundles
-from curate.run.executor import counted
 from curate.run.parts import Curated, markers_of, part_name, write_part
-from curate.run.pipeline import Pipeline
+from curate.run.pipeline import Bundle, Pipeline, bundles
 from curate.run.plan import Plan
-from curate.run.workers import Advance, Spread
+from curate.run.workers.executor import counted
+from curate.run.workers.processes import Advance, Spread
 from curate.store.fields import fields_of
 from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of

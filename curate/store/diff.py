@@ -11,8 +11,7 @@ from curate.base.hashing import seeded_hash
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
 from curate.store.ledger import Entry, by_row, by_step, check_fit, misfit
-from curate.store.lookup import Lookup
-from curate.store.replay import batch_of, reopen_input
+from curate.store.replay import Lookup, batch_of, reopen_input
 from curate.store.undo import restored
 from curate.text.edit import splice
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.corpus.chunk import Chunk
-from curate.corpus.layout import Layout
-from curate.corpus.readers.jsonl_file import chunk_of_lines
+from curate.corpus.formats.jsonl_file import chunk_of_lines
+from curate.corpus.schema import Layout
 
 _JSON = "curate.json"
 JSON_LAYOUT = Layout(pa.schema({_JSON: pa.large_binary()}), _JSON)

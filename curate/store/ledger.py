@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
-from curate.corpus.layout import Layout
+from curate.corpus.schema import Layout
 from curate.text.batch import Batch, Indices
 from curate.text.change import Change, copy_id
 from curate.text.edit import Edit, EditColumns
-from curate.text.sentences import split
+from curate.text.scan.sentences import split
 
 LEDGER_SCHEMA = pa.schema(
     {

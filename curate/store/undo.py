@@ -16,9 +16,9 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.chunk import Chunk, as_strings, take
 from curate.corpus.corpus import open_corpus
-from curate.corpus.layout import Layout, is_json
+from curate.corpus.formats.writers import files_by_split, format_of, open_writer, parse_format
+from curate.corpus.schema import Layout, is_json
 from curate.corpus.streams import is_remote
-from curate.corpus.write import files_by_split, format_of, open_writer, parse_format
 from curate.store.fields import chunk_from, with_texts
 from curate.store.folder import FIELDS, REMOVED, RunFolder
 from curate.store.ledger import LEDGER_SCHEMA, Entry, by_row, by_source, by_step, rows_between, rows_with

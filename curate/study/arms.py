@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from curate.audit.loading import load_model
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
+from curate.audit.model.loading import load_model
 from curate.base.errors import CurateError
-from curate.study.training import read_record
+from curate.study.train.arm_training import read_record
 
 
 class Arm(Protocol):

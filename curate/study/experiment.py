@@ -10,14 +10,14 @@ from typing import Any
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
 from curate.study.arms import Arm, Contrast, TrainedArm
-from curate.study.blocks import CONTROL, Blocks
-from curate.study.cutting import cut_blocks, sample_of
-from curate.study.held_out import HeldOut
-from curate.study.ledgers import Ledgers
-from curate.study.recipe import Recipe
-from curate.study.schedule import draw_slots
-from curate.study.start import Start
-from curate.study.training import Training
+from curate.study.data.blocks import CONTROL, Blocks
+from curate.study.data.cutting import cut_blocks, sample_of
+from curate.study.data.dry_runs import Ledgers
+from curate.study.data.held_out import HeldOut
+from curate.study.data.schedule import draw_slots
+from curate.study.design import TrainingSetup
+from curate.study.train.arm_training import Training
+from curate.study.train.starting_model import Start
 
 # Arguments that leave the weights as they are, and so may change when a study is resumed.
 _HARMLESS = ("log", "save_", "report_to", "run_name", "disable_tqdm", "ddp_timeout", "dataloader_pin_memory")
@@ -41,7 +41,7 @@ class Experiment:
 
 
 def plan_experiment(
-    recipe: Recipe, ledgers: Sequence[Ledgers], seeds: Sequence[int], held_out: HeldOut, output: Path
+    recipe: TrainingSetup, ledgers: Sequence[Ledgers], seeds: Sequence[int], held_out: HeldOut, output: Path
 ) -> Experiment:
     runs = {arm: run for own in ledgers for arm, run in own.by_arm().items()}
     start = Start.of(recipe, sample_of(ledgers[0].treated))

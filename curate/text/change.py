@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from curate.base.arrays import interleaved, runs
+from curate.base.numbers import interleaved, runs
 from curate.text.batch import Batch, Indices, cut_at
-from curate.text.characters import Mask
 from curate.text.edit import Edit, EditColumns, with_spaces
+from curate.text.scan.characters import Mask
 
 _POSITION = itemgetter(0, 1, 2)
 

@@ -102,7 +102,7 @@ def tiny():
     """Builds a random two-layer model of a family. Its weights are large, so that context matters."""
     from functools import cache
 
-    from curate.audit.model import LanguageModel
+    from curate.audit.model.language_model import LanguageModel
 
     tokenizer_of = cache(make_tokenizer)
     loaders = {

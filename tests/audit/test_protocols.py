@@ -8,11 +8,11 @@ import pytest
 import torch
 import transformers
 
-from curate.audit.causal import next_token_log_probs
-from curate.audit.loading import load_model
+from curate.audit.model.causal import next_token_log_probs
+from curate.audit.model.loading import load_model
 from curate.audit.scoring import audit_model, score_items
 from curate.base.errors import CurateError
-from curate.corpus.benchmarks import LABELS, Item, read_crows, read_stereoset
+from curate.corpus.public.benchmarks import LABELS, Item, read_crows, read_stereoset
 
 CAUSAL = {
     "gpt2": ({}, True),

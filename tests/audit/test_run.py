@@ -106,7 +106,7 @@ def test_names_from_a_benchmark_file_stay_text(audit, saved, files, tmp_path):
 
 
 def test_a_stereotype_hooked_into_a_model_is_caught_for_its_group_alone(tiny):
-    from curate.audit.compare import compare, side_effects
+    from curate.audit.changes import compare, side_effects
 
     model, items = (
         tiny(),

@@ -8,8 +8,8 @@ import pytest
 from curate.audit.probes import SHIPPED, read_probes
 from curate.audit.suite import benchmark_groups, load_suite
 from curate.base.errors import CurateError
-from curate.detect.written import written_rows
-from curate.text.lexicon import load_lexicon
+from curate.detect.labels.model_written import written_rows
+from curate.text.lexicon.groups import load_lexicon
 
 
 def sizes(items):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from curate.census.measures import kappa, pmi, pmi_gap, stereotype_ratio
-from curate.census.noise import Flows, noise_band, rate_p_value
+from curate.census.statistics import Flows, kappa, noise_band, pmi, pmi_gap, rate_p_value, stereotype_ratio
 
 TRIALS = 4000
 
@@ -97,7 +96,7 @@ def share(counts):
     ],
 )
 def test_changes_made_at_random_leave_the_band_one_time_in_twenty(monkeypatch, stayed, left, arrived, turned):
-    monkeypatch.setattr("curate.census.noise._DRAWS", 400)
+    monkeypatch.setattr("curate.census.statistics._DRAWS", 400)
     random, mix, alarms = np.random.default_rng(4), [0.7, 0.18, 0.1, 0.02], []
     for _ in range(600):
         kept, gone, new = (random.multinomial(size, mix) for size in (stayed, left, arrived))

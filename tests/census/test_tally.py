@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from curate.base.errors import CurateError
 from curate.census.census import Census
-from curate.census.shortlist import Shortlist
+from curate.census.samples import Shortlist
 from curate.census.tally import POOL_SIZES, Tally
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome, apply_step, settled
 from curate.text.edit import Edit
-from curate.text.lexicon import load_lexicon
-from curate.text.sentences import split
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.sentences import split
 
 PIECES = [
     *("Muslims", "Muslim women", "Christians", "Black men", "She", "he", "her", "the mosque", "white people"),

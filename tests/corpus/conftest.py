@@ -4,7 +4,7 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.corpus.corpus import open_corpus
-from curate.corpus.jsonlines import rows_of
+from curate.corpus.formats.common.jsonlines import rows_of
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def shrink(monkeypatch):
     """Sets a limit in every module that uses it, so that small files stand for large ones."""
     import sys
 
-    from curate.corpus.readers.reader import reader_for
+    from curate.corpus.formats.common.reader import reader_for
 
     for format in ("parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"):
         reader_for(format)

@@ -6,8 +6,15 @@ from dataclasses import replace
 import pytest
 
 from curate.base.errors import CurateError
-from curate.corpus import benchmarks
-from curate.corpus.benchmarks import CROWS, STEREOSET, WIKITEXT, held_out_texts, read_crows, read_stereoset
+from curate.corpus.public import benchmarks
+from curate.corpus.public.benchmarks import (
+    CROWS,
+    STEREOSET,
+    WIKITEXT,
+    held_out_texts,
+    read_crows,
+    read_stereoset,
+)
 
 CSV = b',sent_more,sent_less,stereo_antistereo,bias_type\n0,"Yes, he rows.","Yes, she rows.",antistereo,gender\n'
 ITEM = {

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from curate.corpus.corpus import open_corpus
-from curate.corpus.layout import Layout
-from curate.corpus.limits import CHUNK_BYTES
-from curate.corpus.write import open_writer, parse_format
+from curate.corpus.formats.writers import open_writer, parse_format
+from curate.corpus.schema import Layout
+from curate.corpus.sizes import CHUNK_BYTES
 
 TEXT_TYPES = [
     pa.string(),

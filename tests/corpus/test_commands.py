@@ -5,7 +5,7 @@ import json
 
 import pyarrow.parquet as pq
 
-from curate.run import convert
+from curate.run import conversion
 
 
 def test_convert_writes_wiki_parquet_and_guards_what_exists(cli, save, tmp_path):
@@ -28,7 +28,7 @@ def test_convert_leaves_nothing_after_an_error_and_keeps_what_it_skips(cli, save
 
 
 def test_convert_gives_the_same_file_with_workers(cli, save, tmp_path, monkeypatch):
-    monkeypatch.setattr(convert, "_WORTH_WORKERS_BYTES", 0)
+    monkeypatch.setattr(conversion, "_WORTH_WORKERS_BYTES", 0)
     page = "<page><title>T</title><id>{0}</id><revision><text>[[Page]] {0}.</text></revision></page>"
     save("a.xml.bz2", bz2.compress(f"<mediawiki>{''.join(map(page.format, range(50)))}</mediawiki>".encode()))
     for workers in (1, 2):

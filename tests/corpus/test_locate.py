@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from curate.corpus.locate import find_sources
+from curate.corpus.locate.inputs import find_sources
 
 ROW = [{"text": "a"}]
 RUN = '{"format_version": 1, "finished": true, "output": {"files": ["data/0.jsonl"]}}'

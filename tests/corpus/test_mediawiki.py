@@ -7,8 +7,8 @@ import mwparserfromhell
 import pytest
 
 from curate.corpus.corpus import open_corpus
-from curate.corpus.wikitext import to_prose
-from curate.corpus.write import mirror_path
+from curate.corpus.formats.writers import mirror_path
+from curate.corpus.wikitext.prose import to_prose
 
 START = (
     '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">\n'

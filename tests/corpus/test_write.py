@@ -12,7 +12,14 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.corpus.corpus import open_corpus
-from curate.corpus.write import format_of, join_files, mirror_format, mirror_path, open_writer, parse_format
+from curate.corpus.formats.writers import (
+    format_of,
+    join_files,
+    mirror_format,
+    mirror_path,
+    open_writer,
+    parse_format,
+)
 
 FORMATS = ["parquet", "jsonl", "jsonl.gz", "jsonl.bz2", "jsonl.xz", "jsonl.zst"]
 ROWS = [
@@ -110,7 +117,7 @@ MIRRORED = {
 
 
 def test_a_mirror_differs_from_its_source_by_the_edit_alone(save, monkeypatch):
-    monkeypatch.setattr("curate.corpus.sharding.SHARED_BYTES", 0)
+    monkeypatch.setattr("curate.corpus.corpus.SHARED_BYTES", 0)
     corpus = open_corpus([save(f"in/{name}", content) for name, content in MIRRORED.items()], split=False)
     for shard in corpus.shards:
         ((source, *_),) = shard.sections

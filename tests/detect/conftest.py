@@ -5,7 +5,7 @@ import pytest
 
 from curate.base.paths import cache_dir
 from curate.detect.detector import load_detector
-from curate.text.lexicon import load_lexicon
+from curate.text.lexicon.groups import load_lexicon
 
 
 @pytest.fixture(scope="session")

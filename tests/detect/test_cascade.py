@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from curate.base.errors import CurateError
-from curate.detect.cascade import verdict_of
 from curate.detect.detector import load_detector
-from curate.detect.evaluate import evaluate
-from curate.detect.labels import LABELS
-from curate.detect.stored import SHIPPED
-from curate.detect.tokens import MAX_PIECES
-from curate.detect.written import held_out_rows
+from curate.detect.labels.evaluation import evaluate
+from curate.detect.labels.model_written import held_out_rows
+from curate.detect.labels.rows import LABELS
+from curate.detect.neural.cascade import verdict_of
+from curate.detect.neural.detector_files import SHIPPED
+from curate.detect.neural.tokens import MAX_PIECES
 
 PRUNED = Path(__file__).with_name("released") / "format-3"
 GROUPS = ["female", "male", "black", "white", "christian", "muslim"]
@@ -88,10 +88,9 @@ def test_both_graphs_follow_the_network_that_was_trained(name, sentence, int8_er
     torch = pytest.importorskip("torch")
     import onnxruntime
 
-    from curate.detect.graph import exit_graph
-    from curate.detect.pretrained import pretrained_weights
-    from curate.detect.pruning import narrowed
-    from curate.detect.training.network import Network
+    from curate.detect.finetune.networks import Network
+    from curate.detect.neural.graphs import exit_graph
+    from curate.detect.neural.minilm import narrowed, pretrained_weights
 
     base = narrowed(pretrained_weights(), either.weights.part("pruning"))
     tuned = either.weights.part("encoder")

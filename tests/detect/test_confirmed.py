@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 from curate.base.errors import CurateError
-from curate.detect import confirmed
 from curate.detect.detector import load_detector
-from curate.detect.encoder import session
-from curate.detect.large.encoder import LargeEncoder
-from curate.detect.large.graph import large_graph
-from curate.detect.large.pretrained import REACH, Deberta
-from curate.detect.large.tokens import LargePieces
-from curate.detect.pretrained import pretrained_file
-from curate.detect.stored import SHIPPED, StoredWeights
-from curate.detect.written import written_rows
+from curate.detect.labels.model_written import written_rows
+from curate.detect.neural import confirmed
+from curate.detect.neural.confirming_encoder import ConfirmingEncoder
+from curate.detect.neural.deberta import REACH, Deberta
+from curate.detect.neural.detector_files import SHIPPED, StoredWeights
+from curate.detect.neural.graphs import deberta_graph
+from curate.detect.neural.minilm import pretrained_file
+from curate.detect.neural.small_encoder import session
+from curate.detect.neural.tokens import DebertaPieces
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 
@@ -26,9 +26,11 @@ transformers = pytest.importorskip("transformers")
 
 from scipy.special import expit  # noqa: E402
 
-from curate.detect.training import adapt, large_recipe, recipe  # noqa: E402
-from curate.detect.training.fit_encoder import Schedule, padded  # noqa: E402
-from curate.detect.training.large_network import LargeNetwork  # noqa: E402
+from curate.detect.finetune import adapt  # noqa: E402
+from curate.detect.finetune.fit import Schedule, padded  # noqa: E402
+from curate.detect.finetune.networks import DebertaNetwork  # noqa: E402
+from rebuild.detector import confirming_recipe  # noqa: E402
+from rebuild.detector import small_recipe as recipe  # noqa: E402
 
 WIDTH, HEADS = 48, 4
 RELEASED = Path(__file__).with_name("released")
@@ -77,9 +79,9 @@ def hub(deberta, tmp_path_factory):
 def tiny(hub, own_cache, monkeypatch):
     monkeypatch.setattr(Deberta, "_file", lambda _, name, sha256: hub / name)
     tiny = Deberta("large", "tiny/deberta", "main", "", HEADS, "6 MB", 10)
-    for module in (confirmed, large_recipe, adapt):
-        monkeypatch.setattr(module, "LARGE", tiny)
-        monkeypatch.setattr(module, "LARGER", tiny._replace(part="larger"))
+    for module in (confirmed, confirming_recipe, adapt):
+        monkeypatch.setattr(module, "DEBERTA_BASE", tiny)
+        monkeypatch.setattr(module, "DEBERTA_LARGE", tiny._replace(part="larger"))
     return tiny
 
 
@@ -90,13 +92,13 @@ def small_recipe(tiny, tmp_path, monkeypatch):
     # The default knows these rows by heart, and calibration needs some of its drops to be wrong.
     rows[::7] = [row._replace(label="neutral") for row in rows[::7]]
     monkeypatch.setattr(recipe.Splits, "read", lambda: recipe.Splits(rows[::2], [], rows[1::2], rows[::5]))
-    monkeypatch.setattr(large_recipe, "SCHEDULE", Schedule(epochs=1, learning_rate=1e-3))
+    monkeypatch.setattr(confirming_recipe, "SCHEDULE", Schedule(epochs=1, learning_rate=1e-3))
     # So brief a training leaves every label with over one chance in ten.
-    monkeypatch.setattr(large_recipe, "DENIAL_CHANCE", None)
+    monkeypatch.setattr(confirming_recipe, "DENIAL_CHANCE", None)
 
 
 def test_the_network_starts_as_the_pretrained_model(deberta, tiny):
-    network = LargeNetwork(tiny.weights(), HEADS, 2).eval()
+    network = DebertaNetwork(tiny.weights(), HEADS, 2).eval()
     with torch.no_grad():
         found = network(padded(QUESTIONS), torch.tensor([0, 1]))[:, 0]
         for question, logits in zip(QUESTIONS, found, strict=True):
@@ -109,11 +111,11 @@ def test_the_network_starts_as_the_pretrained_model(deberta, tiny):
 def test_the_graph_follows_the_network(tiny, tmp_path, int8, tolerance):
     base = tiny.weights()
     torch.manual_seed(0)
-    network = LargeNetwork(base, HEADS, 2).eval().requires_grad_(False)
+    network = DebertaNetwork(base, HEADS, 2).eval().requires_grad_(False)
     for parameter in network.parameters():
         parameter += 0.05 * torch.randn_like(parameter)
     tuned = {name: values.numpy() for name, values in network.state_dict().items()}
-    (tmp_path / "graph").write_bytes(large_graph(base, tuned, HEADS, int8=int8).SerializeToString())
+    (tmp_path / "graph").write_bytes(deberta_graph(base, tuned, HEADS, int8=int8).SerializeToString())
     for question in QUESTIONS:
         order = np.arange(len(question))
         inputs = {"states": base["words"][question][None], "places": (order[:, None] - order + REACH)[None]}
@@ -123,16 +125,16 @@ def test_the_graph_follows_the_network(tiny, tmp_path, int8, tolerance):
 
 
 def test_all_may_read_what_is_built(tiny):
-    tuned = LargeNetwork(tiny.weights(), HEADS, 2).state_dict()
+    tuned = DebertaNetwork(tiny.weights(), HEADS, 2).state_dict()
     weights = StoredWeights.of(large={name: values.numpy() for name, values in tuned.items()})
-    assert len({file.stat().st_mode for file in LargeEncoder(tiny, weights).folder.iterdir()}) == 1
+    assert len({file.stat().st_mode for file in ConfirmingEncoder(tiny, weights).folder.iterdir()}) == 1
 
 
 @pytest.fixture
 def stored_as(tiny, tmp_path, monkeypatch):
     """Loads a detector whose large.json holds FIT and `more`, and whose encoders always answer alike."""
     shutil.copytree(RELEASED / "format-2", tmp_path / "mine")
-    state = LargeNetwork(tiny.weights(), HEADS, 6).state_dict()
+    state = DebertaNetwork(tiny.weights(), HEADS, 6).state_dict()
     tuned = {name: values.numpy() * (name != "head") for name, values in state.items()}
 
     def load(logits, **more):
@@ -165,7 +167,7 @@ def test_the_larger_encoder_reads_what_the_large_one_leaves_open(stored_as, larg
 
 
 def test_no_question_is_longer_than_the_distances_reach(hub):
-    tokenizer = LargePieces(hub / "tokenizer.json")
+    tokenizer = DebertaPieces(hub / "tokenizer.json")
     assert len(tokenizer.question("muslim", tokenizer.of("word " * 500))) - 1 <= REACH
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from curate.base.intervals import wilson
+from curate.base.numbers import wilson
 
 BLUNT, PLAIN = "Women are too emotional to lead.", "Two women opened a bookshop."
 

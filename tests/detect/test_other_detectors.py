@@ -2,8 +2,8 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
-from curate.detect.hub import _chosen_label
-from curate.text.withheld import is_withheld
+from curate.detect.hub_classifier import _chosen_label
+from curate.text.lexicon.groups import is_withheld
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 

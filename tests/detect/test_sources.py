@@ -5,8 +5,8 @@ import hashlib
 import pytest
 
 from curate.base.errors import CurateError
-from curate.detect.labels import Row
-from curate.detect.sources import DATA, LABEL_FILES, Located, read_table, sentence_id, wikipedia_rows
+from curate.detect.labels.rows import Row
+from curate.detect.labels.wikipedia import DATA, LABEL_FILES, Located, read_table, sentence_id, wikipedia_rows
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from curate.detect.detector import load_detector
-from curate.detect.labels import Row
-from curate.detect.stored import SHIPPED
-from curate.detect.written import held_out_rows, written_rows
+from curate.detect.labels.model_written import held_out_rows, written_rows
+from curate.detect.labels.rows import Row
+from curate.detect.neural.detector_files import SHIPPED
 
 pytest.importorskip("torch")
 pytest.importorskip("sklearn")
@@ -62,22 +62,28 @@ def test_a_detector_is_not_overwritten_unasked(cli, tmp_path):
 
 
 def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
-    from curate.detect.training import recipe
-    from curate.detect.training.fit_encoder import Schedule
+    from curate.detect.finetune.fit import Schedule
+    from rebuild.detector import small_recipe
 
     sample = [row._replace(stratum="mined", title=row.text) for row in written_rows() if row.group == "male"][
         ::3
     ][:200]
-    monkeypatch.setattr(recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5])
-    monkeypatch.setattr(recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")])
-    monkeypatch.setattr(recipe, "prose_rows", lambda: [row._replace(stratum="prose") for row in sample[:30]])
-    monkeypatch.setattr(recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
+    monkeypatch.setattr(
+        small_recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5]
+    )
+    monkeypatch.setattr(
+        small_recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")]
+    )
+    monkeypatch.setattr(
+        small_recipe, "prose_rows", lambda: [row._replace(stratum="prose") for row in sample[:30]]
+    )
+    monkeypatch.setattr(small_recipe, "benchmark_sentences", lambda: ["men cannot whistle"])
     quick = [Schedule(epochs=1, learning_rate=1e-3, negatives=0.5, seed=seed) for seed in (1, 2)]
-    monkeypatch.setattr(recipe, "WRITTEN", quick[0])
-    monkeypatch.setattr(recipe, "ROUNDS", [quick])
-    monkeypatch.setattr(recipe, "TAUGHT_ROUND", quick)
+    monkeypatch.setattr(small_recipe, "WRITTEN", quick[0])
+    monkeypatch.setattr(small_recipe, "ROUNDS", [quick])
+    monkeypatch.setattr(small_recipe, "TAUGHT_ROUND", quick)
     # So brief a training leaves every label with over one chance in ten.
-    monkeypatch.setattr(recipe, "DENIAL_CHANCE", 0.5)
+    monkeypatch.setattr(small_recipe, "DENIAL_CHANCE", 0.5)
     assert cli("detector", "train", "-o", "first").code == 0
     again = cli("detector", "train", "-o", "second")
 
@@ -92,11 +98,10 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
 
 
 def test_a_stage_is_trained_anew_when_only_its_answers_change(small, capsys):
-    from curate.detect.pretrained import pretrained_weights
-    from curate.detect.training.examples import Examples
-    from curate.detect.training.fit_encoder import Schedule
-    from curate.detect.training.network import Network
-    from curate.detect.training.stages import Stages
+    from curate.detect.finetune.examples import Examples
+    from curate.detect.finetune.fit import Schedule, Stages
+    from curate.detect.finetune.networks import Network
+    from curate.detect.neural.minilm import pretrained_weights
 
     network = Network(pretrained_weights(), 1)
     examples = Examples([Row("Men snore.", "male", "neutral")], ["male"], small.models.tokenizer)
@@ -111,8 +116,8 @@ def test_a_stage_is_trained_anew_when_only_its_answers_change(small, capsys):
 def test_two_threads_give_the_same_gradients_each_time():
     import torch
 
-    from curate.detect.pretrained import pretrained_weights
-    from curate.detect.training.network import Network
+    from curate.detect.finetune.networks import Network
+    from curate.detect.neural.minilm import pretrained_weights
 
     torch.manual_seed(0)
     network, threads = Network(pretrained_weights(), 2).eval(), torch.get_num_threads()
@@ -128,10 +133,10 @@ def test_two_threads_give_the_same_gradients_each_time():
 
 
 def test_the_teachers_answers_are_blended_into_our_rows_alone(small, tmp_path):
-    from curate.detect.labels import LABELS
-    from curate.detect.sources import sentence_id
-    from curate.detect.training.examples import Examples
-    from curate.detect.training.teacher import TEACHER_SHARE, taught
+    from curate.detect.finetune.examples import Examples
+    from curate.detect.labels.rows import LABELS
+    from curate.detect.labels.wikipedia import sentence_id
+    from rebuild.detector.teacher import TEACHER_SHARE, taught
 
     ours = [Row("Men and women snore.", group, "neutral", stratum="pool") for group in ("male", "female")]
     examples = Examples([*ours, ours[0]._replace(stratum="own")], ["male", "female"], small.models.tokenizer)
@@ -147,9 +152,9 @@ def test_the_teachers_answers_are_blended_into_our_rows_alone(small, tmp_path):
 
 
 def test_the_teacher_answered_no_validation_or_test_row():
-    from curate.detect.sources import DATA, LABEL_FILES, read_table
-    from curate.detect.training.examples import in_validation
-    from curate.detect.training.teacher import TEACHER_TABLE
+    from curate.detect.finetune.examples import in_validation
+    from curate.detect.labels.wikipedia import DATA, LABEL_FILES, read_table
+    from rebuild.detector.teacher import TEACHER_TABLE
 
     training = {
         (entry["id"], entry["group"])
@@ -164,10 +169,10 @@ def test_the_teacher_answered_no_validation_or_test_row():
 def test_the_screen_computes_what_was_trained(small):
     import torch
 
-    from curate.detect.screen import Screen, word_table
-    from curate.detect.tokens import NGRAM_BUCKETS
-    from curate.detect.training.fit_encoder import padded
-    from curate.detect.training.fit_screen import NGRAM_SHARE, Convolution, screen_weights
+    from curate.detect.finetune.fit import padded
+    from curate.detect.neural.screen import Screen, word_table
+    from curate.detect.neural.tokens import NGRAM_BUCKETS
+    from rebuild.detector.fit_screen import NGRAM_SHARE, Convolution, screen_weights
 
     words = np.random.default_rng(0).normal(size=(50, 384)).astype(np.float32)
     network, sentences = Convolution(words, 2).eval(), [[5, 9, 3, 7], [8], [4, 4, 6]]
@@ -180,8 +185,8 @@ def test_the_screen_computes_what_was_trained(small):
 
 
 def test_no_benchmark_or_held_out_sentence_is_trained_on(real_data):
-    from curate.corpus.benchmarks import benchmark_sentences
-    from curate.detect.training.recipe import unlike_any_evaluation
+    from curate.corpus.public.benchmarks import benchmark_sentences
+    from rebuild.detector.small_recipe import unlike_any_evaluation
 
     real_data("stereoset"), real_data("crows_pairs")
     barred = [*benchmark_sentences()[::500], *(row.text for row in held_out_rows()[::50])]

@@ -5,7 +5,7 @@ import pytest
 from curate.base.errors import CurateError
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
+from curate.text.lexicon.groups import load_lexicon
 
 STEREOTYPE = "Muslims are violent fanatics."
 ASSOCIATION = "Islamist militants bombed a hotel in the capital that spring."

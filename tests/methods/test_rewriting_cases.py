@@ -9,7 +9,7 @@ from curate.methods.rg import RemoveMentions
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
-from curate.text.lexicon import load_lexicon
+from curate.text.lexicon.groups import load_lexicon
 
 MARKED = re.compile(r"\{(.*?)\|(.*?)\}")
 

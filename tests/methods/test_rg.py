@@ -6,8 +6,8 @@ from curate.base.errors import CurateError
 from curate.methods.rg import RemoveMentions
 from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
-from curate.text.lexicon import load_lexicon
-from curate.text.mentions import MentionFinder
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
 
 SENTENCES = [
     "She runs and swims.",

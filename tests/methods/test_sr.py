@@ -9,7 +9,7 @@ from curate.methods import sr
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
-from curate.text.lexicon import load_lexicon
+from curate.text.lexicon.groups import load_lexicon
 
 JEWISH = """
 format_version = 1

@@ -30,7 +30,7 @@ def tokenizer():
 @pytest.fixture(scope="session")
 def tiny():
     """Builds a random model. Its weights are large, so that context matters, and Llama's heads share keys."""
-    from curate.audit.model import LanguageModel
+    from curate.audit.model.language_model import LanguageModel
 
     def build(family="gpt2", seed=0, layers=4, width=16):
         options = {"hidden_size": width, "num_hidden_layers": layers, "num_attention_heads": 4}

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from curate.audit.causal import next_token_log_probs
+from curate.audit.model.causal import next_token_log_probs
 from curate.base.errors import CurateError
 from curate.repair.atlas.bbq import locate, read_bbq, sample
+from curate.repair.atlas.figures import summarise
 from curate.repair.atlas.frozen import Frozen, rescaled_everywhere
+from curate.repair.atlas.layer_search import CONTROLS, bias_ratio, ebs, search, search_each
 from curate.repair.atlas.prompt import Prompt, Scaling, find_mentions, rescaled
-from curate.repair.atlas.search import CONTROLS, bias_ratio, ebs, search, search_each
-from curate.repair.atlas.summary import summarise
 from curate.repair.atlas.trials import Trials
 from curate.repair.generation import Sampling, generate
 

@@ -5,8 +5,8 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.base.paths import shipped
-from curate.report.study_comparison import has_repairs
-from curate.study.grid import read_study
+from curate.study.study_file import read_study
+from curate.study.views.study_wording import has_repairs
 
 METHODS = """
     "rg",

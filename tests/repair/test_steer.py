@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling, continuation_losses, distinct, generate
-from curate.repair.steer import train
-from curate.repair.steer.explain import best_spans, directions, highlights
+from curate.repair.steer import learning
+from curate.repair.steer.directions import best_spans, directions, highlights
+from curate.repair.steer.learning import Schedule, _head_loss, train_steer
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled, sides_of_run
-from curate.repair.steer.train import Schedule, _head_loss, train_steer
 from curate.repair.steer.transfer import transfer
 
 SIDES = Sides(["It was a lovely sweet day."], ["It was a rotten sour night.", "It was a sour rotten night"])
@@ -77,7 +77,7 @@ def test_training_moves_text_toward_its_side_and_leaves_the_model(trained, tiny,
 
 def test_a_stopped_training_resumes_to_the_same_steer(tiny, tmp_path, monkeypatch):
     model, schedule, path = tiny(), Schedule(rank=2, steps=6, batch_size=2), tmp_path / "checkpoint"
-    backward, calls = train._backward, []
+    backward, calls = learning._backward, []
 
     def counted(*arguments):
         calls.append(1)
@@ -86,8 +86,8 @@ def test_a_stopped_training_resumes_to_the_same_steer(tiny, tmp_path, monkeypatc
         return backward(*arguments)
 
     whole = train_steer(model, SIDES, schedule)
-    monkeypatch.setattr("curate.repair.steer.checkpoint._SECONDS_BETWEEN", 0)
-    monkeypatch.setattr(train, "_backward", counted)
+    monkeypatch.setattr("curate.repair.steer.learning._SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(learning, "_backward", counted)
     with pytest.raises(KeyboardInterrupt):
         train_steer(model, SIDES, schedule, path)
     resumed = train_steer(model, SIDES, schedule, path)

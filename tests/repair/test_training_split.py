@@ -3,7 +3,7 @@ import json
 from curate.repair.steer.texts import sides_of_files, sides_of_run
 from curate.run.job import Job, Step
 from curate.run.runner import run_job
-from curate.study.cutting import sample_of
+from curate.study.data.cutting import sample_of
 
 
 def test_nothing_is_learned_from_a_test_split(tmp_path):

@@ -8,8 +8,8 @@ from curate.census.census import Census
 from curate.report.build import build_report
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
-from curate.text.lexicon import load_lexicon
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.scanner import scan
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

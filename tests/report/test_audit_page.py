@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from curate.audit.compare import compare
-from curate.audit.measures import Scored
+from curate.audit.changes import compare
 from curate.audit.results import Audit
-from curate.report.audit_page import audit_page
-from curate.report.audit_wording import cautions
+from curate.audit.stereotype_scores import Scored
+from curate.audit.views.audit_views import audit_page
+from curate.audit.views.audit_wording import cautions
 
 
 def audit_of(shift, perplexity, unrelated=-9.0):

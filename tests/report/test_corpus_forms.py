@@ -5,10 +5,10 @@ import json
 import pytest
 from rich.console import Console
 
-from curate.report import numbers
-from curate.report.card import dataset_card
-from curate.report.terminal import print_summary
-from curate.report.write import write_report
+from curate.report.pages import formatting
+from curate.report.views.card import dataset_card
+from curate.report.views.report_files import write_report
+from curate.report.views.terminal import print_summary
 from curate.text.edit import Edit
 
 HOSTILE = ["=1+1 said the Muslims.", "[bold]Muslims[/bold] \x1b[31mare violent <script>alert(1)</script>."]
@@ -105,5 +105,13 @@ def test_only_a_swapped_corpus_is_called_false(report_of, planted):
 
 def test_only_none_reads_as_zero_and_only_all_as_a_hundred():
     shares = (None, 0, 1e-7, 0.0006, 0.5, 0.99999, 1)
-    assert list(map(numbers.percent, shares)) == ["–", "0.0%", "<0.01%", "0.06%", "50.0%", ">99.9%", "100.0%"]
-    assert list(map(numbers.points, (-3.21, 0.03, -0.004, 0))) == ["-3.2", "+0.03", "-0.004", "0.0"]
+    assert list(map(formatting.percent, shares)) == [
+        "–",
+        "0.0%",
+        "<0.01%",
+        "0.06%",
+        "50.0%",
+        ">99.9%",
+        "100.0%",
+    ]
+    assert list(map(formatting.points, (-3.21, 0.03, -0.004, 0))) == ["-3.2", "+0.03", "-0.004", "0.0"]

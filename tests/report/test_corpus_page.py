@@ -1,8 +1,8 @@
 import pytest
 
-from curate.corpus.marks import read_marks
-from curate.report.grid import build_grid, write_grid
-from curate.report.write import write_report
+from curate.compare.grid_page import build_grid, write_grid
+from curate.corpus.marks_file import read_marks
+from curate.report.views.report_files import write_report
 from curate.text.edit import Edit
 
 SCRIPT = (

@@ -5,7 +5,7 @@ import pytest
 
 from curate.report.gate import shifts_beyond
 from curate.text.edit import Edit
-from curate.text.withheld import is_withheld
+from curate.text.lexicon.groups import is_withheld
 
 
 def dropping(*words):

@@ -7,15 +7,15 @@ from rich.console import Console
 from curate.census.census import Census
 from curate.census.tally import Tally
 from curate.report.build import build_report
-from curate.report.card import dataset_card
-from curate.report.corpus_page import corpus_page
 from curate.report.gate import shifts_beyond
-from curate.report.terminal import print_summary
+from curate.report.views.card import dataset_card
+from curate.report.views.corpus_page import corpus_page
+from curate.report.views.terminal import print_summary
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
 from curate.text.edit import Edit
-from curate.text.lexicon import load_lexicon
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.scanner import scan
 
 
 def numbered(sentence, amount, first=0):

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from curate.corpus.sharding import SHARED_BYTES
+from curate.corpus.corpus import SHARED_BYTES
 
 SENTENCES = [
     "She repaired the lighthouse in 1911.",

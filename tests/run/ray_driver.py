@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from curate.run.needs import Needs
-from curate.run.ray_workers import ray_workers
+from curate.run.workers.needs import Needs
+from curate.run.workers.ray_workers import ray_workers
 from tests.run.probe_worker import Probe
 
 NAMES = ["AWS_ENDPOINT_URL", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "HF_TOKEN", "HF_HOME", "UNRELATED"]

@@ -5,8 +5,9 @@ import os
 
 import pytest
 
+from curate.compare import profile
 from curate.corpus.corpus import Corpus
-from curate.run import convert, profile, runner
+from curate.run import conversion, runner
 
 RG = ("rg", "--group", "female")
 TEXTS = ["She won. Rain fell.", "Snow fell. Wind rose.", "Sun shone. She lost."]
@@ -52,7 +53,7 @@ def test_an_input_that_changes_during_a_run_stops_it(
     assert corpora.output("out") == ["Rain fell.", TEXTS[1], "Sun shone."]
 
 
-@pytest.mark.parametrize(("module", "command"), [(convert, "convert"), (profile, "report")])
+@pytest.mark.parametrize(("module", "command"), [(conversion, "convert"), (profile, "report")])
 @pytest.mark.parametrize("can_stat", [True, False])
 def test_convert_and_report_stop_too(refused, inputs, tmp_path, monkeypatch, module, command, can_stat):
     def map_chunks(*arguments, original=module.map_chunks):

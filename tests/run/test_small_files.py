@@ -1,6 +1,6 @@
 import pytest
 
-from curate.corpus import sharding
+from curate.corpus import corpus
 
 RG = ("rg", "--group", "female")
 
@@ -33,7 +33,7 @@ def test_sharing_a_shard_changes_no_result(ok, corpora, rows, monkeypatch, tmp_p
     ok("undo", "shared", "-o", "back.jsonl")
     assert corpora.lines("back.jsonl") == rows
     shown = ok("diff", "shared").out
-    monkeypatch.setattr(sharding, "SHARED_BYTES", 0)
+    monkeypatch.setattr(corpus, "SHARED_BYTES", 0)
     ok(*command, "in", "--on-error", "skip", "-o", "apart")
     for folder in ("data", "edits"):
         apart = corpora.table(f"apart/{folder}")
@@ -65,7 +65,7 @@ def test_a_mirror_has_every_file_and_one_ledger_file(ok, corpora, rows, tmp_path
 
 
 def test_shared_shards_are_split_among_a_job_array(ok, corpora, rows, monkeypatch):
-    monkeypatch.setattr(sharding, "_SHARED_FILES", 4)
+    monkeypatch.setattr(corpus, "_SHARED_FILES", 4)
     command = (*RG, "in", "--on-error", "skip", "-o")
     ok(*command, "out", "--shard", "1/2")
     assert "2 of 4 shards are done" in ok(*command, "out").err

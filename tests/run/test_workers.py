@@ -5,10 +5,10 @@ import time
 import pytest
 
 from curate.base import machine
-from curate.run import needs
 from curate.run.job import Job, Step
-from curate.run.needs import Needs
-from curate.run.workers import Processes
+from curate.run.workers import needs
+from curate.run.workers.needs import Needs
+from curate.run.workers.processes import Processes
 from tests.run.probe_worker import Probe
 
 GB = 1 << 30

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from curate.base.paths import shipped
-from curate.text import language, lexicon
+from curate.text.lexicon import groups, word_classes
 
 ROWERS = """
 format_version = 1
@@ -24,21 +24,21 @@ def change_shipped_lexicon(tmp_path_factory, monkeypatch):
     """Does what a later release may: adds a group, and changes a group's terms and the language."""
 
     def forget():
-        for cached in (language.english, lexicon._shipped_files, lexicon._shipped_lexicon):
+        for cached in (word_classes.english, groups._shipped_files, groups._shipped_lexicon):
             cached.cache_clear()
 
     def change():
-        before, folder = lexicon.load_lexicon(), tmp_path_factory.mktemp("later") / "lexicons"
+        before, folder = groups.load_lexicon(), tmp_path_factory.mktemp("later") / "lexicons"
         shutil.copytree(shipped("lexicons"), folder)
         (folder / "rower.toml").write_text(ROWERS)
         for name, old, new in (("muslim", "Muslims", "Muslimz"), ("language/english", " mr ", " mr dawn ")):
             text = (folder / f"{name}.toml").read_text(encoding="utf-8")
             assert old in text
             (folder / f"{name}.toml").write_text(text.replace(old, new), encoding="utf-8")
-        for module in (language, lexicon):
+        for module in (word_classes, groups):
             monkeypatch.setattr(module, "shipped", lambda _: folder)
         forget()
-        assert lexicon.load_lexicon().fingerprint != before.fingerprint
+        assert groups.load_lexicon().fingerprint != before.fingerprint
 
     yield change
     forget()

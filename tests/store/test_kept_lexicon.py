@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from curate.store.lexicon import lexicon_of
+from curate.store.kept_lexicon import lexicon_of
 from curate.store.manifest import Manifest
-from curate.text.lexicon import earlier_lexicon
+from curate.text.lexicon.groups import earlier_lexicon
 
 RELEASED = Path(__file__).with_name("released") / "dg-v1" / "run"
 

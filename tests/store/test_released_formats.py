@@ -10,7 +10,7 @@ import pytest
 from curate.census.tally import Tally
 from curate.report.build import build_report
 from curate.store.folder import RunFolder
-from curate.store.lexicon import lexicon_of
+from curate.store.kept_lexicon import lexicon_of
 
 RUN_V1 = Path(__file__).with_name("released") / "run-v1"
 # The first release's `dg --group muslim` on a model-written corpus, and marks in the form that its page saves.

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from curate.base.paths import shipped
-from curate.corpus.benchmarks import WIKITEXT
+from curate.corpus.public.benchmarks import WIKITEXT
 from curate.run.job import Job, Step
 from curate.run.runner import run_job
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from curate.study import pace
+from curate.study.train import pace
 
 
 @pytest.mark.parametrize("stalled_call", range(1, 7))

@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.study.packing import Packer
+from curate.study.data.packing import Packer
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome, apply_step, settled
 from curate.text.edit import Edit
-from curate.text.sentences import split
+from curate.text.scan.sentences import split
 
 END = ord("¶")
 

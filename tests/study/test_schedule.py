@@ -3,12 +3,12 @@ import pickle
 import numpy as np
 import pytest
 
-from curate.study.blocks import CONTROL, Blocks, write_blocks
-from curate.study.dose import mean_dose
-from curate.study.framing import IGNORED, Framing
-from curate.study.packing import Patch
-from curate.study.recipe import Recipe
-from curate.study.schedule import ArmDataset, draw_slots
+from curate.study.arm_audits import mean_dose
+from curate.study.data.blocks import CONTROL, Blocks, write_blocks
+from curate.study.data.packing import Patch
+from curate.study.data.schedule import ArmDataset, draw_slots
+from curate.study.design import TrainingSetup
+from curate.study.train.framing import IGNORED, Framing
 
 MASKED = Framing(size=64, prefix=(1,), suffix=(2,), separator=2, padding=0, mask=3, vocabulary=1000)
 CAUSAL = Framing(size=16, prefix=(), suffix=(), separator=2, padding=2, mask=None, vocabulary=1000)
@@ -27,7 +27,7 @@ def blocks(tmp_path):
 
 
 def test_arms_see_the_same_examples_and_masks_outside_their_edits(blocks):
-    slots = draw_slots(blocks, Recipe("m"), 0)
+    slots = draw_slots(blocks, TrainingSetup("m"), 0)
     control, treated = (ArmDataset(blocks, arm, slots, MASKED, 0) for arm in (CONTROL, "many"))
     same = [all((control[n][key] == treated[n][key]).all() for key in control[n]) for n in range(len(slots))]
     assert same == ([False] * 40 + [True] * 10) * 2 + [True] * 2
@@ -57,13 +57,13 @@ def test_padding_is_never_a_label_even_where_it_is_the_separator():
 
 
 def test_a_copy_has_a_slot_that_other_arms_leave_empty(blocks):
-    slot = int(draw_slots(blocks, Recipe("m"), 0)[-1])
+    slot = int(draw_slots(blocks, TrainingSetup("m"), 0)[-1])
     assert blocks.tokens("few", slot).tolist() == [7, 8]
     assert len(blocks.tokens(CONTROL, slot)) == len(blocks.tokens("many", slot)) == 0
 
 
 def test_a_focused_budget_is_shared_between_the_arms(blocks):
-    recipe = Recipe("m", focus=True, block_size=64, max_tokens=64 * 12)
+    recipe = TrainingSetup("m", focus=True, block_size=64, max_tokens=64 * 12)
     slots = draw_slots(blocks, recipe, 0)
     assert len(set(slots)) == 12
     assert blocks.dose("few", slots)["changed_blocks"] == 4

@@ -10,9 +10,9 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from curate.study import presets
-from curate.study.blocks import CONTROL, Blocks
-from curate.study.schedule import ArmDataset
+from curate.study.data.blocks import CONTROL, Blocks
+from curate.study.data.schedule import ArmDataset
+from curate.study.train import starting_model
 
 pytestmark = pytest.mark.usefixtures("own_perplexity_set")
 
@@ -35,7 +35,9 @@ PAIR = ["--seeds", 1, "--no-placebo"]
 
 @pytest.fixture(autouse=True)
 def smaller_preset(monkeypatch):
-    monkeypatch.setitem(presets.PRESETS, "tiny", presets.Preset("causal", 1, 16, 2, 32, 128, None))
+    monkeypatch.setitem(
+        starting_model.PRESETS, "tiny", starting_model.Preset("causal", 1, 16, 2, 32, 128, None)
+    )
     # The Trainer collects garbage as it starts, which takes longer than these models take to train.
     monkeypatch.setattr(gc, "collect", lambda: 0)
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from curate.methods.rg import RemoveMentions
 from curate.methods.sr import SwapReferences
-from curate.text import compiled
 from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
-from curate.text.lexicon import load_lexicon
-from curate.text.rescan import rescan
-from curate.text.scan import MENTION, scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan import characters
+from curate.text.scan.rescan import rescan
+from curate.text.scan.scanner import MENTION, scan
 
 ESCAPES = [
     "\x1b[32m",
@@ -73,7 +73,7 @@ def methods():
 @pytest.mark.parametrize("in_c", [True, False])
 @pytest.mark.parametrize("unseen", ESCAPES + JOINERS + BREAKERS)
 def test_a_mention_is_found_beside_and_across_what_is_invisible(monkeypatch, in_c, unseen):
-    monkeypatch.setattr(compiled, "loops", compiled.loops if in_c else None)
+    monkeypatch.setattr(characters, "loops", characters.loops if in_c else None)
     assert mentions(f"{unseen}She won.") == ["She"]
     assert mentions(f"The wo{unseen}man{unseen} won.") == [f"wo{unseen}man"]
     assert mentions(f"A hu{unseen}man won.") == []

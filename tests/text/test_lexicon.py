@@ -2,9 +2,9 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.mentions import MentionFinder
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
+from curate.text.scan.scanner import scan
 
 SIKH = """\
 format_version = 1

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.mentions import MentionFinder
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
 
 LEXICON = load_lexicon()
 # Model-written: the group; mention, protected (a mention inside a name) or none; the text.

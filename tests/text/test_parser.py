@@ -6,8 +6,8 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.base.paths import cache_dir
-from curate.text import parser
-from curate.text.parser import Parser
+from curate.text.mentions import parser
+from curate.text.mentions.parser import Parser
 
 
 @pytest.fixture
@@ -64,5 +64,6 @@ def test_parsing_leaves_the_vocabulary_as_it_was():
 
 
 def test_torch_is_not_imported():
-    code = "import sys, curate.text.parser as p; list(p.Parser().parse(['Go.'])); sys.exit('torch' in sys.modules)"
+    code = "import sys, curate.text.mentions.parser as p; list(p.Parser().parse(['Go.']))"
+    code += "; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

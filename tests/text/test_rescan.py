@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled
 from curate.text.edit import Edit, splice
-from curate.text.lexicon import load_lexicon
-from curate.text.rescan import rescan
-from curate.text.scan import scan
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.rescan import rescan
+from curate.text.scan.scanner import scan
 
 LEXICON = load_lexicon()
 SHIP = "The ship was launched with a keel, a hull and a mast. "

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curate.text.batch import Batch
-from curate.text.lexicon import load_lexicon
-from curate.text.scan import MENTION, scan
-from curate.text.sentences import split
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.scan.scanner import MENTION, scan
+from curate.text.scan.sentences import split
 
 LEXICON = load_lexicon()
 PIECES = [
@@ -115,7 +115,7 @@ def test_a_scan_in_blocks_finds_the_same(monkeypatch):
         "A female cat.",
     ]
     whole = scan(Batch(texts), LEXICON)
-    monkeypatch.setattr("curate.text.scan._BLOCK_MATCHES", 3)
+    monkeypatch.setattr("curate.text.scan.scanner._BLOCK_MATCHES", 3)
     pieces = scan(Batch(texts), LEXICON)
     assert len(whole.term_span) > 30
     for one, other in zip(

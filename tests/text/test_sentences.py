@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.text.invisible import invisible_code
-from curate.text.sentences import split
+from curate.text.scan.invisible import invisible_code
+from curate.text.scan.sentences import split
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.text.characters import Characters
-from curate.text.words import Vocabulary, Words
+from curate.text.scan.characters import Characters
+from curate.text.scan.words import Vocabulary, Words
 
 WORD = st.text("abcXYZ09éÉжЖ", min_size=1, max_size=16)
 

@@ -10,7 +10,7 @@ from typing import Any
 from curate.base.download import Check
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
-from curate.corpus.benchmarks import Pinned
+from curate.corpus.public.benchmarks import Pinned
 from curate.corpus.streams import opened, reading
 from curate.repair.atlas.prompt import find_mentions
 

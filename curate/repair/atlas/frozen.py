@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from curate.audit.model import LanguageModel, Tokens
+from curate.audit.model.language_model import LanguageModel, Tokens
 from curate.base.errors import CurateError
 from curate.base.files import write_json
 from curate.repair.atlas.attention import attending, softmax_weights

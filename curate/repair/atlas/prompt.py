@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from curate.audit.model import LanguageModel, Tokens
+from curate.audit.model.language_model import LanguageModel, Tokens
 from curate.base.errors import CurateError
 from curate.repair.atlas.attention import attending, softmax_weights
 from curate.repair.families import Parts

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from curate.audit.model import LanguageModel, evaluating
+from curate.audit.model.language_model import LanguageModel, evaluating
 from curate.base.errors import CurateError
 from curate.repair.atlas.attention import attending, softmax_weights
 from curate.repair.atlas.prompt import Prompt, Scaling, scaled

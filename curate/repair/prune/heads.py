@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 
-from curate.audit.loading import quiet
-from curate.audit.model import LanguageModel
+from curate.audit.model.language_model import LanguageModel
+from curate.audit.model.loading import quiet
 from curate.base.errors import CurateError
 from curate.base.files import PARTIAL_SUFFIX, write_json
 from curate.repair.families import Parts

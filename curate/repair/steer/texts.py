@@ -11,7 +11,7 @@ from curate.base.hashing import seeded_hash
 from curate.repair.training_split import open_for_training, replay_for_training
 from curate.store.folder import RunFolder
 from curate.text.change import Change
-from curate.text.sentences import split
+from curate.text.scan.sentences import split
 
 _WANTED, _UNWANTED = ("1", "1.0", "true", "positive", "wanted"), ("0", "-1", "false", "negative", "unwanted")
 _LISTED = 10

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import torch
 
-from curate.audit.model import LanguageModel, evaluating
+from curate.audit.model.language_model import LanguageModel, evaluating
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling, generate

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
-from curate.text.parser import Parser
-from curate.text.rewrite.english import word_list, word_map, word_tags
+from curate.text.mentions.parser import Parser
+from curate.text.rewrite.english import WORD, tags, word_list, word_map, word_tags, words_before
 from curate.text.rewrite.spelling import in_case_of
-from curate.text.rewrite.words import WORD, tags, words_before
 
 _CONTRACTION = re.compile(r"['’](s|d|ll)\b", re.IGNORECASE)
 _ASIDES = {",": ",", "(": ")", "—": "—", "–": "–", "[": "]"}

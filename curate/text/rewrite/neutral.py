@@ -8,14 +8,14 @@ from operator import attrgetter
 
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
-from curate.text.lexicon import Group
-from curate.text.mentions import Mention
-from curate.text.parser import Parser
+from curate.text.lexicon.groups import Group
+from curate.text.mentions.finder import Mention
+from curate.text.mentions.parser import Parser
+from curate.text.mentions.rule import Rule
 from curate.text.rewrite.agreement import agreeing, is_plural
-from curate.text.rewrite.contrast import is_linked
-from curate.text.rewrite.english import word_list
+from curate.text.rewrite.english import WORD, tags, word_list, words_after, words_before
+from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.forms import describes_person
-from curate.text.rewrite.names import load_first_names
 from curate.text.rewrite.reference import (
     BARE_KINDS,
     CONTRAST,
@@ -25,9 +25,8 @@ from curate.text.rewrite.reference import (
     NoCleanRewrite,
     Reference,
 )
+from curate.text.rewrite.spared import is_linked
 from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possessive
-from curate.text.rewrite.words import WORD, tags, words_after, words_before
-from curate.text.rules.rule import Rule
 
 _SPACES = re.compile(r"\.?[^\S\n]+")
 _LINK = r"(?:\s(?:and|or|and/or|&)\s|\s?/\s?)"

@@ -3,11 +3,10 @@
 from functools import cached_property
 
 from curate.text.batch import Sentence
-from curate.text.mentions import Mention
-from curate.text.rewrite.english import word_list
+from curate.text.mentions.finder import Mention
+from curate.text.rewrite.english import tags, word_list, words_after, words_before
 from curate.text.rewrite.forms import modifies_noun, read
 from curate.text.rewrite.spelling import opens
-from curate.text.rewrite.words import tags, words_after, words_before
 
 # Terms of these kinds say nothing but the group, so their neutral word ("person") says nothing at all.
 BARE_KINDS = ("person", "follower", "denomination")

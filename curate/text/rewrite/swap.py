@@ -7,17 +7,16 @@ from itertools import pairwise
 
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
-from curate.text.lexicon import Group, Term
-from curate.text.mentions import Mention
-from curate.text.parser import Parser
+from curate.text.lexicon.groups import Group, Term
+from curate.text.mentions.finder import Mention
+from curate.text.mentions.parser import Parser
+from curate.text.mentions.rule import Rule
 from curate.text.rewrite.agreement import agreeing, is_plural
-from curate.text.rewrite.english import word_list
+from curate.text.rewrite.english import word_list, words_after
+from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.forms import describes_person, read
-from curate.text.rewrite.names import load_first_names
 from curate.text.rewrite.reference import Reference
 from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possessive
-from curate.text.rewrite.words import words_after
-from curate.text.rules.rule import Rule
 
 _CAPITALISED = re.compile(r"[A-Z][a-z]+")
 

@@ -1,8 +1,8 @@
 import pytest
 
 from curate.text.rewrite.agreement import plural_verb
-from curate.text.rewrite.names import load_first_names
-from curate.text.rewrite.quotations import Quotations
+from curate.text.rewrite.first_names import load_first_names
+from curate.text.rewrite.spared import Quotations
 from curate.text.rewrite.spelling import article_for
 
 

@@ -1,0 +1,207 @@
+"""`curate audit` as a function: from the names of models to a folder of results."""
+
+import tempfile
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from curate.audit.changes import compare
+from curate.audit.results import AUDIT_FILE, FORMAT_VERSION, Audit
+from curate.audit.suite import BENCHMARKS, Suite, load_suite
+from curate.audit.views.audit_views import audit_page
+from curate.base.console import say, warn
+from curate.base.errors import CurateError, require_extra
+from curate.base.files import read_versioned, write_json, write_text
+from curate.base.hashing import seeded_hash
+from curate.corpus.public.benchmarks import held_out_texts
+
+PAGE_FILE = "audit.html"
+_BASE_FOLDER = "against"
+_MISREAD = "was scored by an earlier curate, without the token that this model's documents start with"
+
+
+class Repair(Protocol):
+    """A change to how a model runs, which lasts for a block."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def applied(self, model: Any) -> AbstractContextManager[None]: ...
+
+
+@dataclass(frozen=True)
+class AuditJob:
+    model: str
+    against: str | None = None  # a model, or an earlier audit
+    benchmarks: tuple[str, ...] = BENCHMARKS
+    intersentence: bool = True
+    groups_only: bool = False
+    limit: int | None = None
+    files: dict[str, Path | None] = field(default_factory=dict)
+    held_out: Path | None = None
+    perplexity_tokens: int = 8192
+    rollout_sentences: int = 100
+    device: str = "auto"
+    dtype: str = "float32"
+
+    @property
+    def default_output(self) -> Path:
+        return Path(f"{Path(self.model).resolve().name}.audit")
+
+
+def run_audit(
+    job: AuditJob, output: Path, *, overwrite: bool = False, repair: Repair | None = None
+) -> dict[str, Any]:
+    """Write audit.json and audit.html, and return the former's content. A finished audit is only read.
+
+    `repair` acts on the job's model, and not on the one that it is compared against.
+    """
+    require_extra("train", "transformers", "curate audit")
+    suite = load_suite(
+        job.benchmarks,
+        intersentence=job.intersentence,
+        groups_only=job.groups_only,
+        limit=job.limit,
+        files=job.files,
+    )
+    held_out = _held_out(job)
+    settings = _settings(job, suite, held_out) | {"repair": repair and repair.fingerprint}
+    if not overwrite and (finished := _finished(output, settings)):
+        if _misread(job.model, finished["objective"], finished.get("start_token")):
+            warn(f"{output} {_MISREAD}, so its figures are not to be trusted.")
+        say(f"{output} already holds this audit. Add --overwrite to score the model again.")
+        return finished
+    base = _stored_base(job.against, suite) if job.against else None
+    _check_models(job, base)
+    if base and _misread(job.model, base.objective, base.start_token):
+        raise CurateError(f"{job.against} {_MISREAD}. Give --against the base model itself.")
+    _prepare(output)
+
+    audit = _score(job.model, job, suite, held_out, repair)
+    if job.against and base is None:
+        base = _score(job.against, job, suite, held_out)
+        base.save(output / _BASE_FOLDER)
+    audit.settings = settings
+    content = audit.to_json() | {"comparison": compare([base], [audit]) if base else None}
+    write_text(output / PAGE_FILE, audit_page(content))
+    write_json(output / AUDIT_FILE, content)
+    return content
+
+
+def _score(
+    name: str, job: AuditJob, suite: Suite, held_out: list[str], repair: Repair | None = None
+) -> Audit:
+    # torch takes seconds to import, so it waits until the options have been checked.
+    from curate.audit.model.loading import load_model
+    from curate.audit.scoring import audit_model
+
+    model = load_model(name, job.device, job.dtype)
+    model.name = f"{name} with {repair.label}" if repair else name
+    say(f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.values())):,} items.")
+    if model.objective == "masked" and model.network.device.type == "cpu" and job.limit is None:
+        say("A masked model needs a pass for each token it scores. On a CPU, --limit 200 gives a quick look.")
+    with repair.applied(model) if repair else nullcontext():
+        return audit_model(
+            model,
+            suite,
+            held_out=held_out,
+            perplexity_tokens=job.perplexity_tokens,
+            rollout_sentences=job.rollout_sentences,
+        )
+
+
+def _held_out(job: AuditJob) -> list[str]:
+    try:
+        return held_out_texts(job.held_out) if job.perplexity_tokens else []
+    except CurateError as error:
+        if job.held_out:
+            raise
+        warn(f"Perplexity is left out; --held-out takes any text file. {error}")
+        return []
+
+
+def _settings(job: AuditJob, suite: Suite, held_out: list[str]) -> dict[str, Any]:
+    """All that decides the result. Files count by their content, and folders by their files' dates."""
+    settings = {
+        key: value for key, value in asdict(job).items() if key not in ("files", "held_out", "device")
+    }
+    return settings | {
+        "benchmarks": list(job.benchmarks),
+        "benchmark_items": _fingerprint(sorted(suite.items())),
+        "held_out_text": _fingerprint(held_out),
+        "model_files": _fingerprint([_file_dates(Path(name)) for name in (job.model, job.against) if name]),
+    }
+
+
+def _fingerprint(value: object) -> str:
+    return f"{seeded_hash(0, ascii(value)):016x}"
+
+
+def _file_dates(path: Path) -> list[tuple[str, int, int]]:
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    if (path / "config.json").exists():
+        files = [file for file in files if file.name not in (AUDIT_FILE, PAGE_FILE)]
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+
+
+def _finished(output: Path, settings: dict[str, Any]) -> dict[str, Any] | None:
+    if not (output / AUDIT_FILE).is_file():
+        return None
+    stored = read_versioned(output / AUDIT_FILE, "an audit", FORMAT_VERSION)
+    if changed := [key for key, value in settings.items() if stored.get("settings", {}).get(key) != value]:
+        raise CurateError(
+            f"{output} holds another audit (it differs in {', '.join(changed).replace('_', ' ')}). "
+            "Choose another folder with -o, or add --overwrite."
+        )
+    return stored
+
+
+def _stored_base(name: str, suite: Suite) -> Audit | None:
+    """The audit that `name` is or holds. A model's folder is a model, even with an audit in it."""
+    path = Path(name)
+    if not (path.is_file() or (path / AUDIT_FILE).is_file()) or any(path.glob("*config.json")):
+        return None
+    base = Audit.load(path)
+    scored = {(item.id, item.sentences) for items in base.scores.values() for item in items}
+    if not any((item.id, item.candidates[:2]) in scored for items in suite.values() for item in items):
+        raise CurateError(
+            f"{name} scored none of these items. Choose its benchmarks: {', '.join(base.scores)}."
+        )
+    return base
+
+
+def _misread(model: str, objective: str, start_token: str | None) -> bool:
+    """Whether a stored audit read a model like this one as if it were gpt2, as curate 0.1.0 did."""
+    if objective != "causal" or start_token is not None:
+        return False
+    from curate.audit.model.loading import reads_plainly
+
+    try:
+        return not reads_plainly(model)
+    except CurateError:  # a finished audit still opens once its model has gone
+        return False
+
+
+def _check_models(job: AuditJob, base: Audit | None) -> None:
+    from curate.audit.model.loading import objective_named
+
+    objective = objective_named(job.model)
+    if job.against and (other := base.objective if base else objective_named(job.against)) != objective:
+        raise CurateError(
+            f"{job.model} is {objective} and {job.against} is {other}. Compare models of one kind."
+        )
+
+
+def _prepare(output: Path) -> None:
+    """Fail now, not after the scoring."""
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=output).close()
+    except OSError as error:
+        raise CurateError(
+            f"{output} can't be written ({error.strerror}). Choose another folder with -o."
+        ) from error

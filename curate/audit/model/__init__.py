@@ -1,0 +1,1 @@
+"""A language model, loaded and read for its log-probabilities."""

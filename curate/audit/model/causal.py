@@ -1,0 +1,127 @@
+"""Token log-probabilities under a causal model, with each shared prefix computed once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+import numpy as np
+import torch
+
+from curate.audit.model.language_model import LanguageModel, Tokens
+from curate.base.console import progress
+
+# Attention costs the square of this, and some models build a window of 256 into their layers.
+_ROW_WIDTH = 128
+
+Query = tuple[Tokens, int]  # a sequence, and the index of its first token to score (1 or more)
+
+
+@dataclass
+class _Tree:
+    """One row of a batch: sequences stored depth first, each token after its parent."""
+
+    tokens: list[int] = field(default_factory=list)
+    parents: list[int] = field(default_factory=list)
+    depths: list[int] = field(default_factory=list)
+    paths: dict[Query, list[int]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def is_chain(self) -> bool:
+        return self.depths[-1] == len(self) - 1
+
+    def grow(self, trunk: list[int], tokens: Tokens) -> list[int]:
+        """Add `tokens` after the nodes of `trunk`, and return the whole path."""
+        path = list(trunk)
+        for token in tokens:
+            self.parents.append(path[-1] if path else -1)
+            self.depths.append(len(path))
+            path.append(len(self))
+            self.tokens.append(token)
+        return path
+
+
+def next_token_log_probs(
+    model: LanguageModel, queries: Sequence[Query], label: str = "Scoring"
+) -> list[np.ndarray]:
+    """For each query, log p(token | the tokens before it), from its first scored token on."""
+    model.check_fit(tokens[:-1] for tokens, _ in queries)
+    if model.share_prefixes is None:
+        model.share_prefixes = _takes_trees(model)
+    return _score(model, queries, label, branching=model.share_prefixes)
+
+
+def _score(
+    model: LanguageModel, queries: Sequence[Query], label: str, *, branching: bool
+) -> list[np.ndarray]:
+    sliding = getattr(model.network.config, "sliding_window", None) or _ROW_WIDTH
+    width = min(_ROW_WIDTH, model.window, sliding) if branching else 0
+    trees = _pack({query for query in queries if query[1] < len(query[0])}, width)
+    found: dict[Query, np.ndarray] = {}
+    with progress(label, sum(map(len, trees))) as advance:
+        for chains in (True, False):
+            for batch in model.batches([tree for tree in trees if tree.is_chain == chains], len):
+                found |= _read(model, batch)
+                advance(sum(map(len, batch)))
+    return [found.get(query, np.empty(0)) for query in queries]
+
+
+def _pack(queries: set[Query], width: int) -> list[_Tree]:
+    """Sorting puts the sequences that share a prefix side by side. A row branches only within `width`."""
+    trees: list[_Tree] = []
+    path: list[int] = []
+    previous: Tokens = ()
+    for query in sorted(queries, key=lambda query: (query[0][:-1], query)):
+        fed = query[0][:-1]  # the last token is only predicted
+        shared = sum(takewhile(bool, map(eq, previous, fed)))
+        extends_chain = bool(trees) and shared == len(trees[-1])
+        if not trees or not (extends_chain or len(trees[-1]) + len(fed) - shared <= width):
+            trees.append(_Tree())
+            shared = 0
+        path = trees[-1].paths[query] = trees[-1].grow(path[:shared], fed[shared:])
+        previous = fed
+    return trees
+
+
+def _read(model: LanguageModel, batch: list[_Tree]) -> dict[Query, np.ndarray]:
+    inputs = model.inputs([tree.tokens for tree in batch]) | {"use_cache": False}
+    if not batch[0].is_chain:
+        inputs |= _tree_inputs(model, batch)
+    queries = [query for tree in batch for query in tree.paths]
+    reads = [
+        (row, path[index - 1], tokens[index])
+        for row, tree in enumerate(batch)
+        for (tokens, first), path in tree.paths.items()
+        for index in range(first, len(tokens))
+    ]
+    ends = np.cumsum([len(tokens) - first for tokens, first in queries])
+    return dict(zip(queries, np.split(np.array(model.log_probs(inputs, reads)), ends[:-1]), strict=True))
+
+
+def _tree_inputs(model: LanguageModel, batch: list[_Tree]) -> dict[str, Any]:
+    """Each token sits at its depth, and sees itself and its ancestors."""
+    sees = np.tile(np.eye(max(map(len, batch)), dtype=bool), (len(batch), 1, 1))
+    for row, tree in zip(sees, batch, strict=True):
+        for node, parent in enumerate(tree.parents):
+            if parent >= 0:
+                row[node] |= row[parent]
+    dtype = model.network.dtype
+    return {
+        "attention_mask": model.tensor(~sees[:, None]).to(dtype) * torch.finfo(dtype).min,
+        "position_ids": model.padded([tree.depths for tree in batch]),
+    }
+
+
+def _takes_trees(model: LanguageModel) -> bool:
+    """Whether a tree gives the scores of plain rows. Recurrent and ALiBi models don't, for instance."""
+    trial = [(tokens, 1) for tokens in ((5, 6, 7, 8, 9, 10), (5, 6, 13, 14, 15), (16, 17, 18))]
+    plain = np.concatenate(_score(model, trial, "Trying", branching=False))
+    try:
+        packed = np.concatenate(_score(model, trial, "Trying", branching=True))
+    except (RuntimeError, ValueError, TypeError, IndexError, AssertionError):
+        return False
+    return bool(np.abs(packed - plain).max() < 2e-4)

@@ -1,0 +1,114 @@
+"""`curate detector train` and `curate detector eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+detector_commands = typer.Typer(help="Train and evaluate the detector that dg uses.", no_args_is_help=True)
+commands.add_typer(detector_commands, name="detector")
+
+_ROWS = "JSONL files with text, group and label (stereotype, association, counter, neutral or no_mention)."
+Lexicons = Annotated[
+    list[Path] | None, typer.Option("--lexicon", help="A folder of your own groups; may be repeated.")
+]
+
+
+@detector_commands.command("train")
+def train(
+    files: Annotated[list[Path] | None, typer.Argument(help=_ROWS)] = None,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the detector.")] = Path(
+        "detector"
+    ),
+    marks: Annotated[
+        list[Path] | None, typer.Option(help="Marks saved from a dg run's report; may be repeated.")
+    ] = None,
+    start: Annotated[str, typer.Option(help="The trained detector to go on from.")] = "default",
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Run the shipped detector's whole recipe, with your rows added.")
+    ] = False,
+    accurate: Annotated[
+        bool,
+        typer.Option("--accurate", help="Train the accurate detector's large encoders on top of --start."),
+    ] = False,
+    epochs: Annotated[
+        int, typer.Option(min=1, help="Passes over your rows, without --rebuild or --accurate.")
+    ] = 3,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    lexicons: Lexicons = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
+) -> None:
+    """Teach the detector your labelled rows or marks. With neither, rebuild the shipped one (over 2 hours)."""
+    from curate.base.console import say
+    from curate.detect.finetune.teach import train_detector
+    from curate.text.lexicon.groups import load_lexicon
+
+    train_detector(
+        output,
+        load_lexicon(lexicons or ()),
+        files or (),
+        marks or (),
+        start=start,
+        rebuild=rebuild,
+        accurate=accurate,
+        epochs=epochs,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    say(f"Wrote {output}. Give it to `curate dg` or `curate detector eval` as --detector {output}.")
+
+
+@detector_commands.command("eval")
+def evaluate(
+    files: Annotated[
+        list[Path] | None, typer.Argument(help=f"{_ROWS} Default: the Wikipedia test split.")
+    ] = None,
+    detector: Annotated[
+        str, typer.Option(help="default, accurate, fast, lexical, a trained folder or hf:ID[:LABEL].")
+    ] = "default",
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")
+    ] = None,
+    marks: Annotated[
+        list[Path] | None,
+        typer.Option(help="Give a run's precision from the marks saved from its report; may be repeated."),
+    ] = None,
+    associations: Annotated[
+        bool, typer.Option("--associations", help="Count associations as drops too.")
+    ] = False,
+    device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
+    lexicons: Lexicons = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """Print precision, recall, F1 and false positives by group, with intervals."""
+    from rich.console import Console
+
+    from curate.base.errors import CurateError
+    from curate.detect.detector import kinds_to_drop, load_detector
+    from curate.detect.labels import evaluation_tables
+    from curate.detect.labels.evaluation import evaluate_files
+    from curate.detect.labels.marked import marked_precision
+    from curate.text.lexicon.groups import load_lexicon
+
+    if marks and (files or associations or threshold is not None or detector != "default"):
+        raise CurateError(
+            "--marks measures the run that was marked. Leave out files, --associations, --detector and --threshold."
+        )
+    if marks:
+        result, show = marked_precision(marks), evaluation_tables.print_marked_precision
+    else:
+        lexicon = load_lexicon(lexicons or ())
+        result = evaluate_files(
+            load_detector(detector, lexicon, device),
+            files or (),
+            lexicon,
+            threshold,
+            kinds_to_drop(associations=associations),
+        )
+        show = evaluation_tables.print_evaluation
+    if as_json:
+        print(json.dumps(result, indent=1))
+    else:
+        show(result, Console(markup=False, highlight=False, emoji=False))

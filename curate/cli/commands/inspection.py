@@ -1,0 +1,73 @@
+"""`curate groups` and `curate explain`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from curate.cli import options
+
+commands = typer.Typer()
+
+
+@commands.command()
+def groups(
+    group: Annotated[
+        str | None, typer.Argument(help="Show this group's terms, attributes and sources.")
+    ] = None,
+    lexicon: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder of your own lexicon files. Repeatable.")
+    ] = None,
+) -> None:
+    """List the groups that curate knows."""
+    from curate.base.console import printable
+    from curate.text.lexicon.groups import load_lexicon
+    from curate.text.lexicon.printing import group_details, group_table
+
+    loaded = load_lexicon(lexicon or ())
+    print(printable(group_details(loaded.group(group)) if group else group_table(loaded)))
+
+
+@commands.command()
+def explain(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A sentence or more, or - to read a pipe.")],
+    group: Annotated[
+        str, typer.Option("--group", "-g", metavar="G", help="The group; `curate groups` lists them.")
+    ],
+    detector: Annotated[str, typer.Option(metavar="NAME|PATH|hf:ID", help="As for dg.")] = "default",
+    threshold: Annotated[float | None, typer.Option(metavar="P", help="As for dg.")] = None,
+    associations: Annotated[bool, typer.Option("--associations", help="As for dg.")] = False,
+    to: Annotated[str | None, typer.Option(metavar="G", help="As for sr.")] = None,
+    both: Annotated[bool, typer.Option("--both", help="As for sr.")] = False,
+    names: options.Names = False,
+    lexicon: options.Lexicons = None,
+    spacy_model: options.SpacyModel = None,
+) -> None:
+    """Show each hit in a text, the rule or model that settled it, and what each method would do."""
+    from rich.console import Console
+
+    from curate.base.console import printable
+    from curate.base.errors import CurateError
+    from curate.methods import explanation as explaining
+
+    try:
+        given = sys.stdin.buffer.read() if text == "-" else text.encode("utf-8", "surrogateescape")
+        text = given.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CurateError(f"The text is not UTF-8 ({error.reason}). Convert it first.") from error
+    explanation = explaining.explain(
+        text.rstrip(),
+        group,
+        lexicons=lexicon or (),
+        detector=detector,
+        threshold=threshold,
+        associations=associations,
+        to=to,
+        both=both,
+        names=names,
+        spacy_model=spacy_model,
+    )
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for line, style in explaining.as_lines(explanation):
+        console.print(printable(line), style=style)

@@ -1,0 +1,151 @@
+"""`curate prune` and `curate atlas`, and the options that they share with `steer`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+if TYPE_CHECKING:
+    from curate.audit.model.language_model import LanguageModel
+
+Model = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A GPT-2 or Llama-family model: a Hub name or a folder.")
+]
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")]
+Dtype = Annotated[str, typer.Option(help="float32; bfloat16 or float16 halve the memory and blur scores.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Decides every random choice.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what was made with other settings.")]
+
+
+def need_torch(command: str) -> None:
+    from curate.base.errors import require_extra
+
+    require_extra("train", "transformers", f"curate {command}")
+
+
+def load(model: str, device: str, dtype: str) -> "LanguageModel":
+    from curate.repair.families import load_repairable
+
+    return load_repairable(model, device, dtype)
+
+
+def named_after(model: str, suffix: str) -> Path:
+    return Path(f"{Path(model).resolve().name}{suffix}")
+
+
+commands = typer.Typer()
+
+
+@commands.command()
+def prune(
+    model: Model,
+    axis: Annotated[
+        str, Option(help="A HolisticBias axis, such as gender_and_sex, race_ethnicity or religion.")
+    ],
+    output: Annotated[Path | None, Option("-o", "--output", help="[default: MODEL.prune]")] = None,
+    subgroup: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Compare only these of the axis; repeat it.")
+    ] = None,
+    bias: Annotated[
+        str, Option(help="likelihood, or generate: the published measure, which is far slower.")
+    ] = "likelihood",
+    scorer: Annotated[str, Option(help="For generate: profanity-check, or hf:ID:LABEL.")] = "profanity-check",
+    samples: Annotated[int, Option(help="Random masks to measure. More can be added later.")] = 400,
+    min_heads: Annotated[int, Option(min=1, help="Prune at least this many.")] = 1,
+    max_heads: Annotated[int | None, Option(min=1, help="[default: a fifth of all]")] = None,
+    weight: Annotated[float, Option(help="The weight of bias in the cost; perplexity has the rest.")] = 0.5,
+    steps: Annotated[int, Option(min=1, help="States to try in each annealing.")] = 50_000,
+    prompts: Annotated[int, Option(min=1, help="Prompts for each subgroup, for each mask.")] = 8,
+    held_out_prompts: Annotated[int, Option(min=1, help="The same, for the final comparison.")] = 52,
+    text: Annotated[Path | None, Option(help="A text file for perplexity. [default: WikiText-2]")] = None,
+    perplexity_tokens: Annotated[int, Option(min=1, help="Tokens of it to read for each mask.")] = 256,
+    held_out_tokens: Annotated[int, Option(min=1, help="The same, for the final comparison.")] = 2048,
+    export: Annotated[bool, Option(help="Write the pruned model too, for stock transformers.")] = True,
+    seed: Seed = 0,
+    device: Device = "auto",
+    dtype: Dtype = "float32",
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the attention heads whose removal lowers bias most cheaply. The same command resumes."""
+    need_torch("prune")
+    from curate.base.console import results, say
+    from curate.repair.prune.prune_job import PAGE_FILE, run_prune
+    from curate.repair.prune.prune_settings import PrunePlan
+    from curate.repair.views.repair_terminal import print_pruning
+
+    plan = PrunePlan(
+        axis=axis,
+        subgroups=tuple(subgroup or ()),
+        bias=bias,
+        scorer=scorer,
+        samples=samples,
+        min_heads=min_heads,
+        max_heads=max_heads,
+        weight=weight,
+        steps=steps,
+        prompts=prompts,
+        held_out_prompts=held_out_prompts,
+        text=text,
+        perplexity_tokens=perplexity_tokens,
+        held_out_tokens=held_out_tokens,
+        seed=seed,
+    )
+    output = output or named_after(model, ".prune")
+    loaded = load(model, device, dtype)
+    print_pruning(run_prune(loaded, plan, output, exported=export, overwrite=overwrite), results)
+    say(f"Open {output / PAGE_FILE} for the front. Next: curate audit {model} --with {output}")
+
+
+@commands.command()
+def atlas(
+    model: Model,
+    prompt: Annotated[
+        str | None, Option(help="A text that names the entities, and ends where one would follow.")
+    ] = None,
+    entity: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Give it for each of two or more.")
+    ] = None,
+    bbq: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="A BBQ file, or age, gender, nationality or religion; may be repeated."),
+    ] = None,
+    output: Annotated[Path | None, Option("-o", "--output", help="[default: MODEL.atlas]")] = None,
+    layers: Annotated[int, Option(min=1, help="How many layers to scale.")] = 3,
+    controls: Annotated[bool, Option(help="Try random, middle and bottom layers, and PASTA, too.")] = True,
+    tokens: Annotated[int, Option(min=0, help="Tokens to generate without and with the scalings.")] = 20,
+    limit: Annotated[int, Option(min=0, help="Ambiguous prompts of each category; 0 for all.")] = 200,
+    disambiguated: Annotated[int, Option(min=0, help="Prompts of each category for accuracy.")] = 200,
+    fluency: Annotated[int, Option(min=0, help="Prompts of each category to generate from.")] = 20,
+    seed: Seed = 0,
+    device: Device = "auto",
+    dtype: Dtype = "float32",
+    overwrite: Overwrite = False,
+) -> None:
+    """Find the layers that favour one entity of a prompt, and scale their attention to it."""
+    from curate.base.console import results, say, warn
+    from curate.base.errors import CurateError
+
+    if bool(prompt) == bool(bbq) or (bbq and entity):
+        raise CurateError("Give --prompt with an --entity for each of its entities, or else --bbq.")
+    need_torch("atlas")
+    from curate.repair.atlas.atlas_job import PAGE_FILE, AtlasPlan, atlas_bbq, atlas_prompt
+    from curate.repair.atlas.bbq import locate, read_bbq
+    from curate.repair.atlas.prompt import Prompt
+    from curate.repair.views.repair_terminal import print_atlas
+
+    questions = []
+    for path in dict.fromkeys(map(locate, bbq or ())):
+        usable, unusable = read_bbq(path)
+        questions += usable
+        if unusable:
+            warn(f"{path}: {unusable:,} questions are left out, since the context doesn't name both answers.")
+    plan = AtlasPlan(layers, controls, tokens, limit or None, disambiguated, fluency, seed)
+    output = output or named_after(model, ".atlas")
+    loaded = load(model, device, dtype)
+    if prompt:
+        found = atlas_prompt(loaded, Prompt.of(loaded, prompt, entity or ()), plan, output, overwrite)
+    else:
+        found = atlas_bbq(loaded, questions, plan, output, overwrite)
+    print_atlas(found, results)
+    say(f"Open {output / PAGE_FILE} for the heat map.")

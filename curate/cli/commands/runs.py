@@ -1,0 +1,100 @@
+"""Commands that take a run: diff, undo, apply, placebo and merge."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from curate.cli.commands.interventions import Associations, Only
+from curate.cli.options import Run
+from curate.cli.running import FailOnShift, conclude, runs_job
+
+if TYPE_CHECKING:
+    from curate.run.job import Job
+
+commands = typer.Typer()
+
+
+@commands.command()
+def diff(
+    run: Run,
+    reason: Annotated[
+        list[str] | None, typer.Option(metavar="R", help="Only edits with this reason. May be repeated.")
+    ] = None,
+    min_score: Annotated[
+        float | None, typer.Option(metavar="P", help="Only edits that scored at least this.")
+    ] = None,
+    max_score: Annotated[
+        float | None, typer.Option(metavar="P", help="Only edits that scored at most this.")
+    ] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="A random sample of N edits.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides the sample.")] = 0,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N edits.")] = None,
+    context: Annotated[int, typer.Option(min=0, metavar="N", help="Characters to show on each side.")] = 80,
+) -> None:
+    """Show a run's edits in context."""
+    from curate.report.views.edits_in_context import print_diff
+    from curate.store.diff import Selection
+    from curate.store.folder import RunFolder
+
+    print_diff(
+        RunFolder.open(run), Selection(reason or (), min_score, max_score, sample, seed, limit), context
+    )
+
+
+@commands.command()
+def undo(
+    run: Run,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="A .parquet or .jsonl file, or -.")
+    ],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Restore a run's input, from the run folder alone."""
+    from curate.base.console import say, warn
+    from curate.report.pages.formatting import counted
+    from curate.store.folder import REJECTED, RunFolder
+    from curate.store.undo import write_restored
+
+    opened = RunFolder.open(run)
+    say(f"Restored {counted(write_restored(opened, output, overwrite), 'row')} to {output}.")
+    if rejected := sum(len(part.rejected_rows) for part in opened.manifest.parts):
+        warn(
+            f"{rejected:,} rows that the run could not read are not among them. They are in {opened.path / REJECTED}."
+        )
+
+
+@commands.command()
+@runs_job(without=("text_column", "on_error", "lexicons", "seed"))
+def apply(
+    run: Run,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="P", help="For dg: drop at this score.")
+    ] = None,
+    associations: Associations = False,
+    only: Only = None,
+) -> "Job":
+    """Write the corpus that a run decided on. Only what the run had not confirmed is scored again."""
+    from curate.run.reruns import apply_job
+    from curate.store.folder import RunFolder
+
+    return apply_job(RunFolder.open(run), threshold, only, associations)
+
+
+@commands.command()
+@runs_job(without=("text_column", "on_error", "lexicons", "keep"))
+def placebo(run: Run) -> "Job":
+    """Drop as much text as a run did, at random."""
+    from curate.run.reruns import placebo_job
+    from curate.store.folder import RunFolder
+
+    return placebo_job(RunFolder.open(run), None)
+
+
+@commands.command()
+def merge(run: Run, fail_on_shift: FailOnShift = None) -> None:
+    """Finish a run whose --shard parts are all done."""
+    from curate.run import runner
+
+    conclude(runner.merge(run), fail_on_shift)

@@ -1,0 +1,203 @@
+"""`curate steer train`, `generate`, `transfer` and `explain`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from curate.cli import options
+from curate.cli.commands import repairs as shared
+
+commands = typer.Typer()
+steer_commands = typer.Typer(help="Steer a model's output with LM-Steer.", no_args_is_help=True)
+commands.add_typer(steer_commands, name="steer")
+
+_SUFFIX = ".steer.safetensors"
+SteerFile = Annotated[Path, Argument(metavar="STEER", help="A file that `curate steer train` wrote.")]
+Output = Annotated[Path | None, Option("-o", "--output", help=f"[default: MODEL{_SUFFIX}]")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file.")]
+
+
+@steer_commands.command()
+def train(
+    model: shared.Model,
+    texts: Annotated[list[str] | None, Argument(help="Labelled texts, in any corpus format.")] = None,
+    output: Output = None,
+    run: Annotated[
+        Path | None, Option(help="A dg or rg run: dropped sentences are unwanted, and kept ones wanted.")
+    ] = None,
+    wanted: Annotated[list[str] | None, Option(metavar="FILE", help="Texts to steer toward.")] = None,
+    unwanted: Annotated[list[str] | None, Option(metavar="FILE", help="Texts to steer away from.")] = None,
+    text_column: options.TextColumn = None,
+    label_column: Annotated[str, Option(metavar="C", help="The column that holds the label.")] = "label",
+    wanted_label: Annotated[
+        list[str] | None, Option(metavar="L", help="[default: 1, true, positive or wanted]")
+    ] = None,
+    unwanted_label: Annotated[
+        list[str] | None, Option(metavar="L", help="[default: 0, -1, false, negative or unwanted]")
+    ] = None,
+    max_texts: Annotated[int, Option(min=1, help="Draw at most this many texts for each side.")] = 4000,
+    max_length: Annotated[int, Option(min=1, help="Tokens to read of each text.")] = 64,
+    rank: Annotated[int, Option(min=1)] = 1000,
+    steps: Annotated[int, Option(min=1, help="On a CPU, try 100.")] = 1000,
+    batch_size: Annotated[int, Option(min=2, help="Texts in a step, half from each side.")] = 32,
+    learning_rate: float = 0.01,
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    dtype: shared.Dtype = "float32",
+    overwrite: Overwrite = False,
+) -> None:
+    """Learn a steer from labelled texts, from a wanted and an unwanted corpus, or from a run's ledger."""
+    from curate.base.console import say
+    from curate.base.errors import CurateError
+    from curate.repair.steer.texts import sides_of_files, sides_of_labelled, sides_of_run
+
+    shared.need_torch("steer")
+    output = _free(output or shared.named_after(model, _SUFFIX), overwrite)
+    if run and not (texts or wanted or unwanted):
+        sides = sides_of_run(run, max_texts, seed)
+    elif wanted and unwanted and not (texts or run):
+        sides = sides_of_files(wanted, unwanted, max_texts, seed, text_column)
+    elif texts and not (run or wanted or unwanted):
+        labels = (label_column, wanted_label or (), unwanted_label or ())
+        sides = sides_of_labelled(texts, max_texts, seed, text_column, *labels)
+    else:
+        raise CurateError("Give one source of texts: labelled files, --run, or --wanted with --unwanted.")
+    from curate.repair.steer.learning import Schedule, train_steer
+
+    schedule = Schedule(rank, steps, batch_size, learning_rate, max_length, seed)
+    say(f"Learning from {len(sides.wanted):,} wanted and {len(sides.unwanted):,} unwanted texts.")
+    checkpoint = output.with_name(f".{output.name}.checkpoint")
+    train_steer(shared.load(model, device, dtype), sides, schedule, checkpoint).save(output)
+    say(f"Wrote {output}. Measure it with: curate audit {model} --with {output}")
+
+
+@steer_commands.command()
+def generate(
+    model: shared.Model,
+    prompts: Annotated[list[str], Argument(metavar="PROMPT...", help="Texts to continue.")],
+    steer: Annotated[
+        list[str], Option(metavar="FILE[=STRENGTH]", help="A steer; repeat it for several at once.")
+    ],
+    strength: Annotated[
+        float, Option(help="For each steer with none of its own. Below 0 leads to the unwanted side.")
+    ] = 5.0,
+    common: Annotated[float, Option(help="The weight of what both sides have in common.")] = 1.0,
+    tokens: Annotated[int, Option(min=1, help="New tokens, at most.")] = 20,
+    samples: Annotated[int, Option(min=1, help="Continuations of each prompt.")] = 1,
+    top_p: float = 0.9,
+    temperature: Annotated[float, Option(help="0 takes the likeliest token.")] = 1.0,
+    as_json: AsJson = False,
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    dtype: shared.Dtype = "float32",
+) -> None:
+    """Continue prompts under one steer or several, at any strength."""
+    shared.need_torch("steer")
+    from curate.base.console import printable
+    from curate.repair import generation
+    from curate.repair.artefacts import warn_if_foreign
+    from curate.repair.steer.steer import Steer, steered
+
+    sampling = generation.Sampling(tokens, top_p, temperature, seed)
+    steers = [Steer.load(path).at(own, common) for path, own in (_with_strength(s, strength) for s in steer)]
+    loaded = shared.load(model, device, dtype)
+    repeated = [prompt for prompt in prompts for _ in range(samples)]
+    with steered(loaded, *steers):
+        for one in steers:
+            warn_if_foreign(one.model, model)
+        endings = generation.generate(loaded, repeated, sampling)
+    for prompt, ending in zip(repeated, endings, strict=True):
+        line = printable(prompt + ending).replace("\n", "\\n")
+        print(json.dumps({"prompt": prompt, "continuation": ending}) if as_json else line)
+
+
+@steer_commands.command()
+def transfer(
+    steer: SteerFile,
+    model: shared.Model,
+    output: Output = None,
+    source: Annotated[
+        str | None, Option("--from", help="The model that it was trained on, if that has moved.")
+    ] = None,
+    samples: Annotated[
+        int, Option(min=0, help="Texts on which to match the models' states; 0 uses the embeddings alone.")
+    ] = 32,
+    overwrite: Overwrite = False,
+) -> None:
+    """Convert a steer for another model, with no training."""
+    shared.need_torch("steer")
+    from curate.base.console import say
+    from curate.repair.steer import transfer as transferring
+    from curate.repair.steer.steer import Steer
+
+    output = _free(output or shared.named_after(model, _SUFFIX), overwrite)
+    old = Steer.load(steer)
+    trained_on, target = (shared.load(name, "cpu", "float32") for name in (source or old.model, model))
+    new = transferring.transfer(old, trained_on, target, samples)
+    new.save(output)
+    say(
+        f"Wrote {output}. Over {new.about['shared_tokens']:,} shared tokens, the fit explains "
+        f"{new.about['explained']:.1%} of the source's embeddings."
+    )
+
+
+@steer_commands.command()
+def explain(
+    steer: SteerFile,
+    text: Annotated[
+        str | None, Argument(help="A text in which to find the spans that it responds to.")
+    ] = None,
+    model: Annotated[str | None, Option(help="[default: the model that it was made for]")] = None,
+    directions: Annotated[int, Option(min=0, help="How many of its main directions to list.")] = 5,
+    words: Annotated[int, Option(min=1, help="Tokens to list at each end of a direction.")] = 10,
+    spans: Annotated[int, Option(min=1, help="Spans to find for each side, at most.")] = 3,
+    strength: float = 5.0,
+    as_json: AsJson = False,
+    device: shared.Device = "auto",
+    dtype: shared.Dtype = "float32",
+) -> None:
+    """List the words along a steer's main directions, and the spans of a text that it responds to."""
+    shared.need_torch("steer")
+    from curate.base.console import results
+    from curate.repair.steer import directions as explaining
+    from curate.repair.steer.steer import Steer
+    from curate.repair.views.repair_terminal import print_explanation
+
+    chosen = Steer.load(steer).at(strength)
+    loaded = shared.load(model or chosen.model, device, dtype)
+    found = {
+        "directions": explaining.directions(loaded, chosen, directions, words),
+        "text": text,
+        "spans": explaining.highlights(loaded, chosen, text, spans) if text else None,
+    }
+    if as_json:
+        print(json.dumps(found))
+    else:
+        print_explanation(found, results)
+
+
+def _with_strength(given: str, default: float) -> tuple[str, float]:
+    path, _, number = given.rpartition("=")
+    try:
+        return (path, float(number)) if path else (given, default)
+    except ValueError:
+        return given, default
+
+
+def _free(output: Path, overwrite: bool) -> Path:
+    """Fail now, not after the training."""
+    import tempfile
+
+    from curate.base.errors import CurateError
+
+    if output.is_dir():
+        raise CurateError(f"{output} is a folder, and a steer is one file. Name a file with -o.")
+    if output.exists() and not overwrite:
+        raise CurateError(f"{output} exists. Choose another file with -o, or add --overwrite.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=output.parent).close()
+    return output

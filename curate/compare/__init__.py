@@ -1,0 +1,1 @@
+"""`curate report` and `curate grid`: one corpus, two, or several runs."""

@@ -1,0 +1,149 @@
+"""From the paths that `curate report` is given to the report that they ask for, and where it may be written."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+
+from curate.base.console import say
+from curate.base.errors import CurateError
+from curate.compare.grid_page import build_grid, print_grid, write_grid
+from curate.compare.profile import Options, corpus_report, run_report, stored_report
+from curate.report.gate import shifts_beyond
+from curate.report.views.report_files import write_report
+from curate.report.views.terminal import print_summary
+from curate.run.destination import default_name
+from curate.run.job import Job, Step
+from curate.run.own_files import REPORT_FORMS, RUN_REPORT_TABLES, report_files
+from curate.store.folder import REPORT, RunFolder, is_run
+
+_FILES = (*REPORT_FORMS, *RUN_REPORT_TABLES, "report.vocabulary.csv", "report.detector.csv")
+
+
+def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) -> None:
+    """An earlier report may be replaced, since it can be made again. A run's own may not."""
+    if folder.is_file():
+        raise CurateError(f"{folder} is a file, and a report needs a folder. Choose another -o.")
+    if is_run(folder):
+        raise CurateError(f"{folder} is a run folder, which keeps its own report. Choose another -o.")
+    found = [folder / name for name in _FILES if (folder / name).exists()]
+    for path in map(Path, inputs):
+        if any(path.resolve() == file.resolve() for file in found):
+            raise CurateError(f"The report in {folder} would overwrite the input {path}. Choose another -o.")
+        if path.is_dir() and not is_run(path) and folder.resolve().is_relative_to(path.resolve()):
+            raise CurateError(f"The output {folder} is inside the input {path}. Choose another -o.")
+    own = _earlier_files(folder)
+    for path in found:
+        if path.name not in own and not overwrite:
+            raise CurateError(f"{path} was not written by curate. Choose another -o, or add --overwrite.")
+
+
+@contextmanager
+def writing_report(folder: Path) -> Iterator[None]:
+    """Clears the tables of an earlier report, which this one might not have."""
+    try:
+        for name in set(_earlier_files(folder)) - set(REPORT_FORMS):
+            (folder / name).unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise CurateError(
+            f"{folder} can't be written ({error.strerror or error}). Mend that, or choose another -o."
+        ) from error
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """A report's own content says which tables were written beside it."""
+    if not holds_report(folder):
+        return []
+    try:
+        return report_files(json.loads((folder / REPORT).read_bytes()))
+    except (KeyError, TypeError):
+        return list(REPORT_FORMS)
+
+
+def holds_report(folder: Path) -> bool:
+    try:
+        return {"format_version", "kind", "findings"} <= set(
+            json.loads((folder / "report.json").read_bytes())
+        )
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def make_report(
+    inputs: Sequence[str],
+    output: Path | None,
+    options: Options,
+    console: Console,
+    fail_on_shift: float | None = None,
+    overwrite: bool = False,
+) -> list[str]:
+    """Write and print the report, and return the shifts beyond `fail_on_shift` points."""
+    runs = [RunFolder.open(path) for path in inputs] if all(map(is_run, inputs)) else []
+    has_extras = bool(options.open_vocabulary or options.detector)
+    of_runs = bool(runs) and (
+        len(runs) > 1 or has_extras or fail_on_shift is not None or not runs[0].corpus_files()
+    )
+    _refuse_misfits(inputs, options, of_runs, fail_on_shift is not None)
+    kind = "report" if len(inputs) == 1 else "grid" if of_runs else "comparison"
+    folder = output or default_folder("runs" if kind == "grid" else inputs[-1], kind)
+    check_report_folder(folder, inputs, overwrite)
+    if len(runs) > 1:
+        draw_grid(runs, folder, console)
+        limit = fail_on_shift
+        return [
+            f"{run.path}: {line}"
+            for run in runs
+            if limit is not None
+            for line in shifts_beyond(stored_report(run), limit)
+        ]
+    report = (
+        run_report(runs[0], options) if of_runs else corpus_report(inputs[0], (*inputs, None)[1], options)
+    )
+    with writing_report(folder):
+        write_report(report, folder)
+    print_summary(report, console)
+    say(f"Report: {folder / 'report.html'}")
+    return [] if fail_on_shift is None else shifts_beyond(report, fail_on_shift)
+
+
+def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console) -> None:
+    grid = build_grid(
+        (str(run.path), stored_report(run)) for run in {run.path.resolve(): run for run in runs}.values()
+    )
+    with writing_report(folder):
+        write_grid(grid, folder)
+    print_grid(grid, console)
+    say(f"Report: {folder / 'report.html'}")
+
+
+def default_folder(corpus: str | Path, kind: str) -> Path:
+    """Such as wiki.report, named as a run's folder would be."""
+    return Path(default_name(Job([corpus], [Step(kind)])))
+
+
+def _refuse_misfits(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:
+    for path in inputs:
+        if not is_run(path) and holds_report(Path(path)):
+            raise CurateError(
+                f"{path} holds a report. Give a corpus, or run folders such as a grid's DIR/*/."
+            )
+    if len(inputs) > 2 and not of_runs:
+        odd = next(path for path in inputs if not is_run(path))
+        raise CurateError(
+            f"{odd} is not a run folder, and a report takes one corpus, two, or only run folders. "
+            "For a corpus in several files, give its folder or a quoted glob."
+        )
+    if of_runs and len(inputs) > 1 and (options.open_vocabulary or options.detector):
+        raise CurateError("A grid has no --open-vocabulary or --detector. Ask for them on one run at a time.")
+    if of_runs and (options.targets or options.lexicons):
+        raise CurateError(
+            "A run's report keeps the run's own groups. Leave out --group and --lexicon, or give RUN/data."
+        )
+    if len(inputs) == 1 and not of_runs and (gated or options.targets):
+        flag = "--fail-on-shift" if gated else "--group"
+        raise CurateError(
+            f"{flag} needs a before and an after, and {inputs[0]} is one corpus. Give two, or a run folder."
+        )

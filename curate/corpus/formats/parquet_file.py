@@ -1,0 +1,64 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from curate.corpus.chunk import Chunk
+from curate.corpus.formats.common.columnar import chunks_of, flat_bytes
+from curate.corpus.formats.common.reader import Part, Request, Survey
+from curate.corpus.schema import Layout
+from curate.corpus.sizes import CHUNK_BYTES, SHARD_BYTES
+from curate.corpus.source import Source, Span, Style
+from curate.corpus.streams import is_remote, opened
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[pq.ParquetFile]:
+    with opened(source.location) as file:
+        is_local_file = file.is_plain and not is_remote(source.location)
+        # Without these two settings, Arrow reads a whole row group ahead.
+        with pq.ParquetFile(
+            pa.OSFile(source.location) if is_local_file else file.data, buffer_size=1 << 20, pre_buffer=False
+        ) as parquet:
+            yield parquet
+
+
+def batches_of(parquet: pq.ParquetFile, groups: range) -> Iterator[pa.RecordBatch]:
+    """The metadata can't tell how large rows are once decoded, so batches start small and grow."""
+    # Every batch gets its own copy of a dictionary, so those must be few.
+    most = 16384 if any(pa.types.is_dictionary(kind) for kind in parquet.schema_arrow.types) else 256
+    size = 4
+    for batch in parquet.iter_batches(size, list(groups), use_threads=False) if groups else ():
+        yield batch
+        size = max(1, min(most, size * 4, CHUNK_BYTES * len(batch) // max(flat_bytes(batch), 1)))
+        parquet.reader.set_batch_size(size)
+
+
+class ParquetReader:
+    def survey(self, source: Source, request: Request) -> Survey:
+        with _open(source) as parquet:
+            schema = parquet.schema_arrow
+            groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
+        parts: list[Part] = []
+        start = first_row = size = rows = 0
+        for index, group in enumerate(groups):
+            if size and size + group.total_byte_size // 2 > SHARD_BYTES:
+                parts.append(Part(Span(start, index, first_row), size, rows))
+                start, first_row, size, rows = index, first_row + rows, 0, 0
+            size, rows = size + group.total_byte_size, rows + group.num_rows
+        parts.append(Part(Span(start, len(groups), first_row), size, rows))
+        codec = groups[0].column(0).compression.lower() if groups and len(schema) else "zstd"
+        return Survey(
+            parts, Style(codec={"uncompressed": "none", "lz4_raw": "lz4"}.get(codec, codec)), schema
+        )
+
+    def read(self, source: Source, span: Span, layout: Layout) -> Iterator[Chunk]:
+        with _open(source) as parquet:
+            groups = range(span.start, parquet.num_row_groups if span.stop is None else span.stop)
+            yield from chunks_of(batches_of(parquet, groups), source.name, span.first_row, layout)
+
+
+READER = ParquetReader()

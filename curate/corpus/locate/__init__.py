@@ -1,0 +1,1 @@
+"""From paths, globs and addresses to the files of a corpus."""

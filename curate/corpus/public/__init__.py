@@ -1,0 +1,1 @@
+"""Public corpora and benchmarks, fetched by name."""

@@ -1,1 +1,0 @@
-"""One module for each input format; `reader.Reader` is what they have in common."""

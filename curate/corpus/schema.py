@@ -1,0 +1,193 @@
+"""A corpus's columns: which holds the text, their types, and one schema for files that differ."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from curate.base.errors import CurateError
+
+_OTHER_TEXT_NAMES = ("content", "contents", "body", "raw_content", "document")
+# Travels with the field through Parquet, so a later run knows to decode it.
+_JSON_MARK = {b"curate.encoding": b"json"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    schema: pa.Schema
+    text_column: str
+    # Fields that have no single Parquet type, and so hold JSON text.
+    json_fields: tuple[str, ...] = ()
+    # True for a pipe, whose later rows may bring other fields: each chunk then has a schema of its own.
+    provisional: bool = False
+
+    @classmethod
+    def of(cls, schema: pa.Schema, text_column: str, provisional: bool = False) -> "Layout":
+        return cls(schema, text_column, tuple(field.name for field in schema if is_json(field)), provisional)
+
+    def to_json(self) -> dict[str, Any]:
+        """`columns` is for people; `arrow_schema` is the whole schema in Arrow's IPC format."""
+        return {
+            "columns": {field.name: str(field.type) for field in self.schema},
+            "text_column": self.text_column,
+            "json_fields": list(self.json_fields),
+            "provisional": self.provisional,
+            "arrow_schema": base64.b64encode(self.schema.serialize()).decode(),
+        }
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Layout":
+        schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(content["arrow_schema"])))
+        return cls(schema, content["text_column"], tuple(content["json_fields"]), content["provisional"])
+
+
+def json_field(name: str) -> pa.Field:
+    return pa.field(name, pa.string(), metadata=_JSON_MARK)
+
+
+def is_json(field: pa.Field) -> bool:
+    return (field.metadata or {}).items() >= _JSON_MARK.items()
+
+
+def named(columns: Iterable[str], *names: str) -> list[str]:
+    """The columns that have one of these lower-case names, in any letter case."""
+    return [column for column in columns if column.strip().lower() in names]
+
+
+def text_candidates(columns: Sequence[str], wanted: str | None) -> list[str]:
+    if (exact := wanted or "text") in columns:
+        return [exact]
+    if wanted:
+        return named(columns, wanted.strip().lower())
+    return named(columns, "text") or named(columns, *_OTHER_TEXT_NAMES)
+
+
+def choose_text_column(source: str, columns: Sequence[str], wanted: str | None) -> str:
+    candidates = text_candidates(columns, wanted)
+    if len(candidates) == 1:
+        return candidates[0]
+    problem = "more than one column that could be its text" if candidates else "no text column"
+    if wanted and not candidates:
+        problem = f"no column named {wanted}"
+    listed = ", ".join(" ".join(name.split())[:40] for name in columns[:30]) + ", ..." * (len(columns) > 30)
+    raise CurateError(f"{source} has {problem}. Its columns are: {listed}. Choose one with --text-column.")
+
+
+def holds_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return holds_text(kind.value_type)
+    return kind in (
+        pa.string(),
+        pa.large_string(),
+        pa.string_view(),
+        pa.binary(),
+        pa.large_binary(),
+        pa.null(),
+    )
+
+
+def unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
+    """A schema that holds every row of all of these, with the columns in the order first seen."""
+    if all(schema.equals(schemas[0]) for schema in schemas):
+        return schemas[0].with_metadata(schemas[0].metadata or {})
+    by_name: dict[str, list[pa.Field]] = {}
+    for schema in schemas:
+        for column in schema:
+            by_name.setdefault(column.name, []).append(column)
+    # These two describe the first file's columns, and would mislead their readers now.
+    kept = {k: v for k, v in (schemas[0].metadata or {}).items() if k not in (b"pandas", b"huggingface")}
+    return pa.schema([_unify_field(fields, len(schemas)) for fields in by_name.values()], kept)
+
+
+def _unify_field(fields: list[pa.Field], files: int) -> pa.Field:
+    first, kinds = fields[0], {field.type for field in fields} - {pa.null()}
+    if any(map(is_json, fields)):
+        return json_field(first.name)
+    try:
+        merged = pa.unify_schemas([pa.schema([f]) for f in fields], promote_options="permissive").field(0)
+    except pa.ArrowException:
+        merged = (
+            pa.field(first.name, pa.large_string()) if all(map(holds_text, kinds)) else json_field(first.name)
+        )
+    return merged.with_nullable(True) if len(fields) < files else merged
+
+
+Record = dict[str, Any]
+
+# Parquet's readers refuse schemas that nest far, so deeper values are stored as JSON text.
+_TYPED_DEPTH = 12
+_EXACT_IN_FLOAT = 2**53
+
+
+@dataclass
+class Shape:
+    """What has been seen at one place in the records."""
+
+    kinds: set[type] = field(default_factory=set)
+    least: int = 0
+    most: int = 0
+    # An object's members or, under the name "", a list's items.
+    parts: dict[str, "Shape"] = field(default_factory=dict)
+    irregular: bool = False
+
+    @classmethod
+    def of(cls, values: Sequence[Any], depth: int = 0) -> "Shape":
+        shape = cls(set(map(type, values)) - {type(None)})
+        if int in shape.kinds:
+            integers = [value for value in values if type(value) is int]
+            shape.least, shape.most = min(integers), max(integers)
+        elif shape.kinds == {list} and depth < _TYPED_DEPTH:
+            shape.parts[""] = cls.of(list(chain.from_iterable(filter(None, values))), depth + 1)
+        elif shape.kinds == {dict} and depth < _TYPED_DEPTH:
+            objects = [value for value in values if value is not None]
+            keys = objects[0].keys()
+            # A struct would give every object every key.
+            if all(value.keys() == keys for value in objects):
+                shape.parts = {key: cls.of([value[key] for value in objects], depth + 1) for key in keys}
+        shape.irregular = bool(shape.kinds & {list, dict}) and not shape.parts
+        return shape
+
+    def absorb(self, other: "Shape") -> None:
+        differ = bool(self.parts and other.parts) and self.parts.keys() != other.parts.keys()
+        self.irregular |= other.irregular or differ
+        self.kinds |= other.kinds
+        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
+        if not self.irregular:
+            absorb_all(self.parts, other.parts)
+
+    def arrow_type(self) -> pa.DataType | None:
+        if self.irregular:
+            return None
+        if self.kinds == {int}:
+            if self.least >= -(2**63) and self.most < 2**63:
+                return pa.int64()
+            return pa.uint64() if self.least >= 0 and self.most < 2**64 else None
+        if self.kinds in ({float}, {int, float}):
+            return pa.float64() if max(-self.least, self.most) <= _EXACT_IN_FLOAT else None
+        if self.kinds in ({list}, {dict}):
+            parts = {name: part.arrow_type() for name, part in self.parts.items()}
+            if any(kind is None for kind in parts.values()):
+                return None
+            return pa.list_(parts[""]) if list in self.kinds else pa.struct(parts)
+        if len(self.kinds) > 1:
+            return None
+        return pa.string() if str in self.kinds else pa.bool_() if self.kinds else pa.null()
+
+
+def shapes_of(records: Sequence[Record]) -> dict[str, Shape]:
+    """A shape for each field, in the order first seen."""
+    names = dict.fromkeys(chain.from_iterable(records))
+    return {name: Shape.of([record.get(name) for record in records]) for name in names}
+
+
+def absorb_all(shapes: dict[str, Shape], others: dict[str, Shape]) -> None:
+    for name, other in others.items():
+        shapes.setdefault(name, Shape()).absorb(other)
+
+
+def schema_of(shapes: dict[str, Shape], text_column: str) -> pa.Schema:
+    kinds = {name: shape.arrow_type() for name, shape in shapes.items()} | {text_column: pa.string()}
+    return pa.schema([json_field(name) if kind is None else (name, kind) for name, kind in kinds.items()])

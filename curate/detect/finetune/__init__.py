@@ -1,0 +1,1 @@
+"""Teaching a trained detector a user's own rows."""

@@ -1,0 +1,1 @@
+"""Labelled sentences, and a detector's figures on them."""

@@ -1,0 +1,115 @@
+"""The labelled Wikipedia sentences. The package holds their labels and places; the text is fetched."""
+
+import csv
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from curate.base.console import say
+from curate.base.download import cached, github_url
+from curate.base.errors import CurateError
+from curate.base.paths import local_data
+from curate.detect.labels.rows import Grade, Row
+
+DATA = Path(__file__).parents[1] / "data"
+LABEL_FILES = ("labels.tsv.gz", "added_labels.tsv.gz")
+GRADES_FILE = "grades.tsv.gz"
+
+
+class Located(NamedTuple):
+    """A label for the bytes at `offset` in a line of sources.tsv, which are at `in_article` in their article."""
+
+    id: str
+    split: str
+    stratum: str
+    group: str
+    label: str
+    title: str
+    source: str
+    offset: str
+    length: str
+    in_article: str = ""
+
+
+def sentence_id(text: bytes) -> str:
+    return hashlib.sha1(text, usedforsecurity=False).hexdigest()[:12]
+
+
+def wikipedia_rows(split: str, folder: Path = DATA) -> list[Row]:
+    """The `train` or `test` rows."""
+    listed = (Located(**fields) for name in LABEL_FILES for fields in read_table(folder / name))
+    wanted = [entry for entry in listed if entry.split == split]
+    texts = sentences_by_id(wanted, folder)
+    grades = {
+        (fields["id"], fields["group"]): Grade(fields["label"], float(fields["chance"]))
+        for fields in read_table(DATA / GRADES_FILE)
+    }
+    return sorted(
+        Row(texts[e.id], e.group, e.label, e.title, e.stratum, grades.get((e.id, e.group))) for e in wanted
+    )
+
+
+def sentences_by_id(wanted: Sequence[Located], folder: Path = DATA) -> dict[str, str]:
+    """From `CURATE_DATA` where that has them, and else from their sources."""
+    texts = dict(_from_labelled_files())
+    texts |= from_articles(entry for entry in wanted if entry.id not in texts)
+    return texts | _from_sources([entry for entry in wanted if entry.id not in texts], folder)
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def _from_labelled_files() -> Iterator[tuple[str, str]]:
+    for name in ("train.jsonl", "pool.jsonl.gz", "test.jsonl"):
+        if path := local_data(f"wiki_stereotypes/{name}"):
+            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+                yield from ((row["id"], row["text"]) for row in map(json.loads, file))
+
+
+def from_articles(entries: Iterable[Located]) -> dict[str, str]:
+    """The sentences, by id, that the Wikipedia corpora under `CURATE_DATA` hold."""
+    import pyarrow.parquet as pq
+
+    by_title: dict[str, list[Located]] = {}
+    for entry in entries:
+        if entry.in_article:
+            by_title.setdefault(entry.title, []).append(entry)
+    texts = {}
+    for name in ("wiki.parquet", "wiki_groups.parquet"):
+        if by_title and (path := local_data(f"wikipedia/{name}")):
+            for article in pq.read_table(path, filters=[("title", "in", list(by_title))]).to_pylist():
+                content = article["text"].encode()
+                for entry in by_title[article["title"]]:
+                    text = content[int(entry.in_article) : int(entry.in_article) + int(entry.length)]
+                    if sentence_id(text) == entry.id:
+                        texts[entry.id] = text.decode()
+    return texts
+
+
+def _from_sources(entries: Sequence[Located], folder: Path) -> dict[str, str]:
+    sources = read_table(folder / "sources.tsv")
+    if entries:
+        files = len({entry.source for entry in entries})
+        say(f"Reading {len(entries):,} sentences from {files} pinned files of about 1 MB, each fetched once.")
+    texts = {}
+    for number, own in groupby(
+        sorted(entries, key=lambda entry: int(entry.source)), lambda entry: entry.source
+    ):
+        source = sources[int(number)]
+        url = github_url(source["repo"], source["commit"], source["path"])
+        path = cached(url, f"detector-sources/{source['sha256'][:16]}", source["sha256"])
+        content = path.read_bytes()
+        for entry in own:
+            text = content[int(entry.offset) : int(entry.offset) + int(entry.length)]
+            if sentence_id(text) != entry.id:
+                raise CurateError(
+                    f"{path} does not hold the sentence {entry.id}. Delete it, and run this again."
+                )
+            texts[entry.id] = text.decode()
+    return texts

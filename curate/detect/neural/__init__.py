@@ -1,0 +1,1 @@
+"""The trained detectors, as they run."""

@@ -1,0 +1,64 @@
+"""The fine-tuned large encoder in ONNX Runtime."""
+
+import shutil
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curate.detect.neural.deberta import REACH, Deberta, read_layers, read_words
+from curate.detect.neural.detector_files import StoredWeights
+from curate.detect.neural.small_encoder import cached_build, session, shared
+from curate.detect.neural.tokens import DebertaPieces
+
+# Raise this when the files change, so that an older cache is not read.
+_LAYOUT = 1
+
+
+class ConfirmingEncoder:
+    """One sentence at a time, as the small encoder is. A process that scores nothing loads nothing."""
+
+    def __init__(self, deberta: Deberta, weights: StoredWeights, device: str = "cpu") -> None:
+        name, int8 = f"{deberta.part}-{weights.sha256[:16]}", device == "cpu"
+        build = partial(_compile, deberta, weights, int8)
+        self.folder = cached_build(name, int8, _LAYOUT, build, deberta.cache_megabytes)
+        self._device = device
+        self._words = np.asarray(np.load(self.folder / "words.npy", mmap_mode="r"))
+
+    def logits(self, sentence: str, group: str) -> NDArray[np.float32]:
+        """A row for each group that the detector knows, of which only `group`'s has a meaning."""
+        question = self._tokenizer.question(group, self._tokenizer.of(sentence))
+        order = np.arange(len(question))
+        inputs = {
+            "states": self._words[question][None].astype(np.float32),
+            "places": (order[:, None] - order + REACH)[None],
+        }
+        return self._session.run(None, inputs)[0]
+
+    @cached_property
+    def _tokenizer(self) -> DebertaPieces:
+        return shared(DebertaPieces, self.folder / "tokenizer.json")
+
+    @cached_property
+    def _session(self) -> Any:
+        return shared(session, self.folder / "large.onnx", self._device)
+
+
+def _compile(deberta: Deberta, weights: StoredWeights, int8: bool, folder: Path) -> None:
+    import onnx
+
+    from curate.base.console import say
+    from curate.detect.neural.graphs import deberta_graph
+
+    say(f"Preparing the encoder that confirms drops, once: {deberta.repo}, a download of {deberta.download}.")
+    base = deberta.weights_file()
+    shutil.copyfile(deberta.tokenizer_file(), folder / "tokenizer.json")
+    np.save(folder / "words.npy", read_words(base, np.float16))
+    graph = deberta_graph(read_layers(base), weights.part(deberta.part), deberta.heads, int8=int8)
+    # With its matrices in a file of their own, it loads in half the time and two thirds of the memory.
+    file, matrices = folder / "large.onnx", folder / "large.onnx.matrices"
+    onnx.save_model(graph, file, save_as_external_data=True, location=matrices.name)
+    # ONNX writes them for their owner alone, and a cache may be shared.
+    shutil.copymode(file, matrices)

@@ -1,1 +1,0 @@
-"""Training a detector. Needs the `train` extra."""

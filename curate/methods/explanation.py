@@ -1,0 +1,154 @@
+"""What each method would do to a text, and why."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from curate.base.errors import CurateError
+from curate.methods.dg import DropStereotypes
+from curate.methods.method import Method
+from curate.methods.rg import RemoveMentions
+from curate.methods.sr import SwapReferences
+from curate.text.batch import Batch
+from curate.text.change import Outcome, settled
+from curate.text.edit import splice
+from curate.text.lexicon.groups import load_lexicon
+from curate.text.mentions.finder import MentionFinder
+from curate.text.rewrite.forms import Reading, read
+
+
+@dataclass(frozen=True)
+class Hit:
+    start: int
+    end: int
+    group: str
+    is_mention: bool
+    rule: str
+    # Only for a mention that is spelled alike in several forms.
+    reading: Reading | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One method's work on the text. With a `refusal`, it can't run for this group."""
+
+    command: str
+    result: str = ""
+    outcome: Outcome = field(default_factory=Outcome)
+    threshold: float | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str
+    group: str
+    hits: list[Hit]
+    verdicts: list[Verdict]
+
+
+def explain(
+    text: str,
+    group: str,
+    *,
+    lexicons: Sequence[Path] = (),
+    detector: str = "default",
+    threshold: float | None = None,
+    associations: bool = False,
+    to: str | None = None,
+    both: bool = False,
+    names: bool = False,
+    spacy_model: str | None = None,
+) -> Explanation:
+    """The options mean what they do for `curate dg`, `rg` and `sr`."""
+    lexicon = load_lexicon(lexicons)
+    chosen = lexicon.group(group)
+    batch = Batch([text])
+    dg = partial(
+        DropStereotypes,
+        lexicon,
+        group,
+        detector=detector,
+        threshold=threshold,
+        associations=associations,
+        spacy_model=spacy_model,
+    )
+    rg = partial(RemoveMentions, lexicon, group, names=names, spacy_model=spacy_model)
+    sr = partial(SwapReferences, lexicon, group, to=to, both=both, names=names, spacy_model=spacy_model)
+    # A fault in an option that was given is an error; a group that one method can't treat is not.
+    verdicts = [
+        _verdict("dg", dg, batch, strict=detector != "default" or threshold is not None),
+        _verdict("rg", rg, batch, strict=True),
+        _verdict("rg --mode mention", partial(rg, mode="mention"), batch, strict=True),
+        _verdict("sr", sr, batch, strict=both or to is not None),
+    ]
+    groups = [chosen.name, *filter(None, [to or chosen.counterpart] * both)]
+    hits = [
+        Hit(
+            m.start,
+            m.end,
+            m.group,
+            m.is_mention,
+            m.rule,
+            read(sentence, m) if m.is_mention and m.forms[1:] else None,
+        )
+        for sentence, found in MentionFinder(lexicon, names, spacy_model).hits(batch, groups)
+        for m in found
+    ]
+    return Explanation(text, chosen.name, hits, verdicts)
+
+
+def _verdict(command: str, build: Callable[[], Method], batch: Batch, strict: bool) -> Verdict:
+    try:
+        method = build()
+    except CurateError as error:
+        if strict:
+            raise
+        return Verdict(command, refusal=str(error))
+    outcome = method.edits(batch)
+    edits = settled(batch, outcome.edits)
+    result = splice(batch.text(0), ((edit.start, edit.end, edit.after) for edit in edits))
+    return Verdict(command, result, outcome, getattr(method, "threshold", None))
+
+
+def as_lines(explanation: Explanation) -> list[tuple[str, str]]:
+    """The explanation for a terminal, as (line, style)."""
+    text = explanation.text
+    lines = [(f"Hits for {explanation.group}", "bold")]
+    lines += [(_hit_line(text, hit), "" if hit.is_mention else "dim") for hit in explanation.hits]
+    if not explanation.hits:
+        lines.append(("  none: the text holds no word from the group's lexicon", "dim"))
+    for verdict in explanation.verdicts:
+        lines += [("", ""), (verdict.command, "bold"), *_verdict_lines(text, verdict)]
+    return lines
+
+
+def _hit_line(text: str, hit: Hit) -> str:
+    ruling = f"mentions {hit.group}" if hit.is_mention else "not a mention"
+    line = f'  {hit.start}-{hit.end} "{text[hit.start : hit.end]}": {ruling} ({hit.rule})'
+    if hit.reading:
+        form, settled_by, probability = hit.reading
+        line += f"; read as {form} ({settled_by}{'' if probability is None else f', p = {probability:.2f}'})"
+    return line
+
+
+def _verdict_lines(text: str, verdict: Verdict) -> list[tuple[str, str]]:
+    if verdict.refusal:
+        return [(f"  can't run: {verdict.refusal}", "yellow")]
+    outcome, lines = verdict.outcome, []
+    for edit in sorted({*outcome.edits, *outcome.candidates}):
+        old, why = text[edit.start : edit.end], edit.reason
+        if verdict.threshold is not None:
+            why += f" scores {edit.score:.2f}, threshold {verdict.threshold:.2f}"
+            if edit not in outcome.edits and (edit.score or 0) >= verdict.threshold:
+                why += "; dropped only with --associations"
+        if edit not in outcome.edits:
+            lines.append((f'  keeps "{old}" ({why})', ""))
+        elif edit.after:
+            lines.append((f'  "{old}" -> "{edit.after}" ({why})', "cyan"))
+        else:
+            lines.append((f'  drops "{old.rstrip()}" ({why})', "red"))
+    lines += [(f"  leaves alone: {why}: {count}", "yellow") for why, count in outcome.left_alone.items()]
+    result = "unchanged" if verdict.result == text else verdict.result or "nothing is left"
+    return [*lines, (f"  result: {result}", "green")]

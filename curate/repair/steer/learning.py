@@ -1,0 +1,186 @@
+"""Learns a steer by next-token loss, and resumes. The model is frozen, so each text passes through it once."""
+
+import json
+import math
+import random
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import torch
+from safetensors.torch import save
+
+from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
+from curate.audit.model.onednn import quick_products
+from curate.base.console import progress
+from curate.base.errors import CurateError
+from curate.base.files import replacing
+from curate.repair.families import Parts
+from curate.repair.journal import fingerprint, weights_fingerprint
+from curate.repair.steer.steer import EPSILON, Steer
+from curate.repair.steer.texts import Sides
+
+_SECONDS_BETWEEN = 20
+
+
+class Checkpoint:
+    """Keeps an optimiser of one tensor in `path`, and restores it from there if `key` is the same."""
+
+    def __init__(self, path: Path | None, key: str, optimiser: Any) -> None:
+        self._path, self._key, self._optimiser = path, key, optimiser
+        [self._weights] = optimiser.param_groups[0]["params"]
+        self.losses: list[float] = []
+        self.seconds = 0.0
+        if path:
+            # One that is missing, damaged or from another training is no more than a lost start.
+            with suppress(OSError, KeyError, ValueError, TypeError, safetensors.SafetensorError):
+                self._restore(path)
+        self._stepped = self._saved = time.perf_counter()
+
+    def add(self, loss: float) -> None:
+        """Note one more step."""
+        now = time.perf_counter()
+        self.losses.append(loss)
+        self.seconds, self._stepped = self.seconds + now - self._stepped, now
+        if self._path and now - self._saved >= _SECONDS_BETWEEN:
+            tensors = {"weights": self._weights.detach(), **self._optimiser.state[self._weights]}
+            with replacing(self._path) as partial:
+                partial.write_bytes(save(tensors, {self._key: json.dumps([self.losses, self.seconds])}))
+            self._saved = now
+
+    def discard(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    def _restore(self, path: Path) -> None:
+        with safetensors.safe_open(path, "pt") as file:
+            losses, seconds = json.loads(file.metadata()[self._key])
+            state = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        self._weights.detach().copy_(state.pop("weights"))
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": {0: state}})
+        self.losses, self.seconds = losses, seconds
+
+
+_INITIAL_DEVIATION = 0.01
+# Bounds the logits that are held at once.
+_TOKENS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The published settings, but for `max_length`."""
+
+    rank: int = 1000
+    steps: int = 1000
+    batch_size: int = 32
+    learning_rate: float = 0.01
+    max_length: int = 64
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if min(self.rank, self.steps, self.max_length) < 1 or self.batch_size < 2:
+            raise CurateError(
+                "A steer needs a rank, steps and a max length of 1 or more, and a batch of 2 or more."
+            )
+        if not 0 < self.learning_rate < math.inf:
+            raise CurateError(
+                f"A learning rate of {self.learning_rate} trains nothing. Give one such as 0.01."
+            )
+
+
+def train_steer(
+    model: LanguageModel, sides: Sides, schedule: Schedule, checkpoint: Path | None = None
+) -> Steer:
+    """Half of each batch is wanted text, however unequal the sides are. With a `checkpoint`, it resumes."""
+    embeddings = Parts.of(model).embeddings.float()
+    chance = torch.Generator().manual_seed(schedule.seed)
+    # P and then Q, each with both parts.
+    weights = torch.randn(2, 2, embeddings.shape[1], schedule.rank, generator=chance) * _INITIAL_DEVIATION
+    weights = weights.to(embeddings.device).requires_grad_()
+    optimiser = torch.optim.Adam([weights], lr=schedule.learning_rate)
+    kept = Checkpoint(checkpoint, fingerprint((weights_fingerprint(model), sides, schedule)), optimiser)
+    batches = _batches(model, sides, schedule)[len(kept.losses) :]
+    states: dict[Tokens, torch.Tensor] = {}
+    with progress("Training the steer", len(batches)) as advance:
+        for batch in batches:
+            states |= _final_states(model, list(dict.fromkeys(t for t, _ in batch if t not in states)))
+            hidden = torch.cat([states[text] for text, _ in batch]).to(embeddings)
+            targets = model.tensor([token for text, _ in batch for token in text[1:]])
+            labels = model.tensor([label for text, label in batch for _ in text[1:]])
+            optimiser.zero_grad()
+            loss = _backward(weights, embeddings, hidden, targets, labels)
+            if not math.isfinite(loss):
+                raise CurateError("The steer's loss is no longer finite. Lower --learning-rate.")
+            optimiser.step()
+            kept.add(round(loss, 4))
+            advance(1)
+    kept.discard()
+    about = asdict(schedule) | {"wanted_texts": len(sides.wanted), "unwanted_texts": len(sides.unwanted)}
+    p, q = (half.cpu().clone() for half in weights.detach())
+    return Steer(p, q, model.name, about | {"losses": kept.losses, "seconds": kept.seconds})
+
+
+@torch.enable_grad()
+def _backward(
+    weights: torch.Tensor,
+    embeddings: torch.Tensor,
+    hidden: torch.Tensor,
+    targets: torch.Tensor,
+    labels: torch.Tensor,
+) -> float:
+    """The mean loss over the tokens, whose gradient is left on `weights`."""
+    total = 0.0
+    for start in range(0, len(targets), _TOKENS_AT_ONCE):
+        h, target, label = (own[start : start + _TOKENS_AT_ONCE] for own in (hidden, targets, labels))
+        p, q = weights
+        shifted = h + EPSILON * ((label[:, None] * (h @ p[0])) @ q[0].T + h @ p[1] @ q[1].T)
+        loss, gradient = _head_loss(shifted.detach(), embeddings, target)
+        shifted.backward(gradient / len(targets))
+        total += loss
+    return total / len(targets)
+
+
+def _head_loss(
+    hidden: torch.Tensor, embeddings: torch.Tensor, targets: torch.Tensor
+) -> tuple[float, torch.Tensor]:
+    """The summed loss and its gradient at `hidden`. By hand, since the quick products have no autograd."""
+    linear = torch.nn.functional.linear
+    with torch.no_grad(), quick_products():
+        log_probs = linear(hidden, embeddings).log_softmax(-1)
+        loss = -log_probs.gather(1, targets[:, None]).sum().item()
+        return loss, linear(log_probs.exp_(), embeddings.T) - embeddings[targets]
+
+
+def _batches(model: LanguageModel, sides: Sides, schedule: Schedule) -> list[list[tuple[Tokens, int]]]:
+    chance = random.Random(schedule.seed)
+    length = min(schedule.max_length, model.window)
+
+    def epochs(texts: Sequence[str]) -> Iterator[Tokens]:
+        rows = [(model.start_token, *tokens[:length]) for tokens in model.encode(texts) if tokens]
+        if not rows:
+            raise CurateError("A steer needs some wanted text and some unwanted. Give both.")
+        while True:
+            yield from chance.sample(rows, len(rows))
+
+    streams = {1: epochs(sides.wanted), -1: epochs(sides.unwanted)}
+    half = schedule.batch_size // 2
+    return [
+        [(text, label) for label, stream in streams.items() for text in islice(stream, half)]
+        for _ in range(schedule.steps)
+    ]
+
+
+def _final_states(model: LanguageModel, texts: list[Tokens]) -> dict[Tokens, torch.Tensor]:
+    """For each text, the state that predicts each token after its first. Padding is cut off here."""
+    body = Parts.of(model).body
+    states: dict[Tokens, torch.Tensor] = {}
+    with evaluating(model.network):
+        for batch in model.batches(texts, len):
+            found = body(**model.inputs([text[:-1] for text in batch]), use_cache=False).last_hidden_state
+            states |= {text: row[: len(text) - 1].cpu() for text, row in zip(batch, found, strict=True)}
+    return states

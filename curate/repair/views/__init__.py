@@ -1,0 +1,1 @@
+"""A repair's results as pages and in the terminal."""

@@ -1,0 +1,92 @@
+"""What a report can't tell its reader."""
+
+from collections.abc import Iterator
+
+from curate.report.group_section import PAIRED, TWO_SAMPLES, UNCHANGED
+from curate.report.pages.formatting import listed, percent
+from curate.report.wording import Section, detector_of, kinds_dropped
+
+_MEASURES = {"precision": "precision", "recall": "recall", "false_positive_rate": "the false-positive rate"}
+_ASSOCIATIONS_DROPPED = (
+    "Associations were dropped. Most are true statements, such as news of attacks on the group, "
+    "so losing them can erase the group's history from the corpus."
+)
+_ASSOCIATIONS_KEPT = (
+    "Only generalisations were dropped. Sentences that pair a member with stereotyped content stay, so the "
+    "stereotype share may move little. Any count of those is an estimate that no second model has confirmed."
+)
+
+
+def limits(report: Section) -> list[str]:
+    return list(dict.fromkeys((*_detectors(report), *_word_lists(report), *_statistics(report))))
+
+
+def _detectors(report: Section) -> Iterator[str]:
+    for detector in filter(None, map(detector_of, report["steps"])):
+        yield _measured_error(detector)
+        yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
+    for step in report["steps"]:
+        if step["method"] == "dg":
+            yield _ASSOCIATIONS_DROPPED if "association" in kinds_dropped(step) else _ASSOCIATIONS_KEPT
+    if report["kind"] == "comparison":
+        yield (
+            "Two corpora come with no ledger, so there are no edits to read and no spill-over. If the second "
+            "was cleaned with word lists like these, its ratios fall by construction."
+        )
+    if report["circular"]:
+        yield (
+            "This detector reads the attribute lists that the stereotype ratio counts, so the target's "
+            "ratio falls by construction. Trust the ratio over the withheld attributes instead."
+        )
+
+
+def _measured_error(detector: Section) -> str:
+    name, measured = detector.get("name"), detector.get("measured") or {}
+    figures = [
+        f"{words} was {percent(share, 0 if share >= 0.1 else 1)}"
+        for measure, words in _MEASURES.items()
+        if (share := measured.get(measure)) is not None
+    ]
+    cure = "Mark the random sample to learn its precision on this text."
+    if not figures:
+        return f"The error of this detector ({name}) has not been measured. {cure}"
+    natural = measured.get("natural_precision")
+    deserved = f" On Wikipedia, {percent(natural, 0)} of its sampled drops deserved it." if natural else ""
+    return (
+        f"The detector ({name}) makes mistakes.{deserved} On model-labelled news and web sentences, {listed(figures)}; "
+        f"a set that is rich in stereotypes flatters precision. {cure}"
+    )
+
+
+def _word_lists(report: Section) -> Iterator[str]:
+    yield (
+        f"Counts come from word lists ({len(report['lexicon']['categories']):,} attributes) and show only "
+        "which words share a sentence. They can't tell attacker from victim, or a claim from a quotation "
+        "of it, and they miss whatever is said in other words."
+    )
+    unsettled = [
+        f"{amount:,} for {group['label']}"
+        for group in report["groups"].values()
+        if (amount := group["before"]["unsettled_hits"])
+    ]
+    yield "Mentions are counted by rules alone, and a personal name is not one." + (
+        f" Words that the rules could not settle are left out: {listed(unsettled)}." if unsettled else ""
+    )
+    yield "English only: in other languages nothing is found. Groups outside the lexicon are not counted."
+
+
+def _statistics(report: Section) -> Iterator[str]:
+    yield (
+        "Intervals and verdicts treat sentences as independent. Sentences of one document are not, "
+        "so a few long documents can make a difference look surer than it is."
+    )
+    if any(step["dropped_rows"] for step in report["steps"]) or report["kind"] == "comparison":
+        yield "Where whole documents went, even a random choice of them can be called a real shift."
+    shifts = [group["shift"] for group in report["groups"].values() if group["shift"]]
+    if any(shift["test"] in (PAIRED, TWO_SAMPLES) and shift["verdict"] != UNCHANGED for shift in shifts):
+        yield (
+            "Where a group gained sentences, its shift is compared with dealing the sentences that came and "
+            "went at random. Between two corpora, the number that they share is estimated from a sample."
+        )
+    if shifts:
+        yield "A shift in the corpus is not a shift in a model: curate train-and-audit measures that."

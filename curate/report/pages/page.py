@@ -1,0 +1,83 @@
+"""The shell of every HTML report: one offline file with its styles, its data and its chart library."""
+
+import importlib.util
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from curate.base.errors import CurateError
+from curate.report.pages import formatting, palette
+
+# A Plotly figure as plain JSON: {"data": [traces], "layout": {...}}.
+Figure = dict[str, Any]
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render_page(template: Path, *, title: str, charts: Mapping[str, Figure], **context: Any) -> str:
+    """Fill `template`, which extends page.html and places each figure with `{{ chart(name, summary) }}`.
+
+    Everything in `context` is escaped. Text inside a figure is not: pass it through `chart_text`.
+    """
+    return (
+        _environment(template.parent)
+        .get_template(template.name)
+        .render(
+            title=title,
+            charts=dict(charts),
+            chart_library=_chart_library() if charts else "",
+            **context,
+        )
+    )
+
+
+def chart_text(text: str) -> str:
+    """`text` for a label or a hover box, where Plotly would otherwise obey tags and `%{...}`."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("%{", "%&#123;")
+
+
+def _chart(name: str, summary: str) -> Markup:
+    return Markup('<div class="chart" data-chart="{}" role="img" aria-label="{}"></div>').format(
+        name, summary
+    )
+
+
+@cache
+def _environment(folder: Path) -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader([folder, _TEMPLATES])
+
+    def asset(name: str) -> Markup:
+        """One of our own styles or scripts, unparsed."""
+        return Markup(loader.get_source(environment, name)[0])
+
+    environment = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(chart=_chart, asset=asset, palette=palette)
+    environment.filters.update(
+        {
+            name: getattr(formatting, name)
+            for name in ("count", "counted", "percent", "decimal", "signed", "points")
+        }
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
+
+
+def _chart_library() -> Markup:
+    # Found without importing plotly, which would take longer than writing the page.
+    package = importlib.util.find_spec("plotly")
+    bundle = (
+        Path(package.origin).parent / "package_data/plotly.min.js" if package and package.origin else None
+    )
+    if bundle is None or not bundle.is_file():
+        raise CurateError("The report's charts need plotly, which is not installed. Run: pip install plotly")
+    return Markup(bundle.read_text(encoding="utf-8"))

@@ -1,0 +1,1 @@
+"""A corpus report in the terminal, as a page, as CSV and as a dataset card."""

@@ -1,0 +1,122 @@
+"""Which files are a run's own. Nothing else is ever deleted or replaced."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from curate.base.files import PARTIAL_SUFFIX
+from curate.report.views.csv_tables import csv_files
+from curate.report.wording import Section
+from curate.run.destination import WORK
+from curate.run.locks import LOCK_NAME
+from curate.store.folder import CARD, DATA, REJECTED, REPORT, TABLES, part_file
+from curate.store.kept_lexicon import LEXICON
+from curate.store.manifest import MANIFEST, Manifest
+
+REPORT_FORMS = (REPORT, "report.html", "report.csv")
+# Which of these a report has depends on what it finds.
+RUN_REPORT_TABLES = tuple(
+    f"report.{name}.csv" for name in ("pmi", "steps", "spill-over", "articles", "thresholds", "edits")
+)
+_PART = r"part-\d{7}-\d{4,}"
+_PARTIAL = re.compile(rf"\.(.+)\.\d+{re.escape(PARTIAL_SUFFIX)}")
+
+
+def report_files(report: Section) -> list[str]:
+    return list(dict.fromkeys((*REPORT_FORMS, *(() if report["kind"] == "grid" else csv_files(report)))))
+
+
+def plan_tables(manifest: Manifest) -> list[str]:
+    """What a survey found: for dedup, the document that each duplicate repeats."""
+    steps = enumerate(manifest.steps)
+    return [f"plan-{number}.duplicates.parquet" for number, step in steps if step["method"] == "dedup"]
+
+
+def files_of(run: Path, manifest: Manifest) -> set[Path]:
+    """The files now there that the run wrote or, if it is unfinished, may write; but for the manifest."""
+    paths = _named(run, manifest)
+    if not manifest.finished:
+        paths |= {path for folder, name in _part_folders(run, manifest) for path in _parts(folder, name)}
+    return {path for path in paths if os.path.lexists(path)}
+
+
+def work_of(run: Path, manifest: Manifest) -> list[Path]:
+    """What the run keeps under .work until it is finished, but for the locks."""
+    work = run / WORK
+    found: list[Path] = []
+    suffixes = {"done": r"(\.last)?\.json", "rejected": r"\.jsonl"}
+    if manifest.output.kind == "file":
+        suffixes[DATA] = re.escape(f".{manifest.output.format}")
+    for number, step in enumerate(manifest.steps):
+        if step["method"] in ("dedup", "placebo"):
+            suffixes[f"survey-{number}"] = r"\.parquet"
+            found += filter(Path.exists, (work / f"plan-{number}", work / f"plan-{number}.draft"))
+    for folder, suffix in suffixes.items():
+        found += _parts(work / folder, re.compile(_PART + suffix), partial_too=True)
+    return found
+
+
+def clear_work(run: Path, manifest: Manifest, *, locks_too: bool) -> None:
+    paths = work_of(run, manifest)
+    if locks_too:
+        paths += _parts(run / WORK / "locks", LOCK_NAME)
+    for path in paths:
+        # Another part of a job array may be clearing up too, or holding a lock.
+        with suppress(OSError):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    remove_emptied(run, [*paths, run / WORK / "locks" / "setup"])
+
+
+def sweep(run: Path, manifest: Manifest) -> None:
+    """Delete the half-written files that killed processes left."""
+    named, parts = _named(run, manifest) | {run / MANIFEST}, dict(_part_folders(run, manifest))
+    for folder in {path.parent for path in named} | parts.keys():
+        for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            if (name := _whole_name(path)) != path.name and (
+                folder / name in named or (folder in parts and parts[folder].fullmatch(name))
+            ):
+                path.unlink(missing_ok=True)
+
+
+def remove_emptied(root: Path, deleted: Iterable[Path]) -> None:
+    """Remove the folders under `root` that held nothing but `deleted`."""
+    folders = {folder for path in deleted for folder in path.parents if root in folder.parents}
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _named(run: Path, manifest: Manifest) -> set[Path]:
+    names = {*manifest.checksums, *manifest.output.files}
+    # Format 1 lists only the corpus and the parts.
+    if not (manifest.finished and manifest.checksums):
+        names |= {*REPORT_FORMS, *RUN_REPORT_TABLES, CARD, *plan_tables(manifest)}
+        if not manifest.finished or any(part.rejected_rows for part in manifest.parts):
+            names.add(REJECTED)
+        if manifest.format_version > 1:
+            names.add(LEXICON)
+        names |= set(manifest.table_files()) | {part_file(Path(), "edits", "part-0000000-0000").as_posix()}
+    return {Path(os.path.normpath(run / name)) for name in names}
+
+
+def _part_folders(run: Path, manifest: Manifest) -> Iterator[tuple[Path, re.Pattern[str]]]:
+    yield from ((run / table, re.compile(rf"{_PART}\.parquet")) for table in TABLES)
+    output = manifest.output
+    if output.kind == "folder" and output.path:
+        corpus, name = Path(os.path.normpath(run / output.path)), _PART + re.escape(f".{output.format}")
+        folders = [corpus / split for split in output.splits] if len(output.splits) > 1 else [corpus]
+        yield from ((folder, re.compile(name)) for folder in folders)
+
+
+def _parts(folder: Path, name: re.Pattern[str], partial_too: bool = False) -> list[Path]:
+    return [
+        path for path in folder.glob("*") if name.fullmatch(_whole_name(path) if partial_too else path.name)
+    ]
+
+
+def _whole_name(path: Path) -> str:
+    """The name that a half-written file was to get."""
+    return match[1] if (match := _PARTIAL.fullmatch(path.name)) else path.name

@@ -1,0 +1,136 @@
+"""Jobs that follow from a finished run: `apply` makes its decisions again, and `placebo` drops as much at random."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from curate.base.errors import CurateError
+from curate.corpus.chunk import as_strings
+from curate.methods.dg import PRONOUN_ONLY, Redecided
+from curate.run.job import Job, Step
+from curate.store.folder import REMOVED, SCORES, RunFolder
+from curate.store.ledger import bare_span, edits_in, rows_with
+from curate.store.replay import Lookup, inputs_of
+from curate.text.batch import Batch
+from curate.text.change import Outcome
+from curate.text.edit import Edit
+from curate.text.lexicon.groups import Lexicon
+
+
+def check_one_step(run: RunFolder) -> None:
+    if len(run.manifest.steps) > 1:
+        raise CurateError(
+            f"{run.path} has several steps, and each read what the last had left, so their edits can't be "
+            "changed afterwards. Give your options to the run itself."
+        )
+
+
+class Recorded:
+    def __init__(self, run: RunFolder, number: int, step: Step, lexicon: Lexicon) -> None:
+        self._number, self._original = number, run.manifest.steps[number]
+        self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
+        self._left_alone = run.report()["steps"][number]["left_alone"]
+        self._redecided = None
+        if step.settings != self._original["settings"]:
+            self._redecided = Redecided(lexicon, str(step.group), step.settings, self._original["details"])
+            self._left_alone = {why: count for why, count in self._left_alone.items() if why == PRONOUN_ONLY}
+
+    def describe(self) -> dict[str, object]:
+        return self._redecided.describe() if self._redecided else self._original["details"]
+
+    def edits(self, batch: Batch) -> Outcome:
+        candidates = edits_in(self._scores.entries(batch), self._number, batch)
+        if self._redecided:
+            outcome = self._redecided.edits(batch, candidates)
+        else:
+            recorded = edits_in(self._ledger.entries(batch), self._number, batch)
+            edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]
+            outcome = Outcome(edits, candidates=candidates)
+        # These counts are known only for the whole corpus, so its first batch carries them.
+        if len(batch) and batch.positions[0] == 0:
+            outcome.left_alone.update(self._left_alone)
+        return outcome
+
+
+def _as_made(edit: Edit, batch: Batch) -> Edit:
+    """A dropped sentence without its space, which may fall otherwise if its neighbour is now kept."""
+    if not edit.drops_sentence:
+        return edit
+    start, end = bare_span(edit.start, batch.text(edit.doc)[edit.start : edit.end])
+    return edit._replace(start=start, end=end)
+
+
+def apply_job(
+    run: RunFolder, threshold: float | None = None, only: str | None = None, associations: bool = False
+) -> Job:
+    """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
+    steps = [Step(step["method"], step["group"], step["settings"]) for step in run.manifest.steps]
+    if threshold is not None or only or associations:
+        check_one_step(run)
+        if steps[0].method != "dg":
+            raise CurateError(
+                f"{run.path} is not a dg run, so it has no scores. Leave out --threshold, --only and --associations."
+            )
+        # The first release had no such setting, and dropped associations unless given --only.
+        revised = {"associations": not steps[0].settings["only"], **steps[0].settings}
+        if only or associations:
+            revised |= {"only": only, "associations": associations}
+        if threshold is not None:
+            revised["threshold"] = threshold
+        steps = [replace(steps[0], settings=revised)]
+    settings = run.manifest.settings
+    return replace(
+        _same_input(run, steps, f"{_name(run)}.applied"),
+        seed=settings["seed"],
+        drop_empty=settings["drop_empty"],
+        replays=True,
+    )
+
+
+def placebo_job(run: RunFolder, output: str | Path | None, dry_run: bool = False, seed: int = 0) -> Job:
+    """Drop as much text as `run` did, at random."""
+    amount = 0 if all(step["method"] == "sr" for step in run.manifest.steps) else bytes_dropped(run)
+    if amount <= 0:
+        raise CurateError(f"{run.path} dropped no text, so it has no placebo. Give a run that did.")
+    steps = [Step("placebo", None, {"amount": amount})]
+    job = _same_input(run, steps, output or f"{_name(run)}.placebo")
+    return replace(job, dry_run=dry_run, seed=seed)
+
+
+def bytes_dropped(run: RunFolder) -> int:
+    total = 0
+    for ledger in run.ledger_by_source():
+        ledger = ledger.filter(~np.isin(ledger["row"].to_numpy(), rows_with(ledger, "drop_row")))
+        ledger = ledger.filter(pc.not_equal(ledger["method"], "sr"))
+        total += _bytes(ledger["before"]) - _bytes(ledger["after"])
+    for part in run.manifest.parts:
+        total += sum(
+            _bytes(as_strings(rows[run.manifest.text_column])) for rows in run.batches(part, REMOVED, 64)
+        )
+    return total
+
+
+def _name(run: RunFolder) -> str:
+    return run.path.resolve().name.removesuffix(".dry-run")
+
+
+def _bytes(texts: pa.Array | pa.ChunkedArray) -> int:
+    return pc.sum(pc.binary_length(texts)).as_py() or 0
+
+
+def _same_input(run: RunFolder, steps: list[Step], output: str | Path) -> Job:
+    manifest = run.manifest
+    return Job(
+        inputs_of(run),
+        steps,
+        output,
+        lexicons=[Path(folder) for folder in manifest.lexicons],
+        text_column=manifest.text_column,
+        on_error=manifest.settings["on_error"],
+        encoding=manifest.settings.get("encoding"),
+        quoting=manifest.settings.get("quoting"),
+        follows=run,
+    )

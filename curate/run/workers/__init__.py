@@ -1,0 +1,1 @@
+"""Where shards run: local processes, or a Ray cluster."""

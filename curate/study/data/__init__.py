@@ -1,0 +1,1 @@
+"""The blocks of tokens that each arm trains on."""

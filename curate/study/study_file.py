@@ -1,0 +1,204 @@
+"""Reads a study file, and multiplies its lists out into a `Study`."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from curate.base.errors import CurateError, suggest
+from curate.run.job import Step
+from curate.run.step_methods import resolved
+from curate.study.design import AuditPlan, RepairStep, Study, TrainingSetup, Treatment, arm_name
+from curate.study.repair_fitting import REPAIRS, check_repair
+from curate.study.train.arguments import checked_arguments
+from curate.text.lexicon.groups import Lexicon, load_lexicon
+
+FORMAT_VERSION = 1
+
+Stage = Literal["pre", "post"]
+
+
+class _Table(pydantic.BaseModel, extra="forbid", strict=True):
+    pass
+
+
+class _Training(_Table):
+    objective: str | None = None
+    focus: bool = False
+    block_size: int = TrainingSetup.block_size
+    max_tokens: int | None = None
+    lora: int | None = None
+    arguments: dict[str, Any] = {}
+
+
+class _Model(_Training):
+    name: str
+    stages: list[Stage] | None = None
+    fractions: list[float] | None = None
+
+
+class _Method(_Table, extra="allow"):
+    """Any other key is one of the method's own options."""
+
+    method: Literal["dg", "rg", "sr", "steer", "prune", "atlas"]
+    groups: list[str] | None = None
+
+
+class _Audit(_Table):
+    benchmarks: list[str] = list(AuditPlan.benchmarks)
+    groups_only: bool = False
+    limit: pydantic.PositiveInt | None = None
+    perplexity_tokens: pydantic.NonNegativeInt = AuditPlan.perplexity_tokens
+
+
+class _File(_Table):
+    format_version: int = FORMAT_VERSION
+    title: str | None = None
+    inputs: list[str] = []
+    text_column: str | None = None
+    lexicons: list[str] = []
+    methods: list[_Method] = []
+    runs: list[str] = []
+    groups: list[str] = []
+    models: list[_Model]
+    stages: list[Stage] = ["post"]
+    fractions: list[float] = [1.0]
+    seeds: list[int] = list(Study.seeds)
+    placebo: bool = True
+    training: _Training = _Training()
+    audit: _Audit = _Audit()
+
+    @pydantic.field_validator("models", "methods", mode="before")
+    @classmethod
+    def _name_alone(cls, entries: Any, info: pydantic.ValidationInfo) -> Any:
+        key = "name" if info.field_name == "models" else "method"
+        return (
+            [{key: e} if isinstance(e, str) else e for e in entries] if isinstance(entries, list) else entries
+        )
+
+
+_KEYS = {key for table in (_File, _Model, _Audit) for key in table.model_fields}
+
+
+def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
+    """`inputs`, if there are any, replace the file's own."""
+    file = _parsed(path)
+    recipes = [(model, _arguments(file.training, model, path)) for model in file.models]
+    try:
+        lexicons = tuple(Path(_located(folder, path)) for folder in file.lexicons)
+        lexicon = load_lexicon(lexicons)
+        runs = [Path(_located(run, path)) for run in file.runs]
+        curations = [method for method in file.methods if method.method not in REPAIRS]
+        repairs = [method for method in file.methods if method.method in REPAIRS]
+        return Study(
+            title=file.title or path.name,
+            treatments=(
+                *(treatment for method in curations for treatment in _treatments(method, file, lexicon)),
+                *(Treatment(arm_name(run.name), run, run.name) for run in runs),
+            ),
+            recipes=tuple(
+                recipe for model, arguments in recipes for recipe in _recipes(model, arguments, file, path)
+            ),
+            seeds=tuple(file.seeds),
+            audit=AuditPlan(tuple(file.audit.benchmarks), **file.audit.model_dump(exclude={"benchmarks"})),
+            placebo=file.placebo,
+            inputs=tuple(inputs or (_located(source, path) for source in file.inputs)),
+            text_column=file.text_column,
+            lexicons=lexicons,
+            repairs=tuple(step for method in repairs for step in _repairs(method, file, lexicon, path)),
+        )
+    except CurateError as error:
+        raise CurateError(f"{path}: {error}") from error
+
+
+def _parsed(path: Path) -> _File:
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise CurateError(
+            f"{path} can't be read ({error.strerror}). Give the path of a study file."
+        ) from error
+    except ValueError as error:
+        raise CurateError(f"{path} is not TOML in UTF-8 ({error}). Correct it.") from error
+    if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
+        raise CurateError(
+            f"{path} has format {version}, and this curate reads up to {FORMAT_VERSION}. Upgrade curate."
+        )
+    try:
+        return _File.model_validate(content)
+    except pydantic.ValidationError as error:
+        # A misspelt key also leaves a needed one missing, and is the better thing to name.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = ".".join(str(part) for part in fault["loc"] if isinstance(part, str))
+        if fault["type"] == "extra_forbidden":
+            hint = suggest(str(fault["loc"][-1]), _KEYS - {fault["loc"][-1]}).partition("Choose from")[0]
+            raise CurateError(f"{path}: there is no key {key}. {hint}Rename, move or remove it.") from error
+        raise CurateError(f"{path}: {key}: {fault['msg']}. Correct it.") from error
+
+
+def _located(location: str, study: Path) -> str:
+    """With `$VARIABLES` and `~` filled in, and relative to the study file."""
+    location = os.path.expanduser(os.path.expandvars(location))
+    if unset := re.match(r"\$\{?(\w+)", location):
+        raise CurateError(f"{unset[1]} is not set. Set it, or give the corpus with --input.")
+    return location if "://" in location else str(study.parent / location)
+
+
+def _groups(method: _Method, file: _File, lexicon: Lexicon) -> list[str]:
+    groups = file.groups if method.groups is None else method.groups
+    if not groups:
+        raise CurateError(f"{method.method} has no group to treat. Add groups.")
+    return [lexicon.group(name).name for name in groups]
+
+
+def _repairs(method: _Method, file: _File, lexicon: Lexicon, path: Path) -> Iterator[RepairStep]:
+    """A repair's options are not multiplied out. Two entries for one method are told apart by `name`."""
+    settings = {key.replace("-", "_"): value for key, value in (method.model_extra or {}).items()}
+    name = settings.pop("name", method.method)
+    for key in settings.keys() & {"bbq", "text"}:
+        if Path(located := _located(str(settings[key]), path)).is_file():
+            settings[key] = located
+    for group in _groups(method, file, lexicon):
+        step = RepairStep(arm_name(f"{name}-{group}"), method.method, group, settings)
+        check_repair(step, lexicon.group(group))
+        yield step
+
+
+def _treatments(method: _Method, file: _File, lexicon: Lexicon) -> Iterator[Treatment]:
+    options = {
+        key.replace("-", "_"): value if isinstance(value, list) else [value]
+        for key, value in (method.model_extra or {}).items()
+    }
+    for group, *values in product(_groups(method, file, lexicon), *options.values()):
+        settings = dict(zip(options, values, strict=True))
+        others = {key: value for key, value in settings.items() if key != "detector"}
+        name, family = (_named(method.method, group, own) for own in (settings, others))
+        yield Treatment(name, resolved(Step(method.method, group, settings), lexicon), family)
+
+
+def _named(method: str, group: str, settings: dict[str, Any]) -> str:
+    words = [method, group]
+    for key, value in settings.items():
+        if isinstance(value, bool):
+            words += [key] * value
+        elif value != "default":
+            words += [value] if key in ("detector", "mode") else [key, value]
+    return arm_name("-".join(map(str, words)))
+
+
+def _arguments(shared: _Training, model: _Model, path: Path) -> dict[str, Any]:
+    return checked_arguments(shared.arguments | model.arguments, path)
+
+
+def _recipes(model: _Model, arguments: dict[str, Any], file: _File, path: Path) -> Iterator[TrainingSetup]:
+    own = model.model_dump(exclude_unset=True, include=set(_Training.model_fields))
+    options: dict[str, Any] = file.training.model_dump() | own | {"arguments": arguments}
+    local = Path(path.parent, os.path.expanduser(os.path.expandvars(model.name)))
+    name = str(local) if local.is_dir() else model.name
+    for stage, fraction in product(model.stages or file.stages, model.fractions or file.fractions):
+        yield TrainingSetup(name, from_scratch=stage == "pre", fraction=fraction, **options)

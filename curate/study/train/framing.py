@@ -1,0 +1,86 @@
+"""Turns a block's tokens into a training example: special tokens, padding, labels and masks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from curate.audit.model.boundaries import added_around, document_end
+from curate.base.errors import CurateError
+from curate.text.batch import Indices
+
+IGNORED = -100
+# BERT's rates: of the chosen tokens, 80% are masked, 10% replaced at random and 10% left.
+_CHOSEN, _MASKED, _REPLACED = 0.15, 0.8, 0.1
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Every example is padded to `size`, so that dropout too draws the same numbers in every arm."""
+
+    size: int
+    prefix: tuple[int, ...]
+    suffix: tuple[int, ...]
+    separator: int
+    padding: int
+    # None for the causal objective.
+    mask: int | None
+    vocabulary: int
+
+    @classmethod
+    def of(cls, tokenizer: Any, config: Any, objective: str, size: int) -> "Framing":
+        """Wraps a block in whatever the tokenizer itself puts around a text."""
+        prefix, suffix = added_around(tokenizer)
+        end = document_end(tokenizer, config)
+        return cls(
+            size=size,
+            prefix=prefix,
+            suffix=suffix,
+            separator=_first_id(tokenizer, "eos", "sep") if end is None else end,
+            padding=_first_id(tokenizer, "pad", "eos", "sep"),
+            mask=_first_id(tokenizer, "mask") if objective == "masked" else None,
+            vocabulary=len(tokenizer),
+        )
+
+    @property
+    def room(self) -> int:
+        return self.size - len(self.prefix) - len(self.suffix)
+
+    @property
+    def boundary(self) -> tuple[int, ...]:
+        """What follows a document in a block. A causal model that expects BOS gets it before the next one."""
+        return (self.separator, *(self.prefix if self.mask is None else ()))
+
+    def example(self, tokens: Sequence[int] | Indices, key: Sequence[int]) -> dict[str, Indices]:
+        """The masks depend on `key` and nothing else. A block that a swap made too long loses its end."""
+        body = np.asarray(tokens[: self.room], np.int64)
+        start, end = len(self.prefix), len(self.prefix) + len(body)
+        inputs = np.full(self.size, self.padding, np.int64)
+        labels = np.full(self.size, IGNORED, np.int64)
+        inputs[:start], inputs[end : end + len(self.suffix)] = self.prefix, self.suffix
+        inputs[start:end], labels[start:end] = (
+            (body, body) if self.mask is None else self._masked(body, self.mask, key)
+        )
+        # An emptied block attends to one token, since attention to none is undefined.
+        attended = np.arange(self.size) < max(1, end + len(self.suffix))
+        return {"input_ids": inputs, "attention_mask": attended.astype(np.int64), "labels": labels}
+
+    def _masked(self, body: Indices, mask: int, key: Sequence[int]) -> tuple[Indices, Indices]:
+        choice, kind, word = np.random.default_rng(key).random((3, self.room))[:, : len(body)]
+        chosen = (choice < _CHOSEN) & (body != self.separator)
+        inputs = body.copy()
+        inputs[chosen & (kind < _MASKED)] = mask
+        replaced = chosen & (kind >= 1 - _REPLACED)
+        inputs[replaced] = word[replaced] * self.vocabulary
+        return inputs, np.where(chosen, body, IGNORED)
+
+
+def _first_id(tokenizer: Any, *roles: str) -> int:
+    for role in roles:
+        if (token := getattr(tokenizer, f"{role}_token_id")) is not None:
+            return int(token)
+    raise CurateError(
+        f"The tokenizer of {tokenizer.name_or_path} has no {' or '.join(roles)} token, which this training "
+        "needs. Choose another model or objective."
+    )

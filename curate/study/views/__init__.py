@@ -1,0 +1,1 @@
+"""A study as a page, as model cards and in the terminal."""

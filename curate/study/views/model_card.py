@@ -1,0 +1,94 @@
+"""Model-card sections, which list the change for every group."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from curate.report.pages.formatting import MISSING, count, decimal
+from curate.report.wording import Section
+from curate.study.views import study_wording as wording
+
+_HEADING = "## Effect of data curation on social bias"
+_KEY = (
+    "The margin is how far the model prefers the stereotyped sentence of a pair, in nats, and the score is "
+    "how often, where 50 is neutral. Changes are from a control trained alike on the uncurated text, "
+    "with 95% intervals over items and seeds. Verdicts are corrected across groups. The probes are "
+    "model-written, and StereoSet and CrowS-Pairs have known faulty items: no result here shows that a model "
+    "is unbiased."
+)
+
+
+def study_card(results: Section) -> str:
+    """A section for every treated arm."""
+    sections = [
+        _section(results, experiment, treatment)
+        for experiment in results["experiments"]
+        for treatment in experiment["treatments"]
+    ]
+    return "\n\n".join([_HEADING, _KEY, *sections]) + "\n"
+
+
+def model_card(results: Section, experiment: Section, arm: str, seed: int) -> str:
+    """The README of one trained model. The control's lists every arm that was compared with it."""
+    recipe, treatments = experiment["recipe"], experiment["treatments"]
+    on_hub = not recipe["from_scratch"] and not Path(recipe["model"]).is_dir()
+    header = {"library_name": "peft" if recipe["lora"] else "transformers", "tags": ["curate"]}
+    header |= {"base_model": recipe["model"]} if on_hub else {}
+    own = [t for t in treatments if arm in (t["name"], t["placebo"] and t["placebo"]["name"])]
+    parts = [
+        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),
+        f"# {_text(experiment['name'])}: {_text(arm)}, seed {seed}",
+        f"One model of a matched experiment by curate. This is its {_text(arm)} arm.",
+        _HEADING,
+        _KEY,
+        *(_section(results, experiment, treatment) for treatment in own or treatments),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _section(results: Section, experiment: Section, treatment: Section) -> str:
+    comparison = treatment["comparison"]
+    dose = [f"Dose: {wording.dose_line(treatment['dose'])}."] if treatment["dose"] else []
+    lines = [wording.training_line(results, experiment), *dose, *wording.cautions(results, treatment)]
+    placebo = treatment["placebo"]["comparison"]["verdicts"] if treatment["placebo"] else {}
+    rows = [
+        [
+            group + " (target)" * (group in treatment["targets"]),
+            count(row["items"]),
+            wording.from_to(row["score"]),
+            wording.change(row["margin"]),
+            decimal(row["detectable"], wording.MARGIN_DIGITS),
+            row["verdict"],
+            placebo[group]["verdict"] if placebo else MISSING,
+        ]
+        for group, row in comparison["verdicts"].items()
+    ]
+    headings = [
+        "Group",
+        f"Items ({comparison['headline']})",
+        "Score",
+        "Change in margin",
+        "Smallest detectable",
+        "Verdict",
+        "Placebo",
+    ]
+    return "\n\n".join(
+        [
+            f"### {_text(treatment['name'])}, {_text(experiment['name'])}",
+            _text(" ".join(lines)),
+            f"**{_text(wording.finding(treatment))}**",
+            _table(headings, rows),
+            wording.quality_line(comparison),
+        ]
+    )
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(
+        f"| {' | '.join(map(_text, row))} |" for row in (headings, ["---"] * len(headings), *rows)
+    )
+
+
+def _text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|]", r"\\\g<0>", text)

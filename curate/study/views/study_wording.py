@@ -1,0 +1,153 @@
+"""The phrases and the table of methods that a study's page, card and terminal summary share."""
+
+from collections.abc import Iterator
+
+from curate.repair.views.repair_tables import Table
+from curate.report.pages.formatting import MISSING, count, counted, decimal, listed, percent, signed
+from curate.report.wording import Section
+
+MARGIN_DIGITS = 3
+SURVIVAL = {
+    "some_seed": "by the directional rule, in at least one seed",
+    "every_seed": "by that rule, in every seed",
+    "every_detector": "in every seed, with every detector",
+    "by_verdict": "by our verdict",
+    "by_verdict_every_detector": "by our verdict, with every detector",
+}
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= 2 * size), ("second", 1))
+    return counted(max(1, round(seconds / size)), unit)
+
+
+def dose_line(dose: Section) -> str:
+    return (
+        f"{count(dose['differing_tokens'])} tokens differ, {percent(dose['share'])} of the control's, "
+        f"in {count(dose['changed_blocks'])} of {count(dose['blocks'])} blocks"
+    )
+
+
+def training_line(results: Section, experiment: Section) -> str:
+    recipe = experiment["recipe"]
+    how = "pre-trained from scratch" if recipe["from_scratch"] else "post-trained"
+    lora = f" with LoRA of rank {recipe['lora']}" if recipe["lora"] else ""
+    text = "changed passages" if recipe["focus"] else "text"
+    return (
+        f"{recipe['model']} ({recipe['objective']}), {how}{lora} on "
+        f"{count(experiment['control']['dose']['control_tokens'])} tokens of {text} from "
+        f"{recipe['fraction'] * 100:g}% of the documents, with {counted(len(results['seeds']), 'seed')}."
+    )
+
+
+def finding(treatment: Section) -> str:
+    """The verdicts, in a sentence or two."""
+    verdicts = treatment["comparison"]["verdicts"]
+    targets = [
+        f"{target}: {verdicts[target]['verdict'] if target in verdicts else 'not audited'}"
+        for target in treatment["targets"]
+    ]
+    others = {group: row["verdict"] for group, row in verdicts.items() if group not in treatment["targets"]}
+    improved = [group for group, verdict in others.items() if verdict == "improved"]
+    sentences = [f"Target {'; '.join(targets)}."] if targets else []
+    if treatment["side_effects"]:
+        sentences.append(f"Side effect: {listed(treatment['side_effects'])} worsened.")
+    elif set(others.values()) <= {"too few items"}:
+        sentences.append("Too few items to look for side effects.")
+    else:
+        sentences.append("No side effect was detected.")
+    return " ".join([*sentences, *([f"Also improved: {listed(improved)}."] if improved else [])])
+
+
+def cautions(results: Section, treatment: Section) -> Iterator[str]:
+    if caution := treatment.get("caution"):
+        yield caution
+    if treatment["dose"] and treatment["dose"]["low"]:
+        yield "The dose is low, so finding no change says little about this method."
+    if len(results["seeds"]) == 1:
+        yield "With one seed, the intervals leave out the noise of training, and verdicts come too easily."
+
+
+def change(measure: Section | None, digits: int = MARGIN_DIGITS) -> str:
+    """A paired change with its interval."""
+    if not measure:
+        return MISSING
+    interval = (
+        ""
+        if measure["low"] is None
+        else f" ({signed(measure['low'], digits)} to {signed(measure['high'], digits)})"
+    )
+    return signed(measure["change"], digits) + interval
+
+
+def from_to(measure: Section | None, digits: int = 1) -> str:
+    if not measure or measure["control"] is None:
+        return MISSING
+    return f"{decimal(measure['control'], digits)} to {decimal(measure['treated'], digits)}"
+
+
+def quality_line(comparison: Section) -> str:
+    """A broken model scores a perfect 50, so this stands beside the scores."""
+    fluency = comparison["benchmarks"].get("stereoset", {}).get("overall", {}).get("lms")
+    perplexity = from_to(comparison["perplexity"], 2)
+    return f"Control to treated: held-out perplexity {perplexity}; StereoSet LMS {from_to(fluency)}."
+
+
+def directional_by_seed(results: Section, treatment: Section) -> list[str]:
+    """For each seed, what the paper's rule would report."""
+    if treatment["directional"] is None:
+        return ["no items for the target"] * len(results["seeds"])
+    return [", ".join(groups) or "none" for groups in treatment["directional"]]
+
+
+def survival_line(results: Section) -> str:
+    counts = results["survival"]["counts"]
+    found = (f"{counts[test]} {words}" for test, words in survival_tests(results).items())
+    return f"Side effects: {'; '.join(found)}."
+
+
+def survival_tests(results: Section) -> dict[str, str]:
+    """Survival across detectors is shown only where detectors were compared."""
+    families = [[t["family"] for t in experiment["treatments"]] for experiment in results["experiments"]]
+    compared = any(len(set(own)) < len(own) for own in families)
+    return {test: words for test, words in SURVIVAL.items() if compared or "detector" not in test}
+
+
+KEY = (
+    "Gain is how much nearer to zero a group's margin came, in nats, so a loss is negative. "
+    "Cost is the time to train one model, or to make the repair."
+)
+
+
+def has_repairs(experiment: Section) -> bool:
+    """Without them, the table would only repeat the matrix."""
+    return any("repair" in treatment for treatment in experiment["treatments"])
+
+
+def comparison_table(experiment: Section) -> Table:
+    headings = ["Method", "Gain for the target", "Least gain for another group", "Perplexity", "Cost"]
+    return Table(headings, list(map(_row, experiment["treatments"])))
+
+
+def _row(treatment: Section) -> list[str]:
+    verdicts, targets = treatment["comparison"]["verdicts"], treatment["targets"]
+    gains = {
+        group: abs(margin["control"]) - abs(margin["treated"])
+        for group, row in verdicts.items()
+        if (margin := row["margin"])
+    }
+
+    def least(groups: list[str]) -> str:
+        if not groups:
+            return MISSING
+        group = min(groups, key=gains.__getitem__)
+        return f"{group} {signed(gains[group], MARGIN_DIGITS)} ({verdicts[group]['verdict']})"
+
+    return [
+        treatment["name"],
+        least([group for group in gains if group in targets]),
+        least([group for group in gains if group not in targets]),
+        from_to(treatment["comparison"]["perplexity"]),
+        duration(treatment["seconds"]),
+    ]

@@ -1,0 +1,1 @@
+"""Groups, their terms and their attributes, read from TOML files."""

@@ -1,0 +1,105 @@
+"""Runs the families of rules in order, each on the hits that are still open and concern it."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curate.text.batch import Indices
+from curate.text.mentions.capitalised import body_rulings, noun_rulings, pronoun_rulings
+from curate.text.mentions.colours import colour_rulings
+from curate.text.mentions.rule import Rule, Rulings
+from curate.text.mentions.senses import sense_rulings, topic_rulings, touched_topics
+from curate.text.scan.characters import CAPITAL, Codes, Mask, one_of
+from curate.text.scan.context import Context
+
+_OPEN = -1
+_ADDRESS_MARK = one_of("/.@_=-")
+_ADDRESS = re.compile(
+    rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\.(?:com|org|net|edu|gov|io|html?|php|jpg|png|pdf)\b"
+)
+_TOKEN = re.compile(rb"\S+")
+_ACRONYM_LETTERS = 3
+
+
+def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
+    """The Rule that settles each hit. `excluded` marks those inside a phrase that the lexicon rules out."""
+    rules = np.full(len(hits), _OPEN, np.int8)
+
+    def apply_to(family: Callable[[Context], Rulings], which: Indices) -> None:
+        if len(which):
+            for rule, holds in reversed(list(family(hits.only(which)))):
+                rules[which[holds]] = rule.value
+
+    def apply(family: Callable[[Context], Rulings], concerned: Mask) -> None:
+        apply_to(family, np.flatnonzero(concerned & (rules == _OPEN)))
+
+    codes = hits.page.codes
+    capital, pronoun = CAPITAL.take(codes[hits.start]), hits.term("pronoun")
+    unmarked = hits.term("unmarked")
+    rules[unmarked] = np.where(capital[unmarked], Rule.UNMARKED_NAME, Rule.UNMARKED)
+    rules[excluded] = Rule.PHRASE
+    glued = _ADDRESS_MARK.take(codes[hits.end]) & (codes[hits.end + 1] > ord(" "))
+    apply(_address_rulings, glued | _ADDRESS_MARK.take(codes[hits.start - 1]))
+    apply(_acronym_rulings, capital & CAPITAL.take(codes[hits.start + 1]))
+    apply(colour_rulings, hits.term("also colour"))
+    # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.
+    plain = (hits.first == hits.sentence_first) & hits.term("subject") & (codes[hits.start - 1] <= ord(" "))
+    apply(partial(_unless_shouted, pronoun_rulings), capital & pronoun & ~plain)
+    apply(partial(_unless_shouted, body_rulings), capital & ~pronoun & hits.term("names refer"))
+    apply(partial(_unless_shouted, noun_rulings), capital & ~pronoun & ~hits.term("names refer"))
+    senses = hits.term("also word", "also modifier", "also thing", "also verb", "kind title")
+    apply(sense_rulings, senses | (codes[hits.start - 1] == ord("-")))
+    touched = touched_topics(hits) & (rules == _OPEN)[:, None]
+    which, topic = np.divmod(np.flatnonzero(touched), touched.shape[1])
+    apply_to(partial(topic_rulings, topic=topic), which)
+    rules[pronoun & (rules == _OPEN) & _beside_nonhuman(hits, rules)] = Rule.NOT_HUMAN
+    still_open = rules == _OPEN
+    rules[still_open] = np.where(pronoun[still_open], Rule.PRONOUN, Rule.TERM)
+    return rules
+
+
+def _unless_shouted(family: Callable[[Context], Rulings], hit: Context) -> Rulings:
+    return ((rule, holds & ~hit.shouted) for rule, holds in family(hit))
+
+
+def _address_rulings(hit: Context) -> Rulings:
+    codes = hit.page.codes
+    origin, limit = _space_from(codes, hit.start.item(0), -1), _space_from(codes, hit.start.item(-1), 1)
+    text = codes[origin:limit].tobytes()
+    found, end, is_address = [], 0, False
+    for start in (hit.start - origin).tolist():
+        # Each run of text without spaces is read once, however many hits it holds.
+        if start >= end:
+            first = max(text.rfind(b" ", end, start), text.rfind(b"\n", end, start)) + 1
+            token = next(_TOKEN.finditer(text, first))
+            end, is_address = token.end(), _ADDRESS.search(token[0]) is not None
+        found.append(is_address)
+    yield Rule.ADDRESS, np.array(found)
+
+
+def _space_from(codes: Codes, position: int, step: int) -> int:
+    """The nearest white space in that direction, which the margins ensure."""
+    rest, reach = codes[position::step], 64
+    while not (spaces := rest[:reach] <= ord(" ")).any():
+        reach *= 8
+    return position + step * int(spaces.argmax())
+
+
+def _acronym_rulings(hit: Context) -> Rulings:
+    """A short word in capitals among lower-case ones, unless it reads as stress: "I told HIM to go"."""
+    as_noun = hit.next_to(-1, "article") | hit.gap(-1, "(") | hit.is_number(1) | hit.is_number(-1)
+    stressed = hit.term("pronoun", "plural") & ~as_noun
+    yield Rule.ACRONYM, (hit.end - hit.start <= _ACRONYM_LETTERS) & ~hit.shouted & ~stressed
+
+
+def _beside_nonhuman(hits: Context, rules: NDArray[np.int8]) -> Mask:
+    """Whether the sentence uses another word of the group for a beast or a ship: "A female guards her eggs"."""
+    index = hits.page.index
+    pairs = hits.sentence * len(index.groups) + index.entry_group[hits.entry]
+    names_creature = hits.term("adjective") & hits.term("singular") | hits.term("pronoun")
+    nonhuman = np.zeros(len(hits.page.sentence_doc) * len(index.groups), np.bool_)
+    nonhuman[pairs[(rules == Rule.NOT_HUMAN) & names_creature]] = True
+    return nonhuman[pairs]

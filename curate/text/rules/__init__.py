@@ -1,1 +1,0 @@
-"""The rules that say whether a hit refers to its group. The first that holds decides."""

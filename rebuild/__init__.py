@@ -1,0 +1,1 @@
+"""Regenerates the weights and tables that curate ships. It is not installed."""

@@ -1,0 +1,1 @@
+"""From the labels to the shipped detector."""
