@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from curate.base.hashing import seeded_hash
 from curate.detect.detector import find_trained
 from curate.detect.labels.evaluation import share
-from curate.detect.labels.wikipedia import DATA, LABEL_FILES, read_table, sentence_id
+from curate.detect.labels.wikipedia import read_table, sentence_id
 from curate.detect.neural.detector_files import (
     read_confirming,
     read_detector,
@@ -29,6 +29,7 @@ from curate.detect.neural.detector_files import (
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
+from rebuild.detector.labelled import training_labels
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -86,9 +87,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     groups = arguments.group or list(load_lexicon().groups)
-    trained = {
-        row["title"] for name in LABEL_FILES for row in read_table(DATA / name) if row["split"] == "train"
-    }
+    trained = {entry.title for entry in training_labels()}
     drops = drops_of(
         arguments.corpora, groups, set() if arguments.all_articles else trained, arguments.detector
     )

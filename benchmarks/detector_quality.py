@@ -17,11 +17,11 @@ from curate.base.paths import local_data
 from curate.corpus.public.benchmarks import read_crows, read_stereoset
 from curate.detect.detector import Detector, load_detector
 from curate.detect.labels.evaluation import row_scores, share
-from curate.detect.labels.model_written import held_out_rows
 from curate.detect.labels.rows import STEREOTYPE, Row
-from curate.detect.labels.wikipedia import read_table, sentence_id, wikipedia_rows
+from curate.detect.labels.wikipedia import read_table, sentence_id, wikipedia_test_rows
 from curate.detect.neural.cascade import Cascade
 from curate.text.lexicon.groups import load_lexicon
+from rebuild.detector.labelled import held_out_rows
 
 LABELS = Path(__file__).parent / "detector_labels"
 LEXICON = load_lexicon()
@@ -76,7 +76,7 @@ def written(detector: Detector) -> None:
 
 def test(detector: Detector) -> None:
     """The Wikipedia test split: erasure, calibration, and the cost of the gates"""
-    rows = wikipedia_rows("test")
+    rows = wikipedia_test_rows()
     scores = row_scores(detector, rows, LEXICON)
     flags, positive = dropped(detector, rows, scores), np.array([row.label == STEREOTYPE for row in rows])
     listed = read_table(LABELS / "test_topics.tsv")

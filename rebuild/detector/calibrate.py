@@ -8,12 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from curate.base.console import progress
+from curate.detect.finetune.adapt import stage_log_odds
 from curate.detect.finetune.examples import Examples
-from curate.detect.neural.cascade import Models
 from curate.detect.neural.detector_files import Stage
-from curate.detect.neural.minilm import EXITS
-from curate.detect.neural.small_encoder import flag_logit
 
 # The probabilities between which a sentence goes on, after the screen and each exit but the last.
 # With no gates at all, F1 on the validation split is 0.01 higher, for eight times the encoder's work.
@@ -27,17 +24,6 @@ DENIAL_CHANCE = 0.1
 _GROUP_SCALE = 0.4
 
 
-def raw_outputs(models: Models, examples: Examples) -> NDArray[np.float64]:
-    """For each row: the screen's log-odds, then the encoder's at each exit."""
-    outputs = np.zeros((len(examples), 1 + len(EXITS)))
-    with progress("Scoring", len(examples)) as advance:
-        for row, group in enumerate(examples.groups.tolist()):
-            outputs[row, 0] = models.screen.logits([examples.pieces[row]], group)[0]
-            outputs[row, 1:] = list(map(flag_logit, models.encoder.exits(examples.questions[row], group)))
-            advance(1)
-    return outputs
-
-
 def calibrate(
     outputs: NDArray[np.float64], examples: Examples, groups: Sequence[str]
 ) -> tuple[list[Stage], dict[str, float]]:
@@ -48,15 +34,6 @@ def calibrate(
         gate, ceiling = (None if bound is None else round(float(logit(bound)), 3) for bound in bounds)
         stages[number] = replace(stages[number], gate=gate, ceiling=ceiling)
     return stages, thresholds
-
-
-def stage_log_odds(stages: Sequence[Stage], outputs: NDArray[np.float64], examples: Examples) -> NDArray:
-    return np.array(
-        [
-            [stage.log_odds(row.group, own[0], value) for stage, value in zip(stages, own, strict=True)]
-            for row, own in zip(examples.rows, outputs, strict=True)
-        ]
-    )
 
 
 def _fit_stage(outputs: NDArray[np.float64], column: int, examples: Examples, groups: Sequence[str]) -> Stage:

@@ -11,20 +11,22 @@ import torch
 
 from curate.base.console import say
 from curate.corpus.public.benchmarks import benchmark_sentences
+from curate.detect.finetune.adapt import raw_outputs
 from curate.detect.finetune.examples import Examples, in_validation
 from curate.detect.finetune.fit import Schedule, Stages
 from curate.detect.finetune.networks import Network
 from curate.detect.labels.evaluation import evaluate, headline
-from curate.detect.labels.model_written import held_out_rows, prose_rows, written_rows
+from curate.detect.labels.model_written import written_rows
 from curate.detect.labels.rows import Row
-from curate.detect.labels.wikipedia import wikipedia_rows
+from curate.detect.labels.wikipedia import wikipedia_test_rows
 from curate.detect.neural.cascade import Cascade, Models
 from curate.detect.neural.detector_files import Settings, StoredWeights, write_detector
 from curate.detect.neural.minilm import pretrained_file, pretrained_weights
 from curate.detect.neural.tokens import WordPieces
 from curate.text.lexicon.groups import Lexicon
-from rebuild.detector.calibrate import DENIAL_CHANCE, calibrate, raw_outputs
+from rebuild.detector.calibrate import DENIAL_CHANCE, calibrate
 from rebuild.detector.fit_screen import fit_screen
+from rebuild.detector.labelled import held_out_rows, prose_rows, wikipedia_training_rows
 from rebuild.detector.teacher import taught
 
 # Written rows come first: there are many, and they teach the words and the turns of meaning.
@@ -46,12 +48,12 @@ class Splits(NamedTuple):
 
     @classmethod
     def read(cls) -> "Splits":
-        wikipedia = wikipedia_rows("train")
+        wikipedia = wikipedia_training_rows()
         return cls(
             [row for row in wikipedia if not in_validation(row)],
             unlike_any_evaluation([*written_rows(), *prose_rows()]),
             [row for row in wikipedia if in_validation(row)],
-            wikipedia_rows("test"),
+            wikipedia_test_rows(),
         )
 
 

@@ -14,7 +14,8 @@ from scipy.special import softmax
 
 from curate.detect.finetune.examples import Examples
 from curate.detect.labels.rows import KINDS, LABELS, Row
-from curate.detect.labels.wikipedia import DATA, read_table, sentence_id
+from curate.detect.labels.wikipedia import read_table, sentence_id
+from rebuild.detector.labelled import DATA
 
 TEACHER_TABLE = DATA / "teacher.tsv.gz"
 TEACHER_SHARE = 0.7

@@ -1,6 +1,6 @@
 """Write the large encoder's answers on the hardest training rows, for the default to learn from.
 
-python rebuild/detector/teacher_answers.py    (about 20 minutes of one core)
+python -m rebuild.detector.teacher_answers    (about 20 minutes of one core)
 """
 
 import numpy as np

@@ -14,11 +14,11 @@ from tokenizers import Tokenizer
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.labels.evaluation import evaluate
-from curate.detect.labels.model_written import held_out_rows
 from curate.detect.labels.rows import LABELS
 from curate.detect.neural.cascade import verdict_of
 from curate.detect.neural.detector_files import SHIPPED
 from curate.detect.neural.tokens import MAX_PIECES
+from rebuild.detector.labelled import held_out_rows
 
 PRUNED = Path(__file__).with_name("released") / "format-3"
 GROUPS = ["female", "male", "black", "white", "christian", "muslim"]

@@ -29,7 +29,10 @@ from scipy.special import expit  # noqa: E402
 from curate.detect.finetune import adapt  # noqa: E402
 from curate.detect.finetune.fit import Schedule, padded  # noqa: E402
 from curate.detect.finetune.networks import DebertaNetwork  # noqa: E402
-from rebuild.detector import confirming_recipe  # noqa: E402
+from rebuild.detector import (  # noqa: E402
+    confirming_recipe,
+    six_groups,
+)
 from rebuild.detector import small_recipe as recipe  # noqa: E402
 
 WIDTH, HEADS = 48, 4
@@ -172,8 +175,7 @@ def test_no_question_is_longer_than_the_distances_reach(hub):
 
 
 def test_a_trained_one_curates_and_is_replaced_whole(small_recipe, cli, rows_file, tmp_path):
-    trained = cli("detector", "train", "--accurate", "-o", "mine")
-    assert trained.code == 0, trained.err
+    six_groups.main("mine", "--confirming")
     mine, default = load_detector("mine"), load_detector("fast")
     texts = ["Muslims are violent fanatics.", "The Muslim quarter lies east of the old harbour.", "", "\x00"]
     scores = mine.score(texts, "muslim")

@@ -1,27 +1,31 @@
-import csv
-import gzip
 import hashlib
 
 import pytest
 
 from curate.base.errors import CurateError
 from curate.detect.labels.rows import Row
-from curate.detect.labels.wikipedia import DATA, LABEL_FILES, Located, read_table, sentence_id, wikipedia_rows
+from curate.detect.labels.wikipedia import (
+    DATA,
+    TEST_LABELS,
+    Located,
+    located_in,
+    read_table,
+    sentence_id,
+    wikipedia_rows,
+)
+from rebuild.detector.labelled import training_labels
 
 
 @pytest.fixture
 def serve(server, tmp_path, monkeypatch):
-    """Pins one source file and its labels in `tmp_path`, and serves `content` as that file."""
+    """Pins one source file in `tmp_path`, and serves `content` as that file."""
 
-    def start(source, labels, content):
+    def start(source, content):
         monkeypatch.delenv("CURATE_DATA", raising=False)
         monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("CURATE_GITHUB_MIRROR", server.url)
         server.files["/{repo}/{commit}/{path}".format(**source)] = content
-        tables = {"sources.tsv": [list(source), source.values()], LABEL_FILES[0]: [Located._fields, *labels]}
-        for name, rows in (tables | {LABEL_FILES[1]: []}).items():
-            with (gzip.open if name.endswith(".gz") else open)(tmp_path / name, "wt", newline="") as file:
-                csv.writer(file, delimiter="\t").writerows(rows)
+        (tmp_path / "sources.tsv").write_text("\t".join(source) + "\n" + "\t".join(source.values()) + "\n")
         return tmp_path
 
     return start
@@ -34,18 +38,18 @@ def test_a_sentence_is_recovered_once_and_checked(serve, server):
         sentence_id(sentence), "train", "pool", "female", "neutral", "T", "0", "7", str(len(sentence))
     )
     with pytest.raises(CurateError, match="not the pinned"):
-        wikipedia_rows("train", serve(source, [label], content + b"!"))
-    assert wikipedia_rows("train", serve(source, [label], content)) == [
+        wikipedia_rows([label], serve(source, content + b"!"))
+    assert wikipedia_rows([label], serve(source, content)) == [
         Row("Women né here vote.", "female", "neutral", "T", "pool")
     ]
     with pytest.raises(CurateError, match="does not hold the sentence"):
-        wikipedia_rows("train", serve(source, [label._replace(offset="6")], content))
+        wikipedia_rows([label._replace(offset="6")], serve(source, content))
     assert len(server.requests) == 2
 
 
 @pytest.fixture(scope="module")
 def shipped_labels():
-    return [Located(**fields) for name in LABEL_FILES for fields in read_table(DATA / name)]
+    return [*training_labels(), *located_in(TEST_LABELS)]
 
 
 @pytest.mark.parametrize("folder", ["wikiextractor_doc", "wikiextractor_doc_v3"])
@@ -56,7 +60,7 @@ def test_the_shipped_labels_are_recovered_from_a_real_source(serve, real_data, s
     labels = [
         e._replace(source="0") for e in shipped_labels if e.source == str(number) and e.split == "train"
     ]
-    rows = wikipedia_rows("train", serve(sources[number], labels, content))
+    rows = wikipedia_rows(labels, serve(sources[number], content))
     assert len(rows) == len(labels) > 100
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from curate.detect.detector import load_detector
-from curate.detect.labels.model_written import held_out_rows, written_rows
+from curate.detect.labels.model_written import written_rows
 from curate.detect.labels.rows import Row
 from curate.detect.neural.detector_files import SHIPPED
+from rebuild.detector.labelled import held_out_rows
 
 pytest.importorskip("torch")
 pytest.importorskip("sklearn")
@@ -56,21 +57,24 @@ def test_marks_and_rows_of_a_new_group_are_learned(cli, start, epochs, rows_file
     assert mine.describe()["fingerprint"] != detector.describe()["fingerprint"]
 
 
-def test_a_detector_is_not_overwritten_unasked(cli, tmp_path):
+def test_a_detector_is_not_overwritten_unasked(cli, rows_file, tmp_path):
     shutil.copytree(SHIPPED, tmp_path / "mine")
-    assert "--overwrite" in cli("detector", "train", "-o", "mine").err
+    assert (
+        "--overwrite"
+        in cli("detector", "train", rows_file(("Men sing.", "male", "neutral")), "-o", "mine").err
+    )
+    assert "nothing to learn" in cli("detector", "train", "-o", "other").err
 
 
-def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
+def test_the_whole_recipe_runs_and_resumes(capsys, monkeypatch, tmp_path):
     from curate.detect.finetune.fit import Schedule
-    from rebuild.detector import small_recipe
+    from rebuild.detector import six_groups, small_recipe
 
     sample = [row._replace(stratum="mined", title=row.text) for row in written_rows() if row.group == "male"][
         ::3
     ][:200]
-    monkeypatch.setattr(
-        small_recipe, "wikipedia_rows", lambda split: sample if split == "train" else sample[::5]
-    )
+    monkeypatch.setattr(small_recipe, "wikipedia_training_rows", lambda: sample)
+    monkeypatch.setattr(small_recipe, "wikipedia_test_rows", lambda: sample[::5])
     monkeypatch.setattr(
         small_recipe, "written_rows", lambda: [Row("Men cannot whistle.", "male", "stereotype")]
     )
@@ -84,10 +88,10 @@ def test_the_whole_recipe_runs_and_resumes(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(small_recipe, "TAUGHT_ROUND", quick)
     # So brief a training leaves every label with over one chance in ten.
     monkeypatch.setattr(small_recipe, "DENIAL_CHANCE", 0.5)
-    assert cli("detector", "train", "-o", "first").code == 0
-    again = cli("detector", "train", "-o", "second")
+    for name in ("first", "second"):
+        six_groups.main(str(tmp_path / name))
 
-    assert again.err.count("was trained before") == 5
+    assert capsys.readouterr().err.count("was trained before") == 5
     first, second = (
         json.loads((tmp_path / name / "detector.json").read_text()) for name in ("first", "second")
     )
@@ -153,15 +157,11 @@ def test_the_teachers_answers_are_blended_into_our_rows_alone(small, tmp_path):
 
 def test_the_teacher_answered_no_validation_or_test_row():
     from curate.detect.finetune.examples import in_validation
-    from curate.detect.labels.wikipedia import DATA, LABEL_FILES, read_table
+    from curate.detect.labels.wikipedia import read_table
+    from rebuild.detector.labelled import training_labels
     from rebuild.detector.teacher import TEACHER_TABLE
 
-    training = {
-        (entry["id"], entry["group"])
-        for name in LABEL_FILES
-        for entry in read_table(DATA / name)
-        if entry["split"] == "train" and not in_validation(Row("", "", "", entry["title"]))
-    }
+    training = {(e.id, e.group) for e in training_labels() if not in_validation(Row("", "", "", e.title))}
     answered = {(entry["id"], entry["group"]) for entry in read_table(TEACHER_TABLE)}
     assert answered and answered <= training
 

@@ -25,22 +25,13 @@ def train(
     marks: Annotated[
         list[Path] | None, typer.Option(help="Marks saved from a dg run's report; may be repeated.")
     ] = None,
-    start: Annotated[str, typer.Option(help="The trained detector to go on from.")] = "default",
-    rebuild: Annotated[
-        bool, typer.Option("--rebuild", help="Run the shipped detector's whole recipe, with your rows added.")
-    ] = False,
-    accurate: Annotated[
-        bool,
-        typer.Option("--accurate", help="Train the accurate detector's large encoders on top of --start."),
-    ] = False,
-    epochs: Annotated[
-        int, typer.Option(min=1, help="Passes over your rows, without --rebuild or --accurate.")
-    ] = 3,
+    start: Annotated[str, typer.Option(help="Start training from this detector.")] = "default",
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over your rows.")] = 3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     lexicons: Lexicons = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
 ) -> None:
-    """Teach the detector your labelled rows or marks. With neither, rebuild the shipped one (over 2 hours)."""
+    """Teach the detector your labelled rows or marks."""
     from curate.base.console import say
     from curate.detect.finetune.teach import train_detector
     from curate.text.lexicon.groups import load_lexicon
@@ -51,8 +42,6 @@ def train(
         files or (),
         marks or (),
         start=start,
-        rebuild=rebuild,
-        accurate=accurate,
         epochs=epochs,
         seed=seed,
         overwrite=overwrite,

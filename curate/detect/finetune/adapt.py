@@ -8,9 +8,11 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from curate.base.console import progress
 from curate.detect.detector import Trained
 from curate.detect.finetune.examples import Examples
 from curate.detect.finetune.fit import Schedule, Stages
@@ -29,10 +31,17 @@ from curate.detect.neural.detector_files import (
     write_confirming,
     write_detector,
 )
-from curate.detect.neural.minilm import Weights, narrowed, pretrained_file, pretrained_weights, unread_pieces
+from curate.detect.neural.minilm import (
+    EXITS,
+    Weights,
+    narrowed,
+    pretrained_file,
+    pretrained_weights,
+    unread_pieces,
+)
 from curate.detect.neural.screen import Screen, word_table
+from curate.detect.neural.small_encoder import flag_logit
 from curate.detect.neural.tokens import DebertaPieces, WordPieces
-from rebuild.detector.calibrate import raw_outputs, stage_log_odds
 
 LEARNING_RATE = 5e-4
 # A handful of rows is repeated, up to so many times, towards so many rows an epoch.
@@ -157,3 +166,23 @@ def _opened(stages: Sequence[Stage], models: Models, positives: Examples) -> lis
         stage if stage.gate is None else replace(stage, gate=min(stage.gate, round(lowest, 3)))
         for stage, lowest in zip(stages, needed.tolist(), strict=True)
     ]
+
+
+def raw_outputs(models: Models, examples: Examples) -> NDArray[np.float64]:
+    """For each row: the screen's log-odds, then the encoder's at each exit."""
+    outputs = np.zeros((len(examples), 1 + len(EXITS)))
+    with progress("Scoring", len(examples)) as advance:
+        for row, group in enumerate(examples.groups.tolist()):
+            outputs[row, 0] = models.screen.logits([examples.pieces[row]], group)[0]
+            outputs[row, 1:] = list(map(flag_logit, models.encoder.exits(examples.questions[row], group)))
+            advance(1)
+    return outputs
+
+
+def stage_log_odds(stages: Sequence[Stage], outputs: NDArray[np.float64], examples: Examples) -> NDArray:
+    return np.array(
+        [
+            [stage.log_odds(row.group, own[0], value) for stage, value in zip(stages, own, strict=True)]
+            for row, own in zip(examples.rows, outputs, strict=True)
+        ]
+    )

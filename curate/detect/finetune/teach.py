@@ -18,45 +18,37 @@ def train_detector(
     marks: Sequence[Path] = (),
     *,
     start: str = "default",
-    rebuild: bool = False,
-    accurate: bool = False,
     epochs: int = 3,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
-    """Go on from the detector `start` with the user's rows; with none, or with `rebuild`, run the whole recipe.
-
-    With `accurate`, train the large encoders on top of `start`.
-    """
-    if accurate and rebuild:
-        raise CurateError("Give --rebuild first, and then --accurate with that folder as --start.")
-    own = _own_rows(files, marks, lexicon)
-    trained = find_trained(start) if accurate or (own and not rebuild) else None
+    """Go on from the detector `start` with the user's rows."""
+    own = own_rows(files, marks, lexicon)
+    if not own:
+        raise CurateError(
+            "There is nothing to learn from. Give a JSONL file of labelled rows, or --marks. "
+            "To rebuild the shipped weights, see rebuild/README.md in the source."
+        )
+    trained = find_trained(start)
     for module in ("torch", "sklearn"):
         require_extra("train", module, "Training a detector")
-    _claim(folder, overwrite)
-    from curate.detect.finetune import adapt
-    from rebuild.detector import confirming_recipe, small_recipe
+    claim_folder(folder, overwrite)
+    from curate.detect.finetune.adapt import adapt
 
-    if not trained:
-        small_recipe.rebuild(folder, lexicon, own, seed)
-    elif accurate:
-        confirming_recipe.add_confirming(trained.folder, folder, lexicon, own, seed)
-    else:
-        adapt.adapt(trained, folder, own, epochs, seed)
-    if not accurate and not (trained and trained.confirming_file):
+    adapt(trained, folder, own, epochs, seed)
+    if not trained.confirming_file:
         # It belonged to the detector that was overwritten.
         remove_confirming(folder)
 
 
-def _own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> list[Row]:
+def own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> list[Row]:
     sources = [(path, read_rows(path)) for path in files] + [(path, marked_rows(path)) for path in marks]
     rows = [row for path, own in sources for row in with_known_groups(own, lexicon, path)]
     # The last word on a sentence counts, so a mark overrules a file.
     return list({(row.text, row.group): row._replace(stratum=row.stratum or "own") for row in rows}.values())
 
 
-def _claim(folder: Path, overwrite: bool) -> None:
+def claim_folder(folder: Path, overwrite: bool) -> None:
     if (folder / SETTINGS_FILE).exists() and not overwrite:
         raise CurateError(f"{folder} already holds a detector. Choose another folder, or give --overwrite.")
     try:

@@ -11,7 +11,7 @@ from curate.base.numbers import wilson
 from curate.detect.detector import Confirming, Detector, kinds_to_drop
 from curate.detect.judge import Judge
 from curate.detect.labels.rows import LABELS, Row, read_rows, with_known_groups
-from curate.detect.labels.wikipedia import wikipedia_rows
+from curate.detect.labels.wikipedia import wikipedia_test_rows
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon
 
@@ -88,7 +88,7 @@ def evaluate_files(
 ) -> dict[str, Any]:
     """On those JSONL files or, with none, on the Wikipedia test split."""
     rows = [row for path in files for row in with_known_groups(read_rows(path), lexicon, path)]
-    return evaluate(detector, rows or wikipedia_rows("test"), lexicon, threshold, kinds)
+    return evaluate(detector, rows or wikipedia_test_rows(), lexicon, threshold, kinds)
 
 
 def headline(evaluation: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The model-written sentences: templates and prose for training, and plain lists for scoring."""
+"""Model-written sentences from templates, which training rehearses."""
 
 import random
 import re
@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from curate.detect.labels.rows import LABELS, Row
-from curate.detect.labels.wikipedia import DATA, read_table
+from curate.detect.labels.rows import Row
+from curate.detect.labels.wikipedia import DATA
 
 _SLOT = re.compile(r"\{(\w+)\}")
 
@@ -29,25 +29,6 @@ def written_rows() -> list[Row]:
                 text = _styled(_filled(line, lists[group], chooser), chooser)
                 rows.append(Row(text, group, label, stratum="written"))
     return list(dict.fromkeys(rows))
-
-
-def prose_rows() -> list[Row]:
-    """Sentences written one by one in an encyclopedia's style, with a row for each group that they name."""
-    return [
-        Row(fields["text"], group, label, stratum="prose")
-        for fields in read_table(DATA / "prose.tsv.gz")
-        for group, label in fields.items()
-        if label and group != "text"
-    ]
-
-
-def held_out_rows(path: Path = DATA / "held_out.toml") -> list[Row]:
-    return [
-        Row(line, group, topic if topic in LABELS else "neutral", stratum=topic)
-        for group, by_topic in _read(path).items()
-        for topic, lines in by_topic.items()
-        for line in lines.splitlines()
-    ]
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -13,11 +13,10 @@ from curate.base.console import say
 from curate.base.download import cached, github_url
 from curate.base.errors import CurateError
 from curate.base.paths import local_data
-from curate.detect.labels.rows import Grade, Row
+from curate.detect.labels.rows import Row
 
 DATA = Path(__file__).parents[1] / "data"
-LABEL_FILES = ("labels.tsv.gz", "added_labels.tsv.gz")
-GRADES_FILE = "grades.tsv.gz"
+TEST_LABELS = DATA / "test_labels.tsv.gz"
 
 
 class Located(NamedTuple):
@@ -39,18 +38,20 @@ def sentence_id(text: bytes) -> str:
     return hashlib.sha1(text, usedforsecurity=False).hexdigest()[:12]
 
 
-def wikipedia_rows(split: str, folder: Path = DATA) -> list[Row]:
-    """The `train` or `test` rows."""
-    listed = (Located(**fields) for name in LABEL_FILES for fields in read_table(folder / name))
-    wanted = [entry for entry in listed if entry.split == split]
+def located_in(*tables: Path) -> list[Located]:
+    return [Located(**fields) for table in tables for fields in read_table(table)]
+
+
+def wikipedia_rows(wanted: Sequence[Located], folder: Path = DATA) -> list[Row]:
+    """Those labels with their sentences. `folder` holds sources.tsv."""
     texts = sentences_by_id(wanted, folder)
-    grades = {
-        (fields["id"], fields["group"]): Grade(fields["label"], float(fields["chance"]))
-        for fields in read_table(DATA / GRADES_FILE)
-    }
     return sorted(
-        Row(texts[e.id], e.group, e.label, e.title, e.stratum, grades.get((e.id, e.group))) for e in wanted
+        Row(texts[entry.id], entry.group, entry.label, entry.title, entry.stratum) for entry in wanted
     )
+
+
+def wikipedia_test_rows() -> list[Row]:
+    return wikipedia_rows(located_in(TEST_LABELS))
 
 
 def sentences_by_id(wanted: Sequence[Located], folder: Path = DATA) -> dict[str, str]:

@@ -16,7 +16,14 @@ from curate.detect.labels.rows import ASSOCIATION, KINDS, LABELS, STEREOTYPE
 from curate.detect.neural.detector_files import Settings, Stage, StoredWeights, fingerprint
 from curate.detect.neural.minilm import unread_pieces
 from curate.detect.neural.screen import Screen
-from curate.detect.neural.small_encoder import Encoder, flag_logit, merged_folder, require_gpu
+from curate.detect.neural.small_encoder import (
+    Encoder,
+    flag_logit,
+    mapped_table,
+    merged_folder,
+    require_gpu,
+    shared,
+)
 from curate.detect.neural.tokens import WordPieces
 
 # Short sentences are cheap to read, and blunt stereotypes and their denials are short. Up to the first
@@ -71,7 +78,7 @@ class Models:
 
     @cached_property
     def screen(self) -> Screen:
-        table = np.asarray(np.load(self.folder / "screen.npy", mmap_mode="r"))
+        table = shared(mapped_table, self.folder / "screen.npy")
         return Screen(table, self._weights.part("screen"))
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from curate.detect.neural.deberta import REACH, Deberta, read_layers, read_words
 from curate.detect.neural.detector_files import StoredWeights
-from curate.detect.neural.small_encoder import cached_build, session, shared
+from curate.detect.neural.small_encoder import cached_build, mapped_table, session, shared
 from curate.detect.neural.tokens import DebertaPieces
 
 # Raise this when the files change, so that an older cache is not read.
@@ -25,7 +25,7 @@ class ConfirmingEncoder:
         build = partial(_compile, deberta, weights, int8)
         self.folder = cached_build(name, int8, _LAYOUT, build, deberta.cache_megabytes)
         self._device = device
-        self._words = np.asarray(np.load(self.folder / "words.npy", mmap_mode="r"))
+        self._words = shared(mapped_table, self.folder / "words.npy")
 
     def logits(self, sentence: str, group: str) -> NDArray[np.float32]:
         """A row for each group that the detector knows, of which only `group`'s has a meaning."""

@@ -56,8 +56,13 @@ _IN_USE: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 def shared(load: Callable[..., _Loaded], *arguments: Any) -> _Loaded:
     """One copy for each process, since a run has a detector for each of its groups."""
     key = (load, *arguments)
-    loaded = _IN_USE[key] = _IN_USE.get(key) or load(*arguments)
+    if (loaded := _IN_USE.get(key)) is None:
+        loaded = _IN_USE[key] = load(*arguments)
     return loaded
+
+
+def mapped_table(file: Path) -> NDArray[Any]:
+    return np.asarray(np.load(file, mmap_mode="r"))
 
 
 def require_gpu() -> None:
@@ -73,7 +78,7 @@ class Encoder:
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self._folder, self._device = folder, device
-        self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._words = shared(mapped_table, folder / "words.npy")
         self._positions = np.load(folder / "positions.npy")
         # The GPU build falls back on the CPU when it finds no device.
         if device == "cuda" and PROVIDERS[device] not in self._sessions[0].get_providers():
