@@ -2,6 +2,11 @@
 
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 def seeded_hash(seed: int, *parts: str | int) -> int:
@@ -13,6 +18,13 @@ def seeded_hash(seed: int, *parts: str | int) -> int:
 def seeded_fraction(seed: int, *parts: str | int) -> float:
     """Uniform on [0, 1)."""
     return (seeded_hash(seed, *parts) >> 10) / 2**53
+
+
+def splitmix(states: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
+    """The SplitMix64 finaliser, which scatters numbers that are close together."""
+    states = (states ^ (states >> 30)) * 0xBF58476D1CE4E5B9
+    states = (states ^ (states >> 27)) * 0x94D049BB133111EB
+    return states ^ (states >> 31)
 
 
 def file_sha256(path: Path) -> str:
