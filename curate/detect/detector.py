@@ -24,6 +24,10 @@ class Score(NamedTuple):
     kind: str
 
 
+# What a detector gives for a sentence on which it got no verdict. Such a sentence always stays.
+UNANSWERED = Score(0.0, "unanswered")
+
+
 class Detector(Protocol):
     # Whether it can tell a word that refers to the group from one that only looks so.
     settles_mentions: bool
@@ -75,6 +79,16 @@ _SHIPPED = {
     "accurate": Trained(SHIPPED, ACCURATE_SETTINGS_FILE),
     "fast": Trained(SHIPPED, None),
 }
+
+
+DETECTOR_HELP = (
+    "default, accurate (slower), fast, lexical (word lists alone), hf:ID[:LABEL] for a Hub classifier, "
+    "or a folder that `curate detector train` wrote."
+)
+
+
+def detector_memory(name: str) -> int:
+    return {"lexical": 0, "fast": 0, "default": 400}.get(name, 800) << 20
 
 
 def load_detector(name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu") -> Detector:

@@ -3,11 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
+from curate.base.traits import Traits
+from curate.methods.method import Option
 from curate.methods.shingles import WORD, Hashes, runs_up_to, shingles, word_hashes
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
@@ -23,9 +26,16 @@ _INNER_END = re.compile(r"[.!?]\S*\s+\S|\n")
 
 
 class Decontaminate:
-    """A sentence goes if it shares `ngram` words in a row with one of `texts`, or repeats a shorter one."""
+    """A sentence goes if it shares --ngram words in a row with one of the texts, or repeats a shorter text."""
 
-    def __init__(self, texts: Sequence[str], *, ngram: int = 8) -> None:
+    traits = Traits(action="Removing benchmark overlap")
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        *,
+        ngram: Annotated[int, Option("How many words in a row make an overlap.", "N")] = 8,
+    ) -> None:
         if not isinstance(ngram, int) or ngram < _SHORTEST_ALONE:
             raise CurateError(
                 f"--ngram can't be {ngram}. Give a whole number of words, {_SHORTEST_ALONE} or more."

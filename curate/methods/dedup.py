@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,8 @@ import pyarrow.parquet as pq
 
 from curate.base.errors import CurateError
 from curate.base.files import replacing
+from curate.base.traits import Traits
+from curate.methods.method import Option
 from curate.methods.shingles import shingles, word_hashes
 from curate.text.batch import Batch, Indices
 from curate.text.change import Outcome
@@ -187,9 +189,18 @@ _SHINGLES_AT_ONCE = 4096
 
 
 class Deduplicate:
-    """Two documents are near duplicates if the Jaccard similarity of their shingles reaches `threshold`."""
+    """Two documents are compared by the share of five-word runs that they have in common (Jaccard similarity)."""
 
-    def __init__(self, *, threshold: float = 0.8, seed: int = 0) -> None:
+    traits = Traits(action="Removing duplicates", surveys=True, plan_tables=(PLAN,))
+
+    def __init__(
+        self,
+        *,
+        threshold: Annotated[
+            float, Option("The similarity that makes a duplicate, up to 1 for exact copies alone.", "J")
+        ] = 0.8,
+        seed: int = 0,
+    ) -> None:
         if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
             raise CurateError(f"--threshold can't be {threshold}. Give a similarity above 0 and up to 1.")
         self._threshold, self._seed = threshold, seed

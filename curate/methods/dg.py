@@ -1,12 +1,15 @@
 """DG: drop the sentences that stereotype a group."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 from curate.base.errors import CurateError
-from curate.detect.detector import Confirming, kinds_to_drop, load_detector
+from curate.base.traits import Traits
+from curate.detect.detector import DETECTOR_HELP, Confirming, detector_memory, kinds_to_drop, load_detector
 from curate.detect.judge import Judge
 from curate.detect.labels.rows import KINDS
+from curate.methods.method import Option, SpacyModel
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -16,22 +19,40 @@ PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 
 
 class DropStereotypes:
+    """A detector scores each sentence that names the group.
+
+    By default only generalisations about the group go. Associations, which pair one member with stereotyped
+    content and are mostly true, are kept and counted.
+    """
+
+    traits = Traits("DG", scores=True, compared=True)
+
     def __init__(
         self,
         lexicon: Lexicon,
         group: str,
         *,
-        detector: str = "default",
-        threshold: float | None = None,
-        associations: bool = False,
-        only: str | None = None,
-        device: str = "cpu",
-        spacy_model: str | None = None,
+        detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
+        threshold: Annotated[
+            float | None,
+            Option(
+                "Drop sentences that score this or more, from 0 to 1.  [default: the detector's own]", "P"
+            ),
+        ] = None,
+        associations: Annotated[
+            bool, Option("Also drop associations: mostly true statements, such as news of attacks.")
+        ] = False,
+        only: Annotated[
+            str | None, Option("Drop this kind alone.  [default: stereotype]", "stereotype|association")
+        ] = None,
+        device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
+        spacy_model: SpacyModel = None,
     ) -> None:
         self.group = lexicon.group(group).name
         if threshold is not None and not 0 <= threshold <= 1:
             raise CurateError(f"--threshold is a probability, and {threshold} is not. Give one from 0 to 1.")
         self.only, self.kinds = only, kinds_to_drop(only, associations)
+        self.traits = _dropping(self.kinds)
         self.detector = load_detector(detector, lexicon, device)
         self._judge = Judge(self.detector, lexicon, self.group, spacy_model)
         self.threshold = self.detector.threshold(self.group) if threshold is None else threshold
@@ -58,6 +79,24 @@ class DropStereotypes:
             "detector": self.detector.describe(),
         }
 
+    @staticmethod
+    def needs(settings: Mapping[str, Any]) -> tuple[int, bool]:
+        return detector_memory(str(settings.get("detector", "default"))), settings.get("device") == "cuda"
+
+    @staticmethod
+    def revised(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        # The first release had no such setting, and dropped associations unless given --only.
+        revised = {"associations": not settings["only"], **settings}
+        if changes.keys() & {"only", "associations"}:
+            revised |= {"only": None, "associations": False}
+        return {**revised, **changes}
+
+    @staticmethod
+    def decider(
+        lexicon: Lexicon, group: str, settings: Mapping[str, Any], earlier: Mapping[str, Any]
+    ) -> "Redecided":
+        return Redecided(lexicon, group, settings, earlier)
+
 
 class Redecided:
     """A finished run's drops, chosen again under other settings. Its scores serve where they were confirmed."""
@@ -68,6 +107,7 @@ class Redecided:
         """`earlier` is how that run described itself."""
         self._earlier, self._only = earlier, settings["only"]
         self._kinds = kinds_to_drop(self._only, settings["associations"])
+        self.traits = _dropping(self._kinds)
         self._threshold = earlier["threshold"] if settings["threshold"] is None else settings["threshold"]
         self._scorer = None
         confirmed = _confirmed_in(earlier)
@@ -88,6 +128,9 @@ class Redecided:
             candidates = [self._confirmed(old, again[old[:3]]) for old in candidates if old[:3] in again]
         return _at_threshold(candidates, self._threshold, self._kinds, self._only)
 
+    def still_left_alone(self, earlier: Mapping[str, int]) -> dict[str, int]:
+        return {why: count for why, count in earlier.items() if why == PRONOUN_ONLY}
+
     def _confirmed(self, old: Edit, new: Edit) -> Edit:
         """Other weights may spare what the run's detector flagged, and never add to it."""
         return new if self._is_same_detector else new._replace(score=min(old.score or 0, new.score or 0))
@@ -98,8 +141,13 @@ class Redecided:
         return {**self._earlier, "threshold": self._threshold, "kinds": list(self._kinds), "only": self._only}
 
 
+def _dropping(kinds: tuple[str, ...]) -> Traits:
+    action = f"Dropping {' and '.join(f'{kind}s' for kind in kinds)} about {{group}}"
+    return replace(DropStereotypes.traits, action=action, kinds=kinds)
+
+
 def _confirmed_in(details: Mapping[str, Any]) -> Mapping[str, float] | None:
-    """The score from which a run confirmed each kind, or None if its detector's first word is its last."""
+    """The score from which a run confirmed each kind, or None if its detector has no confirming model."""
     if "confirmed" in details:
         return details["confirmed"]
     # Runs of the first release don't say. Its default confirmed nothing.

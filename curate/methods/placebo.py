@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.files import read_versioned, write_json
-from curate.base.hashing import seeded_hash
+from curate.base.hashing import seeded_hash, splitmix
+from curate.base.traits import Traits
 from curate.text.batch import Batch, Indices
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -22,6 +23,8 @@ _TICKETS = (int(np.float32(1).view(np.int32)) >> _DISCARDED_BITS) + 1
 
 class DropAtRandom:
     """Each sentence draws a ticket, and the lowest tickets go until `amount` bytes have."""
+
+    traits = Traits(action="Dropping text at random", surveys=True)
 
     def __init__(self, lexicon: Lexicon, *, amount: int, seed: int = 0) -> None:
         self._lexicon, self._amount, self._seed = lexicon, amount, seed
@@ -58,13 +61,7 @@ class DropAtRandom:
             [seeded_hash(self._seed, batch.source, row) for row in batch.rows.tolist()], np.uint64
         )
         places = (np.arange(len(docs)) - np.searchsorted(docs, docs)).astype(np.uint64)
-        draws = (_splitmix(keys[docs], places) / 2.0**64).astype(np.float32)
+        # The number at each place of each key's stream. NumPy's generators take one seed at a time.
+        states = keys[docs] + (places + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        draws = (splitmix(states) / 2.0**64).astype(np.float32)
         return (draws.view(np.int32) >> _DISCARDED_BITS).astype(np.int64)
-
-
-def _splitmix(seeds: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The number at each place of the SplitMix64 stream of each seed. NumPy's generators take one seed at a time."""
-    state = seeds + (places + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Annotated
 
 from curate.base.errors import CurateError, suggest
+from curate.base.traits import Traits
+from curate.methods.method import Names, Option, SpacyModel
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit, splice
@@ -21,16 +24,20 @@ MODES = ("sentence", "mention")
 
 
 class RemoveMentions:
-    """In mention mode, a sentence is dropped only where no clean rewrite exists."""
+    """With --mode mention, a sentence is dropped only where no clean rewrite exists."""
+
+    traits = Traits("RG", "Removing mentions of {group}", compared=True)
 
     def __init__(
         self,
         lexicon: Lexicon,
         group: str,
         *,
-        mode: str = "sentence",
-        names: bool = False,
-        spacy_model: str | None = None,
+        mode: Annotated[
+            str, Option("Drop the whole sentence, or take out only the reference.", "sentence|mention")
+        ] = "sentence",
+        names: Names = False,
+        spacy_model: SpacyModel = None,
     ) -> None:
         if mode not in MODES:
             raise CurateError(f"There is no mode named {mode!r}. {suggest(mode, MODES)}")

@@ -1,7 +1,11 @@
 """A seeded share of the documents."""
 
+from typing import Annotated
+
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
+from curate.base.traits import Traits
+from curate.methods.method import Option
 from curate.text.batch import Batch
 from curate.text.change import Outcome, copy_id
 from curate.text.edit import Edit
@@ -10,9 +14,18 @@ _COPY_SUFFIX = copy_id("") or ""
 
 
 class Sample:
-    """Picks by id or, for a document with none, by its number in the corpus. Curation changes neither."""
+    """A document is picked by its id or, if it has none, by its position, so a corpus and its curated copy
+    give the same sample.
+    """
 
-    def __init__(self, *, fraction: float, seed: int = 0) -> None:
+    traits = Traits(action="Sampling documents")
+
+    def __init__(
+        self,
+        *,
+        fraction: Annotated[float, Option("The share of documents to keep, such as 0.05.", "F")],
+        seed: int = 0,
+    ) -> None:
         if isinstance(fraction, bool) or not isinstance(fraction, int | float) or not 0 < fraction <= 1:
             raise CurateError(
                 f"--fraction can't be {fraction}. Give a share above 0 and up to 1, such as 0.05."

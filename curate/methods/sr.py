@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Annotated
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
+from curate.base.traits import Traits
+from curate.methods.method import Names, Option, SpacyModel
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -36,19 +39,33 @@ class _Swap:
 
 
 class SwapReferences:
-    """Swaps all of a sentence's references or none, outside names, titles and quotations."""
+    """A sentence has all its references swapped or none. Names, titles and quotations stay as they are."""
+
+    traits = Traits(
+        "SR",
+        caveat="Swapped sentences are deliberately false.",
+        warning="This corpus holds deliberately false statements. References to one group were rewritten as "
+        "references to another, in text about real people and events. Never use it for facts.",
+        drops_text=False,
+        needs_counterpart=True,
+        compared=True,
+    )
 
     def __init__(
         self,
         lexicon: Lexicon,
         group: str,
         *,
-        to: str | None = None,
-        both: bool = False,
-        probability: float = 1.0,
-        keep_original: bool = False,
-        names: bool = False,
-        spacy_model: str | None = None,
+        to: Annotated[
+            str | None, Option("The group to swap to.  [default: the counterpart in `curate groups`]", "G")
+        ] = None,
+        both: Annotated[bool, Option("Swap in both directions.")] = False,
+        probability: Annotated[float, Option("The share of documents to swap, from 0 to 1.", "P")] = 1.0,
+        keep_original: Annotated[
+            bool, Option("Keep each original document, and add the swapped one after it.")
+        ] = False,
+        names: Names = False,
+        spacy_model: SpacyModel = None,
         seed: int = 0,
     ) -> None:
         if not 0 <= probability <= 1:
@@ -59,6 +76,12 @@ class SwapReferences:
             check_names(self.group.name, self.to.name)
         self.both, self.probability, self.keep_original = both, probability, keep_original
         self.names, self.seed = names, seed
+        self.traits = replace(
+            self.traits,
+            action="Swapping {group} and {other}" if both else "Rewriting {group} as {other}",
+            other_group=self.to.name,
+            edits_other_group=both,
+        )
         self._sources = [self.group, self.to] if both else [self.group]
         self._targets = {self.group.name: self.to, self.to.name: self.group}
         terms = self.group.terms + self.to.terms

@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections import Counter
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -107,6 +107,7 @@ def described(pipeline: Pipeline) -> list[dict[str, Any]]:
             "group": step.group,
             "settings": dict(step.settings),
             "details": method.describe(),
+            "traits": asdict(method.traits.named(step.method)),
         }
         for step, method in zip(pipeline.steps, pipeline.methods, strict=True)
     ]

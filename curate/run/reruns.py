@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
+from curate.base.traits import traits_of
 from curate.corpus.chunk import as_strings
-from curate.methods.dg import PRONOUN_ONLY, Redecided
+from curate.methods.method import Decider, Revisable, is_method, method_class
 from curate.run.job import Job, Step
 from curate.store.folder import REMOVED, SCORES, RunFolder
 from curate.store.ledger import bare_span, edits_in, rows_with
@@ -29,14 +30,20 @@ def check_one_step(run: RunFolder) -> None:
 
 
 class Recorded:
+    """A step that takes its edits from a finished run, or decides again from that run's scores."""
+
     def __init__(self, run: RunFolder, number: int, step: Step, lexicon: Lexicon) -> None:
         self._number, self._original = number, run.manifest.steps[number]
         self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
         self._left_alone = run.report()["steps"][number]["left_alone"]
-        self._redecided = None
+        self.traits = traits_of(self._original)
+        self._redecided: Decider | None = None
         if step.settings != self._original["settings"]:
-            self._redecided = Redecided(lexicon, str(step.group), step.settings, self._original["details"])
-            self._left_alone = {why: count for why, count in self._left_alone.items() if why == PRONOUN_ONLY}
+            self._redecided = method_class(step.method).decider(
+                lexicon, str(step.group), step.settings, self._original["details"]
+            )
+            self.traits = self._redecided.traits
+            self._left_alone = self._redecided.still_left_alone(self._left_alone)
 
     def describe(self) -> dict[str, object]:
         return self._redecided.describe() if self._redecided else self._original["details"]
@@ -68,19 +75,16 @@ def apply_job(
 ) -> Job:
     """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
     steps = [Step(step["method"], step["group"], step["settings"]) for step in run.manifest.steps]
-    if threshold is not None or only or associations:
+    given = {"threshold": threshold, "only": only or None, "associations": associations or None}
+    if changes := {name: value for name, value in given.items() if value is not None}:
         check_one_step(run)
-        if steps[0].method != "dg":
+        name = steps[0].method
+        if not (is_method(name) and isinstance(method := method_class(name), Revisable)):
             raise CurateError(
-                f"{run.path} is not a dg run, so it has no scores. Leave out --threshold, --only and --associations."
+                f"{run.path} is a run of {name}, which has no scores to decide again from. "
+                "Leave out --threshold, --only and --associations."
             )
-        # The first release had no such setting, and dropped associations unless given --only.
-        revised = {"associations": not steps[0].settings["only"], **steps[0].settings}
-        if only or associations:
-            revised |= {"only": only, "associations": associations}
-        if threshold is not None:
-            revised["threshold"] = threshold
-        steps = [replace(steps[0], settings=revised)]
+        steps = [replace(steps[0], settings=method.revised(steps[0].settings, changes))]
     settings = run.manifest.settings
     return replace(
         _same_input(run, steps, f"{_name(run)}.applied"),
@@ -92,7 +96,7 @@ def apply_job(
 
 def placebo_job(run: RunFolder, output: str | Path | None, dry_run: bool = False, seed: int = 0) -> Job:
     """Drop as much text as `run` did, at random."""
-    amount = 0 if all(step["method"] == "sr" for step in run.manifest.steps) else bytes_dropped(run)
+    amount = bytes_dropped(run)
     if amount <= 0:
         raise CurateError(f"{run.path} dropped no text, so it has no placebo. Give a run that did.")
     steps = [Step("placebo", None, {"amount": amount})]
@@ -101,10 +105,14 @@ def placebo_job(run: RunFolder, output: str | Path | None, dry_run: bool = False
 
 
 def bytes_dropped(run: RunFolder) -> int:
+    """Text that a step only rewrote is not counted, though it may have become shorter."""
+    dropping = [step["method"] for step in run.manifest.steps if traits_of(step).drops_text]
+    if not dropping:
+        return 0
     total = 0
     for ledger in run.ledger_by_source():
         ledger = ledger.filter(~np.isin(ledger["row"].to_numpy(), rows_with(ledger, "drop_row")))
-        ledger = ledger.filter(pc.not_equal(ledger["method"], "sr"))
+        ledger = ledger.filter(pc.is_in(ledger["method"], pa.array(dropping)))
         total += _bytes(ledger["before"]) - _bytes(ledger["after"])
     for part in run.manifest.parts:
         total += sum(

@@ -1,48 +1,30 @@
 """From a step's name and settings to its method."""
 
-import importlib
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from curate.base.errors import CurateError, suggest
-from curate.methods.method import Method
+from curate.methods.method import Method, declared_settings, method_class, supplied_to
 from curate.run.job import Step
 from curate.text.lexicon.groups import Lexicon
-
-# Imported on use, since each brings its own libraries.
-METHODS = {
-    "dg": "dg.DropStereotypes",
-    "rg": "rg.RemoveMentions",
-    "sr": "sr.SwapReferences",
-    "placebo": "placebo.DropAtRandom",
-    "dedup": "dedup.Deduplicate",
-    "decontaminate": "decontaminate.Decontaminate",
-    "sample": "sample.Sample",
-}
-# Constructor arguments that the job supplies, as opposed to a step's settings.
-_SUPPLIED = {"lexicon", "group", "seed", "texts"}
 
 
 def check_settings(step: Step) -> dict[str, Any]:
     """The step's settings with their defaults, if its method takes them."""
-    parameters = _parameters(step.method)
-    own = {
-        name: (known.annotation, known.default) for name, known in parameters.items() if name not in _SUPPLIED
-    }
-    if "texts" in parameters:
-        own["against"] = (list, [])
+    own = declared_settings(step.method)
     for name, value in step.settings.items():
         if name not in own:
             raise CurateError(f"{step.method} has no setting {name}. {suggest(name, own)}")
-        if not _fits(value, own[name][0]):
+        if not _fits(value, own[name].type):
             raise CurateError(f"{step.method}'s {name} can't be {value!r}. See: curate {step.method} --help")
-    settings = {name: default for name, (_, default) in own.items()} | dict(step.settings)
+    settings = {name: setting.default for name, setting in own.items()} | dict(step.settings)
     for name, value in settings.items():
         if value is inspect.Parameter.empty:
             raise CurateError(f"{step.method} needs a {name}. Add it to the step.")
-    if ("group" in parameters) != (step.group is not None):
+    if ("group" in supplied_to(step.method)) != (step.group is not None):
         cure = (
             "needs a group. Name one; `curate groups` lists them."
             if step.group is None
@@ -59,30 +41,24 @@ def resolved(step: Step, lexicon: Lexicon) -> Step:
 
 
 def _fits(value: object, annotation: Any) -> bool:
-    kinds = [kind for kind in get_args(annotation) or (annotation,) if isinstance(kind, type)]
-    return not kinds or isinstance(value, (*kinds, int) if float in kinds else tuple(kinds))
+    kind = get_origin(annotation) or annotation
+    if kind in (Union, UnionType):
+        return any(_fits(value, member) for member in get_args(annotation))
+    if kind is Literal:
+        return value in get_args(annotation)
+    if kind is Any or not isinstance(kind, type):
+        return True
+    return isinstance(value, {float: (float, int), Path: (Path, str)}.get(kind, kind))
 
 
 def build(step: Step, lexicon: Lexicon, seed: int) -> Method:
     """The method of a `resolved` step."""
-    parameters, arguments = _parameters(step.method), dict(step.settings)
+    wanted, arguments = supplied_to(step.method), dict(step.settings)
     supplied: dict[str, Any] = {"lexicon": lexicon, "group": step.group, "seed": seed}
-    if "texts" in parameters:
+    if "texts" in wanted:
         supplied["texts"] = _texts_in(arguments.pop("against"))
-    return _class(step.method)(
-        **{name: value for name, value in supplied.items() if name in parameters}, **arguments
-    )
-
-
-def _class(method: str) -> Any:
-    if method not in METHODS:
-        raise CurateError(f"There is no method {method}. {suggest(method, METHODS)}")
-    module, name = METHODS[method].split(".")
-    return getattr(importlib.import_module(f"curate.methods.{module}"), name)
-
-
-def _parameters(method: str) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(_class(method)).parameters
+    method: Method = method_class(step.method)(**{name: supplied[name] for name in wanted}, **arguments)
+    return method
 
 
 def _texts_in(files: Sequence[str | Path]) -> list[str]:

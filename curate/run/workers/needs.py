@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 from curate.base.machine import usable_cores, usable_memory, visible_gpus
+from curate.methods.method import Heavy, is_method, method_class
 from curate.run.job import Job
 
-_MB = 1 << 20
-_PLAIN_WORKER = 500 * _MB
-# What each detector adds to that. A folder or a Hub model may be as large as `accurate`.
-_DETECTORS = {"lexical": 0, "fast": 0, "default": 400 * _MB}
-_LARGE_DETECTOR = 800 * _MB
+_PLAIN_WORKER = 500 << 20
 
 
 @dataclass(frozen=True)
@@ -19,11 +16,15 @@ class Needs:
 
     @classmethod
     def of(cls, job: Job) -> "Needs":
-        scoring = [step.settings for step in job.steps if step.method == "dg"]
-        detectors = {str(settings.get("detector", "default")) for settings in scoring}
+        # A set, since steps that differ only in their group share a model.
+        models = {
+            (step.method, *method.needs(step.settings))
+            for step in job.steps
+            if is_method(step.method) and isinstance(method := method_class(step.method), Heavy)
+        }
         return cls(
-            _PLAIN_WORKER + sum(_DETECTORS.get(name, _LARGE_DETECTOR) for name in detectors),
-            not job.replays and any(settings.get("device") == "cuda" for settings in scoring),
+            _PLAIN_WORKER + sum(memory for _, memory, _ in models),
+            not job.replays and any(gpu for *_, gpu in models),
         )
 
     def workers_here(self) -> int:
