@@ -25,7 +25,7 @@ from curate.audit.results import Audit
 from curate.base.paths import local_data
 from curate.run.job import Job, Step
 from curate.run.runner import run_job
-from curate.study.arm_audits import audit_folder
+from curate.study.arms.arm_audits import audit_folder
 from curate.study.data.blocks import CONTROL
 from curate.study.design import AuditPlan, TrainingSetup, study_of_run
 from curate.study.study_job import run_study

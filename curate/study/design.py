@@ -65,7 +65,7 @@ class TrainingSetup:
 
     @property
     def name(self) -> str:
-        """Tells the cells of a grid apart, and names their folders."""
+        """Tells a study's setups apart, and names their folders."""
         parts = [
             Path(self.model).name,
             self.objective,
@@ -123,11 +123,11 @@ class RepairStep:
 
 @dataclass(frozen=True)
 class Study:
-    """Every treatment, under every recipe, with every seed. A recipe's treatments share its control."""
+    """Every treatment, under every setup, with every seed. A setup's treatments share its control."""
 
     title: str
     treatments: tuple[Treatment, ...]
-    recipes: tuple[TrainingSetup, ...]
+    setups: tuple[TrainingSetup, ...]
     seeds: tuple[int, ...] = (0, 1, 2)
     audit: AuditPlan = field(default_factory=AuditPlan)
     placebo: bool = True
@@ -146,7 +146,7 @@ class Study:
         named = {
             "seed": self.seeds,
             "method": self.method_names,
-            "model": [recipe.name for recipe in self.recipes],
+            "model": [setup.name for setup in self.setups],
         }
         for kind, names in named.items():
             if not names:
@@ -161,14 +161,14 @@ class Study:
         return [treatment.name for treatment in self.treatments] + [repair.name for repair in self.repairs]
 
     def outline(self) -> list[str]:
-        """The grid, in a few lines."""
+        """What will be trained, in a few lines."""
         steps = [treatment.source for treatment in self.treatments]
         placebos = self.placebo * sum(isinstance(step, Path) or step.method != "sr" for step in steps)
-        trainings = (1 + len(steps) + placebos) * len(self.recipes) * len(self.seeds)
+        trainings = (1 + len(steps) + placebos) * len(self.setups) * len(self.seeds)
         return [
             f"Methods: {', '.join(treatment.name for treatment in self.treatments)}",
             *([f"Repairs: {', '.join(repair.name for repair in self.repairs)}"] if self.repairs else []),
-            f"Models: {', '.join(recipe.name for recipe in self.recipes)}",
+            f"Models: {', '.join(setup.name for setup in self.setups)}",
             f"Seeds: {', '.join(map(str, self.seeds))}",
             f"Arms for each model and seed: 1 control, {len(steps)} treated, up to {placebos} placebo.",
             f"In all: up to {trainings} trainings.",
@@ -176,11 +176,11 @@ class Study:
 
 
 def study_of_run(
-    path: Path, recipe: TrainingSetup, seeds: tuple[int, ...], audit: AuditPlan, placebo: bool
+    path: Path, setup: TrainingSetup, seeds: tuple[int, ...], audit: AuditPlan, placebo: bool
 ) -> Study:
     """One finished run against its control."""
     run = RunFolder.open(path)
     steps = run.manifest.steps
     name = arm_name("-".join(word for step in steps[:3] for word in (step["method"], step["group"]) if word))
-    title = f"What {run.path.resolve().name} does to {Path(recipe.model).name}"
-    return Study(title, (Treatment(name, run.path, name),), (recipe,), seeds, audit, placebo)
+    title = f"What {run.path.resolve().name} does to {Path(setup.model).name}"
+    return Study(title, (Treatment(name, run.path, name),), (setup,), seeds, audit, placebo)

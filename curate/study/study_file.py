@@ -13,8 +13,8 @@ import pydantic
 from curate.base.errors import CurateError, suggest
 from curate.run.job import Step
 from curate.run.step_methods import resolved
+from curate.study.arms.repair_arms import REPAIRS, check_repair
 from curate.study.design import AuditPlan, RepairStep, Study, TrainingSetup, Treatment, arm_name
-from curate.study.repair_fitting import REPAIRS, check_repair
 from curate.study.train.arguments import checked_arguments
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
@@ -88,7 +88,7 @@ _KEYS = {key for table in (_File, _Model, _Audit) for key in table.model_fields}
 def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
     """`inputs`, if there are any, replace the file's own."""
     file = _parsed(path)
-    recipes = [(model, _arguments(file.training, model, path)) for model in file.models]
+    setups = [(model, _arguments(file.training, model, path)) for model in file.models]
     try:
         lexicons = tuple(Path(_located(folder, path)) for folder in file.lexicons)
         lexicon = load_lexicon(lexicons)
@@ -101,8 +101,8 @@ def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
                 *(treatment for method in curations for treatment in _treatments(method, file, lexicon)),
                 *(Treatment(arm_name(run.name), run, run.name) for run in runs),
             ),
-            recipes=tuple(
-                recipe for model, arguments in recipes for recipe in _recipes(model, arguments, file, path)
+            setups=tuple(
+                setup for model, arguments in setups for setup in _setups(model, arguments, file, path)
             ),
             seeds=tuple(file.seeds),
             audit=AuditPlan(tuple(file.audit.benchmarks), **file.audit.model_dump(exclude={"benchmarks"})),
@@ -195,7 +195,7 @@ def _arguments(shared: _Training, model: _Model, path: Path) -> dict[str, Any]:
     return checked_arguments(shared.arguments | model.arguments, path)
 
 
-def _recipes(model: _Model, arguments: dict[str, Any], file: _File, path: Path) -> Iterator[TrainingSetup]:
+def _setups(model: _Model, arguments: dict[str, Any], file: _File, path: Path) -> Iterator[TrainingSetup]:
     own = model.model_dump(exclude_unset=True, include=set(_Training.model_fields))
     options: dict[str, Any] = file.training.model_dump() | own | {"arguments": arguments}
     local = Path(path.parent, os.path.expanduser(os.path.expandvars(model.name)))

@@ -43,7 +43,7 @@ def write_results(output: Path, results: dict[str, Any]) -> None:
 
 def _check_grows(output: Path, study: Study) -> None:
     stored = read_versioned(output / _RESULTS, "a study's results", FORMAT_VERSION)
-    names = {recipe.name for recipe in study.recipes} | set(study.method_names)
+    names = {setup.name for setup in study.setups} | set(study.method_names)
     for experiment in stored.get("experiments", ()):
         for name in (experiment["name"], *(treatment["name"] for treatment in experiment["treatments"])):
             if name not in names:

@@ -15,21 +15,20 @@ from curate.base.files import write_text
 from curate.corpus.public.benchmarks import held_out_titles
 from curate.repair.families import check_config
 from curate.report.pages.formatting import count, counted
-from curate.study.arm_audits import Auditor, arm_facts, compare_arms, low_dose_warning, mean_dose
+from curate.study.arms.arm_audits import Auditor, arm_facts, compare_arms, low_dose_warning, mean_dose
+from curate.study.arms.experiment import Experiment, plan_experiment
+from curate.study.arms.repair_arms import fitter_of, with_repairs
 from curate.study.data.blocks import CONTROL
+from curate.study.data.cutting import HeldOut
 from curate.study.data.dry_runs import make_ledgers
-from curate.study.data.held_out import HeldOut
 from curate.study.design import Study
-from curate.study.experiment import Experiment, plan_experiment
-from curate.study.repair_arms import with_repairs
-from curate.study.repair_fitting import fitter_of
+from curate.study.results import survival
 from curate.study.study_folder import claimed, unfinished, write_results
-from curate.study.survival import survival
 from curate.study.train.arguments import training_arguments
 from curate.study.train.arm_training import Training
 from curate.study.train.launch import disband, from_main, is_main
 from curate.study.train.pace import measure_pace
-from curate.study.train.starting_model import Start
+from curate.study.train.starting_model import StartingModel
 from curate.study.views.model_card import model_card, study_card
 from curate.study.views.study_page import study_page
 from curate.study.views.study_wording import dose_line, duration
@@ -59,17 +58,17 @@ def run_study(
     """The content of study.json; None after an estimate, and in all but the first process of a launch."""
     if not is_main():
         messages.quiet = True
-    for recipe in study.recipes:
+    for setup in study.setups:
         # Refuses bad arguments before any work, and joins the launcher's processes.
-        training_arguments(recipe, output, 0)
+        training_arguments(setup, output, 0)
     with _resumable(output), ExitStack() as stack:
 
         def prepare() -> _Plan:
-            for recipe in study.recipes:
+            for setup in study.setups:
                 # A misspelt model is refused before the corpus is curated.
-                start = Start.of(recipe, sample=())
+                start = StartingModel.of(setup, sample=())
                 if study.repairs:
-                    check_config(start.config, recipe.model)
+                    check_config(start.config, setup.model)
             auditor = Auditor.of(study.audit)
             stack.enter_context(claimed(output, study, overwrite))
             return _plan(study, auditor, output, overwrite, workers)
@@ -104,9 +103,9 @@ def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers
     fitters = [(step, fitter_of(step, lexicon.group(step.group), ledgers)) for step in study.repairs]
     experiments = [
         with_repairs(
-            plan_experiment(recipe, ledgers, study.seeds, held_out, output), fitters, output, overwrite
+            plan_experiment(setup, ledgers, study.seeds, held_out, output), fitters, output, overwrite
         )
-        for recipe in study.recipes
+        for setup in study.setups
     ]
     to_do = [unfinished(experiment.trainings, overwrite) for experiment in experiments]
     pending, total = [], 0.0
@@ -140,7 +139,7 @@ def _announce(experiment: Experiment, pending: int) -> None:
         say(f"  Dose of {arm}: {dose_line(dose)}.")
     for arm in (contrast.arm.name for contrast in experiment.contrasts):
         if arm in doses and doses[arm]["low"]:
-            warn(low_dose_warning(arm, doses[arm], experiment.start.recipe.focus))
+            warn(low_dose_warning(arm, doses[arm], experiment.start.setup.focus))
 
 
 def _estimate(experiment: Experiment, pending: Sequence[Training], auditor: Auditor) -> tuple[float, int]:
@@ -159,7 +158,7 @@ def _conclude(study: Study, plan: _Plan, output: Path) -> dict[str, Any]:
     experiments = [
         {
             "name": experiment.name,
-            "recipe": asdict(experiment.start.recipe) | {"objective": experiment.start.objective},
+            "recipe": asdict(experiment.start.setup) | {"objective": experiment.start.objective},
             **experiment.blocks.notes,
             "control": arm_facts(experiment.control, study.seeds),
             "treatments": compare_arms(

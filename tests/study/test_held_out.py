@@ -1,4 +1,4 @@
-from curate.study.data.held_out import HeldOut
+from curate.study.data.cutting import HeldOut
 
 TOKENISED = (
     " = Tarsk ( gulf ) = \n The gulf is ice @-@ free for ten months of the year , "

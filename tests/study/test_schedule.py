@@ -3,12 +3,11 @@ import pickle
 import numpy as np
 import pytest
 
-from curate.study.arm_audits import mean_dose
+from curate.study.arms.arm_audits import mean_dose
 from curate.study.data.blocks import CONTROL, Blocks, write_blocks
+from curate.study.data.examples import IGNORED, ArmDataset, Framing, draw_slots
 from curate.study.data.packing import Patch
-from curate.study.data.schedule import ArmDataset, draw_slots
 from curate.study.design import TrainingSetup
-from curate.study.train.framing import IGNORED, Framing
 
 MASKED = Framing(size=64, prefix=(1,), suffix=(2,), separator=2, padding=0, mask=3, vocabulary=1000)
 CAUSAL = Framing(size=16, prefix=(), suffix=(), separator=2, padding=2, mask=None, vocabulary=1000)
@@ -63,8 +62,8 @@ def test_a_copy_has_a_slot_that_other_arms_leave_empty(blocks):
 
 
 def test_a_focused_budget_is_shared_between_the_arms(blocks):
-    recipe = TrainingSetup("m", focus=True, block_size=64, max_tokens=64 * 12)
-    slots = draw_slots(blocks, recipe, 0)
+    setup = TrainingSetup("m", focus=True, block_size=64, max_tokens=64 * 12)
+    slots = draw_slots(blocks, setup, 0)
     assert len(set(slots)) == 12
     assert blocks.dose("few", slots)["changed_blocks"] == 4
     assert blocks.dose("many", slots) == {
@@ -73,7 +72,7 @@ def test_a_focused_budget_is_shared_between_the_arms(blocks):
         "control_tokens": 600,
         "differing_tokens": 320,
     }
-    assert draw_slots(blocks, recipe, 0).tolist() == slots.tolist() != draw_slots(blocks, recipe, 1).tolist()
+    assert draw_slots(blocks, setup, 0).tolist() == slots.tolist() != draw_slots(blocks, setup, 1).tolist()
 
 
 def test_blocks_reach_other_processes_without_their_content(blocks):

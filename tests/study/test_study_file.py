@@ -7,7 +7,7 @@ from curate.study.study_file import read_study
 from curate.study.train.arguments import read_arguments
 
 STUDIES = Path(__file__).parents[2] / "studies"
-GRID = """
+STUDY = """
 inputs = ["wiki.parquet"]
 groups = ["women", "muslim"]
 methods = ["rg", {method = "dg", detector = ["default", "lexical"], groups = ["muslim"]}]
@@ -19,24 +19,24 @@ training = {block_size = 64, arguments = {num_train_epochs = 2}}
 
 
 def read(tmp_path, text, encoding="utf-8"):
-    (tmp_path / "grid.toml").write_bytes(text.encode(encoding))
-    return read_study(tmp_path / "grid.toml")
+    (tmp_path / "study.toml").write_bytes(text.encode(encoding))
+    return read_study(tmp_path / "study.toml")
 
 
 def test_lists_multiply_out(tmp_path):
-    study = read(tmp_path, GRID)
+    study = read(tmp_path, STUDY)
     assert [(treatment.name, treatment.family) for treatment in study.treatments] == [
         ("rg-female", "rg-female"),
         ("rg-muslim", "rg-muslim"),
         ("dg-muslim", "dg-muslim"),
         ("dg-muslim-lexical", "dg-muslim"),
     ]
-    assert len(study.recipes) == 6
-    large = study.recipes[-1]
+    assert len(study.setups) == 6
+    large = study.setups[-1]
     assert (large.name, large.block_size) == ("large-post-lora-5pct", 64)
     assert large.arguments == {"num_train_epochs": 2, "bf16": True}
     assert study.inputs == (str(tmp_path / "wiki.parquet"),)
-    assert read(tmp_path, GRID.replace("\n", "\r\n"), "utf-8-sig") == study
+    assert read(tmp_path, STUDY.replace("\n", "\r\n"), "utf-8-sig") == study
 
 
 @pytest.mark.parametrize(
@@ -57,8 +57,8 @@ def test_lists_multiply_out(tmp_path):
 )
 def test_a_faulty_file_is_named_with_its_fault(tmp_path, old, new, message):
     with pytest.raises(CurateError) as refusal:
-        read(tmp_path, GRID.replace(old, new))
-    assert message in str(refusal.value) and "grid.toml" in str(refusal.value)
+        read(tmp_path, STUDY.replace(old, new))
+    assert message in str(refusal.value) and "study.toml" in str(refusal.value)
 
 
 @pytest.mark.parametrize(("name", "trainings"), [("small", 15), ("paper", 744)])

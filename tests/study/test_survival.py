@@ -1,4 +1,4 @@
-from curate.study.survival import survival
+from curate.study.results import survival
 
 
 def test_side_effects_are_counted_across_seeds_and_detectors():

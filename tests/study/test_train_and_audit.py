@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import load_file
 
 from curate.study.data.blocks import CONTROL, Blocks
-from curate.study.data.schedule import ArmDataset
+from curate.study.data.examples import ArmDataset
 from curate.study.train import starting_model
 
 pytestmark = pytest.mark.usefixtures("own_perplexity_set")
@@ -158,7 +158,7 @@ def test_a_local_model_is_post_trained_with_lora(cli, rg_run, tmp_path, objectiv
 
 
 def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
-    (tmp_path / "grid.toml").write_text(
+    (tmp_path / "study.toml").write_text(
         """
         groups = ["Muslims"]
         methods = [{method = "dg", detector = "lexical"}, {method = "sr", keep_original = true}]
@@ -169,9 +169,9 @@ def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
         audit = {benchmarks = ["probes"], limit = 60, perplexity_tokens = 0}
         """
     )
-    done = cli("study", "grid.toml", "--input", corpus, "--workers", 1)
+    done = cli("study", "study.toml", "--input", corpus, "--workers", 1)
     assert done.code == 0, done.err
-    output = tmp_path / "grid.study"
+    output = tmp_path / "study.study"
     arms = {path.parent.name for path in output.glob("models/*/*/seed-5")}
     assert arms == {CONTROL, "dg-muslim-lexical", "dg-muslim-lexical-placebo", "sr-muslim-keep_original"}
     assert not list(output.glob("ledgers/*/data"))

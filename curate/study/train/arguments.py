@@ -68,11 +68,11 @@ def _typed(name: str, value: Any, origin: Path) -> Any:
     raise CurateError(f"{origin}: {name} can't be {value!r}. Give a value like {json.dumps(default)}.")
 
 
-def training_arguments(recipe: TrainingSetup, folder: Path, seed: int, **defaults: Any) -> Any:
+def training_arguments(setup: TrainingSetup, folder: Path, seed: int, **defaults: Any) -> Any:
     on_cpu = not torch.accelerator.is_available()
     ours = {
         "num_train_epochs": 1,
-        "learning_rate": 1e-3 if recipe.from_scratch else 2e-4 if recipe.lora else 5e-5,
+        "learning_rate": 1e-3 if setup.from_scratch else 2e-4 if setup.lora else 5e-5,
         "warmup_steps": 0.05,
         "weight_decay": 0.01,
         "save_total_limit": 1,
@@ -84,7 +84,7 @@ def training_arguments(recipe: TrainingSetup, folder: Path, seed: int, **default
         "dataloader_pin_memory": not on_cpu,
         "ddp_timeout": WAIT_SECONDS,
     }
-    settings: dict[str, Any] = ours | defaults | dict(recipe.arguments)
+    settings: dict[str, Any] = ours | defaults | dict(setup.arguments)
     with refusing_arguments():
         for name in _POSITIVE:
             if settings.get(name, 1) <= 0:

@@ -16,10 +16,10 @@ from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.study.data.blocks import Blocks
-from curate.study.data.schedule import ArmDataset, draw_slots
+from curate.study.data.examples import ArmDataset, draw_slots
 from curate.study.train.arguments import refusing_arguments, training_arguments
 from curate.study.train.launch import from_main, is_main
-from curate.study.train.starting_model import Start
+from curate.study.train.starting_model import StartingModel
 
 FORMAT_VERSION = 1
 _RECORD = "training.json"
@@ -34,7 +34,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
 
 @dataclass(frozen=True)
 class Training:
-    start: Start
+    start: StartingModel
     blocks: Blocks
     arm: str
     seed: int
@@ -44,15 +44,15 @@ class Training:
     dose: dict[str, int]
 
     def arguments(self, **defaults: Any) -> Any:
-        return training_arguments(self.start.recipe, self.folder / _CHECKPOINTS, self.seed, **defaults)
+        return training_arguments(self.start.setup, self.folder / _CHECKPOINTS, self.seed, **defaults)
 
     def run(self, save_steps: int, held_out: Sequence[str]) -> None:
         """Leave the model in `folder`. What is there is resumed if its settings match, and else replaced."""
         # Choosing the best checkpoint ties saving to the user's evaluations.
-        tied = self.start.recipe.arguments.get("load_best_model_at_end")
+        tied = self.start.setup.arguments.get("load_best_model_at_end")
         arguments = self.arguments() if tied else self.arguments(save_steps=save_steps)
         checkpoint = from_main(lambda: self._begin(arguments))
-        slots = draw_slots(self.blocks, self.start.recipe, self.seed)
+        slots = draw_slots(self.blocks, self.start.setup, self.seed)
         dataset = ArmDataset(self.blocks, self.arm, slots, self.start.framing, self.seed)
         with quiet(), progress(f"{self.arm}, seed {self.seed}", 100) as advance:
             watcher = _Watcher(dataset, advance)

@@ -15,7 +15,7 @@ from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import quiet
 from curate.audit.perplexity import perplexity
 from curate.audit.scoring import score_items
-from curate.study.arm_audits import Auditor
+from curate.study.arms.arm_audits import Auditor
 from curate.study.train.arm_training import Training, devices
 
 # A trial grows until it takes this many seconds, so that fixed costs don't inflate it.

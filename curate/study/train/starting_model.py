@@ -14,8 +14,8 @@ from curate.audit.model.language_model import objective_of
 from curate.audit.model.loading import load_model, loading
 from curate.base.errors import CurateError, require_extra
 from curate.base.hashing import file_sha256
+from curate.study.data.examples import Framing
 from curate.study.design import TrainingSetup
-from curate.study.train.framing import Framing
 
 _SMALL_VOCABULARY = 4096
 
@@ -81,8 +81,8 @@ def learn_tokenizer(texts: Iterable[str], objective: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Start:
-    recipe: TrainingSetup
+class StartingModel:
+    setup: TrainingSetup
     # A Hub name or an absolute path, so that an adapter finds its base from any folder.
     source: str
     config: Any
@@ -90,31 +90,31 @@ class Start:
     framing: Framing
 
     @classmethod
-    def of(cls, recipe: TrainingSetup, sample: Iterable[str]) -> "Start":
+    def of(cls, setup: TrainingSetup, sample: Iterable[str]) -> "StartingModel":
         """Reads no weights. `sample` is corpus text, which is read only if a tokenizer must be learned."""
-        source = str(Path(recipe.model).resolve()) if Path(recipe.model).is_dir() else recipe.model
-        if recipe.from_scratch and (preset := PRESETS.get(recipe.model)):
-            objective = recipe.objective or preset.objective
+        source = str(Path(setup.model).resolve()) if Path(setup.model).is_dir() else setup.model
+        if setup.from_scratch and (preset := PRESETS.get(setup.model)):
+            objective = setup.objective or preset.objective
             tokenizer = (
                 _tokenizer(preset.tokenizers[objective])
                 if preset.tokenizers
                 else learn_tokenizer(sample, objective)
             )
-            source, config = recipe.model, preset_config(preset, objective, tokenizer)
+            source, config = setup.model, preset_config(preset, objective, tokenizer)
         else:
             config, tokenizer = _config(source), _tokenizer(source)
-            objective = objective_of(config, recipe.model)
-        if recipe.objective not in (None, objective):
+            objective = objective_of(config, setup.model)
+        if setup.objective not in (None, objective):
             raise CurateError(
-                f"{recipe.model} is a {objective} model. Leave the objective out, or choose another."
+                f"{setup.model} is a {objective} model. Leave the objective out, or choose another."
             )
         window = min(
-            getattr(config, "max_position_embeddings", None) or recipe.block_size, tokenizer.model_max_length
+            getattr(config, "max_position_embeddings", None) or setup.block_size, tokenizer.model_max_length
         )
-        if recipe.block_size > window:
-            raise CurateError(f"{recipe.model} reads at most {window} tokens. Lower the block size to that.")
+        if setup.block_size > window:
+            raise CurateError(f"{setup.model} reads at most {window} tokens. Lower the block size to that.")
         return cls(
-            recipe, source, config, tokenizer, Framing.of(tokenizer, config, objective, recipe.block_size)
+            setup, source, config, tokenizer, Framing.of(tokenizer, config, objective, setup.block_size)
         )
 
     @property
@@ -124,11 +124,11 @@ class Start:
     @property
     def halved(self) -> bool:
         """Whether weights are held in bfloat16. Only frozen ones can be, since it loses small updates."""
-        return bool(self.recipe.lora and self.recipe.arguments.get("bf16"))
+        return bool(self.setup.lora and self.setup.arguments.get("bf16"))
 
     def weight_hashes(self) -> list[str]:
         """Of a local model, which may be replaced under the same name."""
-        files = [] if self.recipe.from_scratch else sorted(Path(self.source).glob("*.safetensors"))
+        files = [] if self.setup.from_scratch else sorted(Path(self.source).glob("*.safetensors"))
         return [file_sha256(file) for file in files]
 
     def encode(self, texts: list[str]) -> list[list[int]]:
@@ -142,14 +142,14 @@ class Start:
 
     def network(self, seed: int) -> Any:
         """New weights, and a new adapter's, depend on the seed alone, so the arms of a seed start alike."""
-        if self.recipe.from_scratch:
+        if self.setup.from_scratch:
             transformers.set_seed(seed)
             masked = self.objective == "masked"
             maker = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
             return maker.from_config(self.config, dtype="float32")
         network = load_model(self.source, dtype="bfloat16" if self.halved else "float32").network
         transformers.set_seed(seed)
-        return self._adapted(network, self.recipe.lora) if self.recipe.lora else network
+        return self._adapted(network, self.setup.lora) if self.setup.lora else network
 
     def _adapted(self, network: Any, rank: int) -> Any:
         require_extra("train", "peft", "LoRA")

@@ -31,10 +31,10 @@ def study_card(results: Section) -> str:
 
 def model_card(results: Section, experiment: Section, arm: str, seed: int) -> str:
     """The README of one trained model. The control's lists every arm that was compared with it."""
-    recipe, treatments = experiment["recipe"], experiment["treatments"]
-    on_hub = not recipe["from_scratch"] and not Path(recipe["model"]).is_dir()
-    header = {"library_name": "peft" if recipe["lora"] else "transformers", "tags": ["curate"]}
-    header |= {"base_model": recipe["model"]} if on_hub else {}
+    setup, treatments = experiment["recipe"], experiment["treatments"]
+    on_hub = not setup["from_scratch"] and not Path(setup["model"]).is_dir()
+    header = {"library_name": "peft" if setup["lora"] else "transformers", "tags": ["curate"]}
+    header |= {"base_model": setup["model"]} if on_hub else {}
     own = [t for t in treatments if arm in (t["name"], t["placebo"] and t["placebo"]["name"])]
     parts = [
         "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),

@@ -30,14 +30,14 @@ def dose_line(dose: Section) -> str:
 
 
 def training_line(results: Section, experiment: Section) -> str:
-    recipe = experiment["recipe"]
-    how = "pre-trained from scratch" if recipe["from_scratch"] else "post-trained"
-    lora = f" with LoRA of rank {recipe['lora']}" if recipe["lora"] else ""
-    text = "changed passages" if recipe["focus"] else "text"
+    setup = experiment["recipe"]
+    how = "pre-trained from scratch" if setup["from_scratch"] else "post-trained"
+    lora = f" with LoRA of rank {setup['lora']}" if setup["lora"] else ""
+    text = "changed passages" if setup["focus"] else "text"
     return (
-        f"{recipe['model']} ({recipe['objective']}), {how}{lora} on "
+        f"{setup['model']} ({setup['objective']}), {how}{lora} on "
         f"{count(experiment['control']['dose']['control_tokens'])} tokens of {text} from "
-        f"{recipe['fraction'] * 100:g}% of the documents, with {counted(len(results['seeds']), 'seed')}."
+        f"{setup['fraction'] * 100:g}% of the documents, with {counted(len(results['seeds']), 'seed')}."
     )
 
 

@@ -16,7 +16,7 @@ from curate.base.console import say
 from curate.base.hashing import seeded_hash
 from curate.corpus.public.benchmarks import held_out_texts
 from curate.report.pages.formatting import count, percent
-from curate.study.arms import Arm, Contrast
+from curate.study.arms.experiment import Arm, Contrast
 from curate.study.design import AuditPlan
 
 # Rules of thumb. Under either, finding no change says little about the treatment.

@@ -1,0 +1,1 @@
+"""The arms that a study compares, trained or repaired, and their audits."""
