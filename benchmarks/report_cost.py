@@ -30,7 +30,7 @@ if os.environ.get(WITHOUT_REPORT):
 
     from curate.census.census import Census
     from curate.census.tally import Tally
-    from curate.run import finish
+    from curate.store.writing import finish
 
     mock.patch.object(Census, "tally", lambda *_: Tally()).start()
     for name in ("build_report", "write_report", "dataset_card"):

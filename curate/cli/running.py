@@ -95,7 +95,7 @@ def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]
 
 
 def _run(job: "Job", options: RunOptions) -> None:
-    from curate.run.locks import Share
+    from curate.store.writing.locks import Share
     from curate.run.runner import run_job, run_share
     from curate.run.workers.tuning import keep_pandas_out
 

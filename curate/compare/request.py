@@ -14,10 +14,10 @@ from curate.compare.profile import Options, corpus_report, run_report, stored_re
 from curate.report.gate import shifts_beyond
 from curate.report.views.report_files import write_report
 from curate.report.views.terminal import print_summary
-from curate.run.destination import default_name
 from curate.run.job import Job, Step
-from curate.run.own_files import REPORT_FORMS, RUN_REPORT_TABLES, report_files
+from curate.run.output import default_name
 from curate.store.folder import REPORT, RunFolder, is_run
+from curate.store.writing.own_files import REPORT_FORMS, RUN_REPORT_TABLES, report_files
 
 _FILES = (*REPORT_FORMS, *RUN_REPORT_TABLES, "report.vocabulary.csv", "report.detector.csv")
 

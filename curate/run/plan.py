@@ -15,9 +15,8 @@ from curate.base.hashing import seeded_hash
 from curate.corpus.corpus import Corpus, open_corpus
 from curate.corpus.locate.inputs import find_sources
 from curate.methods.method import Method
-from curate.run.claim import protect_input
-from curate.run.destination import Destination, destination_of
 from curate.run.job import Job
+from curate.run.output import destination_of
 from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
 from curate.run.step_methods import build, resolved
@@ -25,6 +24,8 @@ from curate.store.folder import check_runs_among
 from curate.store.kept_lexicon import lexicon_of
 from curate.store.manifest import Manifest, Output
 from curate.store.replay import check_unchanged
+from curate.store.writing.claim import protect_input
+from curate.store.writing.destination import Destination
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 

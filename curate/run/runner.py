@@ -15,13 +15,7 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
-from curate.run.claim import Verdict, clear, judge, unfinishable
-from curate.run.destination import Destination
-from curate.run.finish import finish
 from curate.run.job import Job
-from curate.run.locks import WHOLE, Share, claim, setting_up
-from curate.run.own_files import clear_work, plan_tables
-from curate.run.parts import is_done, markers_of, read_marker
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
 from curate.run.shard import EditPass, SurveyPass, plan_folder, survey_file
@@ -30,6 +24,12 @@ from curate.run.workers.needs import Needs
 from curate.store.folder import RunFolder
 from curate.store.kept_lexicon import keep_lexicon
 from curate.store.manifest import Manifest
+from curate.store.writing.claim import Verdict, clear, judge, unfinishable
+from curate.store.writing.destination import Destination
+from curate.store.writing.finish import finish
+from curate.store.writing.locks import WHOLE, Share, claim, setting_up
+from curate.store.writing.own_files import clear_work, plan_tables
+from curate.store.writing.parts import is_done, markers_of, read_marker
 
 
 def run_job(job: Job, workers: int | None = None, executor: str = "local") -> RunFolder:

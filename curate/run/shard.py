@@ -15,7 +15,6 @@ from curate.census.samples import Shortlist
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
-from curate.run.parts import Curated, markers_of, part_name, write_part
 from curate.run.pipeline import Bundle, Pipeline, bundles
 from curate.run.plan import Plan
 from curate.run.workers.executor import counted
@@ -25,6 +24,7 @@ from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.manifest import Piece
 from curate.store.replay import batch_of
+from curate.store.writing.parts import Curated, markers_of, part_name, write_part
 from curate.text.change import copies, provenance
 
 # About 128 MB of text: the most work that a kill can cost a worker.

@@ -8,8 +8,9 @@ import time
 import psutil
 import pytest
 
-from curate.run import parts, shard
-from curate.run.locks import Share, claim
+from curate.store.writing import parts
+from curate.run import shard
+from curate.store.writing.locks import Share, claim
 
 RG = ("rg", "--group", "female")
 

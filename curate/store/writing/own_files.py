@@ -10,11 +10,11 @@ from pathlib import Path
 from curate.base.files import PARTIAL_SUFFIX
 from curate.report.views.csv_tables import csv_files
 from curate.report.wording import Section
-from curate.run.destination import WORK
-from curate.run.locks import LOCK_NAME
 from curate.store.folder import CARD, DATA, REJECTED, REPORT, TABLES, part_file
 from curate.store.kept_lexicon import LEXICON
 from curate.store.manifest import MANIFEST, Manifest
+from curate.store.writing.destination import WORK
+from curate.store.writing.locks import LOCK_NAME
 
 REPORT_FORMS = (REPORT, "report.html", "report.csv")
 # Which of these a report has depends on what it finds.

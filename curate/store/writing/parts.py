@@ -16,9 +16,9 @@ from curate.corpus.formats.writers import Writer, open_writer, parse_format
 from curate.corpus.partitions import mirrored_lines
 from curate.corpus.schema import Layout
 from curate.corpus.source import Shard, Source
-from curate.run.destination import Destination
 from curate.store.folder import DATA, REMOVED, part_file
 from curate.store.manifest import Part, Piece
+from curate.store.writing.destination import Destination
 
 REJECTS = "rejected"
 

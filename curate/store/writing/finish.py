@@ -12,13 +12,13 @@ from curate.corpus.schema import Layout
 from curate.report.build import build_report
 from curate.report.views.card import dataset_card
 from curate.report.views.report_files import write_report
-from curate.run.destination import Destination
-from curate.run.own_files import clear_work, plan_tables, report_files, sweep
-from curate.run.parts import REJECTS, markers_of, part_name, read_marker
 from curate.store.folder import CARD, DATA, EDITS, REJECTED, part_file
 from curate.store.kept_lexicon import LEXICON, lexicon_of
 from curate.store.ledger import LEDGER_LAYOUT
 from curate.store.manifest import Manifest, Part
+from curate.store.writing.destination import Destination
+from curate.store.writing.own_files import clear_work, plan_tables, report_files, sweep
+from curate.store.writing.parts import REJECTS, markers_of, part_name, read_marker
 
 
 def finish(destination: Destination, manifest: Manifest) -> None:

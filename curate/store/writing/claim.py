@@ -8,11 +8,11 @@ from typing import Literal
 from curate.base.errors import CurateError
 from curate.base.files import PARTIAL_SUFFIX
 from curate.corpus.corpus import Corpus
-from curate.run.destination import WORK, Destination
-from curate.run.own_files import REPORT_FORMS, clear_work, files_of, remove_emptied, sweep, work_of
 from curate.store.folder import CARD, REPORT, RunFolder
 from curate.store.manifest import FORMAT_VERSION, MANIFEST, Manifest
 from curate.store.undo import check_restorable
+from curate.store.writing.destination import WORK, Destination
+from curate.store.writing.own_files import REPORT_FORMS, clear_work, files_of, remove_emptied, sweep, work_of
 
 Verdict = Literal["start", "resume", "finished", "replace"]
 

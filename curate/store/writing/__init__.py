@@ -1,0 +1,1 @@
+"""How `RunFolder` claims its folder, writes a part and finishes."""
