@@ -8,8 +8,8 @@ import time
 import psutil
 import pytest
 
-from curate.store.writing import parts
 from curate.run import shard
+from curate.store.writing import parts
 from curate.store.writing.locks import Share, claim
 
 RG = ("rg", "--group", "female")
