@@ -17,8 +17,9 @@ from curate.base.console import printable, warn
 from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.english_check import plainly_not_english
-from curate.corpus.formats.common.reader import Part, Request, Survey, reader_for, refuse_rejected
+from curate.corpus.formats.format import Part, Request, Survey, refuse_rejected
 from curate.corpus.formats.pipe import Pipe
+from curate.corpus.formats.table import format_named
 from curate.corpus.locate.inputs import find_sources
 from curate.corpus.partitions import with_partition, with_partition_fields
 from curate.corpus.schema import (
@@ -146,7 +147,7 @@ class Corpus:
             if self.pipe:
                 chunks = self.pipe.read(source, self.layout)
             else:
-                chunks = reader_for(source.format).read(source, section.span, self.layout)
+                chunks = format_named(source.format).read(source, section.span, self.layout)
             for chunk in chunks:
                 self._check_unchanged(source)
                 if not self.skip_errors:
@@ -198,7 +199,7 @@ def open_corpus(
     def survey(source: Source) -> Survey:
         with reading(_label(source)):
             own = request._replace(needs_count=source is not found.sources[-1])
-            return (pipe or reader_for(source.format)).survey(source, own)
+            return (pipe or format_named(source.format)).survey(source, own)
 
     surveys = _side_by_side(survey, found.sources)
     sources = tuple(map(_as_surveyed, found.sources, surveys))

@@ -1,9 +1,8 @@
 """An input file, and the parts of it that workers read on their own."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Format = Literal["parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"]
 COMPRESSIONS = {"gz": "gz", "gzip": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zstd": "zst"}
 # The split of a corpus that has no others, as in `datasets`.
 TRAIN = "train"
@@ -31,7 +30,8 @@ class Source:
     name: str
     # An absolute path, a URL, or "-".
     location: str
-    format: Format
+    # Its name in the table of formats.
+    format: str
     compression: str | None
     size: int
     fingerprint: str = ""
@@ -42,10 +42,6 @@ class Source:
     split: str | None = None
     # The columns that its folders name, as in lang=en/, with their values.
     partition: tuple[tuple[str, Any], ...] = ()
-
-    @property
-    def relative_path(self) -> str:
-        return self.name
 
     @property
     def split_name(self) -> str:

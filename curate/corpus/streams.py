@@ -3,7 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -107,6 +108,14 @@ def opened(location: str) -> Iterator[Opened]:
 def head(location: str, size: int = SAMPLE_BYTES) -> bytes:
     with opened(location) as file:
         return file.data.read(size)
+
+
+def concatenate(parts: Sequence[Path], target: Path) -> None:
+    """Every one of the compressions allows its streams to be laid end to end."""
+    with open(target, "wb") as joined:
+        for part in parts:
+            with open(part, "rb") as file:
+                shutil.copyfileobj(file, joined)
 
 
 @contextmanager

@@ -51,10 +51,9 @@ def shrink(monkeypatch):
     """Sets a limit in every module that uses it, so that small files stand for large ones."""
     import sys
 
-    from curate.corpus.formats.common.reader import reader_for
+    from curate.corpus.formats.table import own_formats
 
-    for format in ("parquet", "arrow", "jsonl", "json", "csv", "text", "wikiextractor", "mediawiki"):
-        reader_for(format)
+    list(own_formats())
 
     def set_limits(**limits):
         for name, module in list(sys.modules.items()):

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.columnar import chunks_of
-from curate.corpus.formats.common.reader import Part, Request, Survey
+from curate.corpus.formats.format import Format, Part, Request, Survey, Writer
 from curate.corpus.schema import Layout
 from curate.corpus.source import WHOLE, Source, Span, Style
 from curate.corpus.streams import head, opened
@@ -31,7 +31,26 @@ def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch
 
 
-class ArrowReader:
+class ArrowWriter(Writer):
+    def start(self) -> None:
+        # The file format can't change a dictionary between batches.
+        has_dictionary = any(map(pa.types.is_dictionary, self.layout.schema.types))
+        new = pa.ipc.new_stream if self.style.arrow_stream or has_dictionary else pa.ipc.new_file
+        self._writer = new(self.file, self.layout.schema)
+
+    def write(self, chunk: Chunk) -> None:
+        self._writer.write_table(self.table_of(chunk))
+
+    def finish(self) -> None:
+        self._writer.close()
+
+
+class Arrow(Format):
+    suffixes = ("arrow", "arrows", "feather", "ipc")
+    magic = b"ARROW1\0\0"
+    writer = ArrowWriter
+    keeps_types = True
+
     def survey(self, source: Source, request: Request) -> Survey:
         is_stream = head(source.location, 6) != b"ARROW1"
         with _open(source, is_stream) as (schema, batches):
@@ -41,6 +60,3 @@ class ArrowReader:
     def read(self, source: Source, span: Span, layout: Layout) -> Iterator[Chunk]:
         with _open(source, source.style.arrow_stream) as (_, batches):
             yield from chunks_of(map(_checked, batches), source.name, 0, layout)
-
-
-READER = ArrowReader()

@@ -1,20 +1,21 @@
 """CSV and TSV. Every cell is a string, so `null` stays a word and `007` keeps its zeros."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-import clevercsv
-
 from curate.base.console import say
 from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.decoding import as_bytes, text_lines, text_style, undecodable
 from curate.corpus.formats.common.jsonlines import BadRow
-from curate.corpus.formats.common.reader import Request
-from curate.corpus.formats.common.records import Block, RecordReader, Row, gathered
+from curate.corpus.formats.common.lines import TextWriter
+from curate.corpus.formats.common.records import Block, RecordFormat, Row, gathered
+from curate.corpus.formats.format import Request
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.schema import text_candidates
 from curate.corpus.sizes import MAX_ROW_BYTES, too_large
@@ -121,8 +122,31 @@ def _names(header: list[str]) -> list[str]:
     return list(names)
 
 
-class CsvReader(RecordReader):
+class CsvWriter(TextWriter):
+    def start(self) -> None:
+        super().start()
+        self._write_rows([self.layout.schema.names])
+
+    def write(self, chunk: Chunk) -> None:
+        self._write_rows(row.values() for row in self.rows_of(chunk))
+
+    def _write_rows(self, rows: Iterable[Iterable[object]]) -> None:
+        delimiter, newline = self.style.delimiter, self.style.newline
+        for row in rows:
+            line, cells = io.StringIO(), ["" if cell is None else str(cell) for cell in row]
+            if self.style.quoted:
+                # Only a line end's own characters make Python 3.11 quote a cell, so name both.
+                csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(cells)
+            self.write_text((line.getvalue()[:-2] or delimiter.join(cells)) + newline)
+
+
+class Csv(RecordFormat):
+    suffixes = ("csv", "tsv", "tab")
+    writer = CsvWriter
+
     def style(self, source: Source, request: Request) -> Style:
+        import clevercsv
+
         style = text_style(source, request.encoding)
         with opened(source.location) as file:
             start = islice(text_lines(file.data, source.name, style.encoding), _MOST_TITLE_LINES)
@@ -239,6 +263,3 @@ def _records(file: Opened, source: Source) -> Iterator[tuple[Row, int, int]]:
         size = len(whole)
         del whole, cells[:], written[:]  # A long row would otherwise be held several times over.
         yield row, line, size
-
-
-READER = CsvReader()

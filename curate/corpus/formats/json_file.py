@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 
 from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.decoding import KEEP_BAD_BYTES
-from curate.corpus.formats.common.reader import Request
-from curate.corpus.formats.common.records import Block, RecordReader
-from curate.corpus.formats.jsonl_file import blocks_of, json_encoding
+from curate.corpus.formats.common.records import Block, RecordFormat
+from curate.corpus.formats.format import Request, Writer
+from curate.corpus.formats.jsonl_file import JsonLines, blocks_of, json_encoding
 from curate.corpus.sizes import CHUNK_BYTES, MAX_DEPTH, MAX_ROW_BYTES, too_large
 from curate.corpus.source import Source, Span, Style
 from curate.corpus.streams import Opened, head
@@ -108,12 +109,32 @@ def _elements(cursor: _Cursor) -> Iterator[tuple[int, str]]:
         raise cursor.broken("more follows its end")
 
 
-class JsonArrayReader(RecordReader):
+class JsonArrayWriter(Writer):
+    def start(self) -> None:
+        self.file.write(b"[")
+        self._separator = b"\n"
+
+    def write(self, chunk: Chunk) -> None:
+        for line in self.lines_of(chunk):
+            self.file.write(self._separator + line.rstrip())
+            self._separator = b",\n"
+
+    def finish(self) -> None:
+        self.file.write(b"\n]\n")
+
+
+class JsonArray(RecordFormat):
+    suffixes = ("json",)
+    writer = JsonArrayWriter
+
+    def recognises(self, suffix: str, start: str) -> bool:
+        """An array is often named as JSON Lines, and the other way round."""
+        if suffix in self.suffixes:
+            return start.startswith("[")
+        return suffix in ("", *JsonLines.suffixes) and bool(re.match(r"\[\s*[{\]]", start))
+
     def style(self, source: Source, request: Request) -> Style:
         return Style(json_encoding(head(source.location, 4), request, source.name))
 
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
         return blocks_of(_elements(_Cursor(file, source)), source.style.encoding)
-
-
-READER = JsonArrayReader()

@@ -2,19 +2,21 @@
 
 import codecs
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
+from pathlib import Path
 from typing import BinaryIO
 
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.decoding import as_bytes, encoding_of, text_lines, undecodable
 from curate.corpus.formats.common.jsonlines import BadRow, parse_record
-from curate.corpus.formats.common.reader import Request
-from curate.corpus.formats.common.records import Block, RecordReader, line_blocks
+from curate.corpus.formats.common.records import Block, RecordFormat, line_blocks
+from curate.corpus.formats.format import Request, Writer
 from curate.corpus.schema import Layout
 from curate.corpus.sizes import CHUNK_BYTES
 from curate.corpus.source import Source, Span, Style
-from curate.corpus.streams import Opened, head
+from curate.corpus.streams import Opened, concatenate, head
 
 
 def json_encoding(start: bytes, request: Request, name: str) -> str:
@@ -79,7 +81,20 @@ def chunk_of_lines(lines: Iterable[bytes], layout: Layout) -> Chunk:
     return block_of(enumerate(lines, 1)).chunk("", 0, layout)
 
 
-class JsonLinesReader(RecordReader):
+class JsonLinesWriter(Writer):
+    def write(self, chunk: Chunk) -> None:
+        self.file.write(b"".join(self.lines_of(chunk)))
+
+
+class JsonLines(RecordFormat):
+    # C4 and Dolma name theirs .json.gz.
+    suffixes = ("jsonl", "ndjson", "jl", "json")
+    writer = JsonLinesWriter
+    is_output = True
+
+    def recognises(self, suffix: str, start: str) -> bool:
+        return suffix in self.suffixes if suffix else bool(re.match(r'\{\s*"', start))
+
     def style(self, source: Source, request: Request) -> Style:
         start = head(source.location, 1 << 16)
         newline = "\r" if b"\r" in start[:-2] and b"\n" not in start else "\n"
@@ -88,5 +103,5 @@ class JsonLinesReader(RecordReader):
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
         return jsonl_blocks(file.data, source.name, source.style, span.first_line)
 
-
-READER = JsonLinesReader()
+    def join(self, parts: Sequence[Path], target: Path) -> None:
+        concatenate(parts, target)

@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from curate.base.machine import usable_cores
 from curate.corpus.chunk import Chunk
-from curate.corpus.formats.common.reader import Part, Request, Survey
 from curate.corpus.formats.common.records import table_of
+from curate.corpus.formats.format import Format, Part, Request, Survey
 from curate.corpus.schema import Layout
 from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, too_large
 from curate.corpus.source import Source, Span, Style
@@ -141,7 +141,13 @@ def _site(source: Source) -> str | None:
     return base[1].decode(errors="replace") if base else None
 
 
-class MediaWikiReader:
+class MediaWiki(Format):
+    suffixes = ("xml",)
+    strips_markup = True
+
+    def recognises(self, suffix: str, start: str) -> bool:
+        return suffix in ("", *self.suffixes) and bool(re.match(r"(<\?xml[^>]*>\s*)?<mediawiki", start))
+
     def survey(self, source: Source, request: Request) -> Survey:
         with open_raw(source.location) as raw:
             cuts = list(_cuts(raw, source.size)) if raw.read(3) == b"BZh" else []
@@ -187,6 +193,3 @@ def _grouped(pages: Iterator[tuple[Page, int]]) -> Iterator[tuple[list[Page], in
             held, total = [], 0
     if held:
         yield held, offset
-
-
-READER = MediaWikiReader()

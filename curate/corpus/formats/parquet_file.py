@@ -1,15 +1,17 @@
 """Parquet."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.corpus.chunk import Chunk
-from curate.corpus.formats.common.columnar import chunks_of, flat_bytes
-from curate.corpus.formats.common.reader import Part, Request, Survey
-from curate.corpus.schema import Layout
+from curate.corpus.formats.common.columnar import chunks_of, conformed, flat_bytes
+from curate.corpus.formats.format import Format, Part, Request, Survey, Writer
+from curate.corpus.schema import Layout, unify
 from curate.corpus.sizes import CHUNK_BYTES, SHARD_BYTES
 from curate.corpus.source import Source, Span, Style
 from curate.corpus.streams import is_remote, opened
@@ -37,7 +39,52 @@ def batches_of(parquet: pq.ParquetFile, groups: range) -> Iterator[pa.RecordBatc
         parquet.reader.set_batch_size(size)
 
 
-class ParquetReader:
+class ParquetWriter(Writer):
+    def start(self) -> None:
+        # A dictionary or statistics of whole documents would cost time and save nothing.
+        others = [name for name in self.layout.schema.names if name != self.layout.text_column]
+        self._writer = pq.ParquetWriter(
+            self.file,
+            self.layout.schema,
+            compression=self.style.codec,
+            use_dictionary=others,
+            write_statistics=others,
+            write_batch_size=64,
+        )
+        self._held: list[pa.Table] = []
+        self._held_bytes = 0
+
+    def write(self, chunk: Chunk) -> None:
+        if len(chunk):
+            self._held.append(self.table_of(chunk))
+            self._held_bytes += self._held[-1].nbytes
+        if self._held_bytes >= SHARD_BYTES:
+            self._write_row_group()
+
+    def finish(self) -> None:
+        self._write_row_group()
+        self._writer.close()
+
+    def abandon(self) -> None:
+        # Arrow would add the footer whenever the writer is collected.
+        try:
+            self.file.close()
+        finally:
+            self._writer.is_open = False
+
+    def _write_row_group(self) -> None:
+        if self._held:
+            self._writer.write_table(pa.concat_tables(self._held))
+        self._held, self._held_bytes = [], 0
+
+
+class Parquet(Format):
+    suffixes = ("parquet", "parq", "pq")
+    magic = b"PAR1\x15"
+    writer = ParquetWriter
+    is_output = keeps_types = True
+    compressible = False
+
     def survey(self, source: Source, request: Request) -> Survey:
         with _open(source) as parquet:
             schema = parquet.schema_arrow
@@ -60,5 +107,16 @@ class ParquetReader:
             groups = range(span.start, parquet.num_row_groups if span.stop is None else span.stop)
             yield from chunks_of(batches_of(parquet, groups), source.name, span.first_row, layout)
 
-
-READER = ParquetReader()
+    def join(self, parts: Sequence[Path], target: Path) -> None:
+        """Row group by row group, since those that curate writes are small."""
+        if len(parts) == 1:
+            shutil.copyfile(parts[0], target)
+            return
+        schema = unify([pq.ParquetFile(part).schema_arrow for part in parts])
+        layout = Layout.of(schema, "")
+        with pq.ParquetWriter(target, schema, compression="zstd", write_batch_size=64) as writer:
+            for part in parts:
+                with pq.ParquetFile(part) as file:
+                    for group in range(file.num_row_groups):
+                        table = file.read_row_group(group, use_threads=False)
+                        writer.write_table(conformed(table, layout, part.name))

@@ -9,8 +9,8 @@ from typing import Any, cast
 
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
-from curate.corpus.formats.common.reader import Part, Request, Survey
 from curate.corpus.formats.common.records import Block, survey_block
+from curate.corpus.formats.format import Part, Request, Survey
 from curate.corpus.formats.jsonl_file import json_encoding, jsonl_blocks
 from curate.corpus.formats.recognise import refuse_stand_in
 from curate.corpus.schema import Layout, Record

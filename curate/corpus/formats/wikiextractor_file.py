@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 
 from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.decoding import as_bytes, text_lines, undecodable
-from curate.corpus.formats.common.records import Block, RecordReader, Row, gathered
+from curate.corpus.formats.common.records import Block, RecordFormat, Row, gathered
+from curate.corpus.formats.format import Writer
 from curate.corpus.sizes import MAX_ROW_BYTES, too_large
 from curate.corpus.source import Source, Span
 from curate.corpus.streams import Opened
@@ -58,9 +60,26 @@ def _records(file: Opened, source: Source, text_column: str) -> Iterator[tuple[R
         )
 
 
-class WikiextractorReader(RecordReader):
+class WikiextractorWriter(Writer):
+    def write(self, chunk: Chunk) -> None:
+        for row in self.rows_of(chunk):
+            text = row.pop(self.layout.text_column) or ""
+            attributes = "".join(
+                f' {name}="{_escaped(value)}"' for name, value in row.items() if value is not None
+            )
+            self.file.write(f"<doc{attributes}>\n{text}\n\n</doc>\n".encode())
+
+
+def _escaped(value: str) -> str:
+    return html.escape(value, quote=False).replace('"', "&quot;")
+
+
+class Wikiextractor(RecordFormat):
+    writer = WikiextractorWriter
+
+    def recognises(self, suffix: str, start: str) -> bool:
+        """Its files have no suffix, unless someone has added one."""
+        return suffix in ("", "txt", "text", "xml") and start.startswith('<doc id="')
+
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
         return gathered(_records(file, source, text_column))
-
-
-READER = WikiextractorReader()

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 from curate.base.console import say, warn
 from curate.base.errors import CurateError
-from curate.corpus.formats.recognise import SUFFIXES, format_in, split_name, unknown_format
+from curate.corpus.formats.recognise import format_in, split_name, unknown_format
+from curate.corpus.formats.table import JSONL, is_data_suffix
 from curate.corpus.locate.indexes import (
     Listed,
     listed_by_index,
@@ -69,7 +70,7 @@ def find_sources(inputs: Sequence[str | Path], recorded: Sequence[Mapping[str, A
             raise CurateError(
                 "A pipe can't be read along with other inputs. Join them with cat, or save it first."
             )
-        return Found([Source("stdin", given[0], "jsonl", None, 0, "pipe")], is_stream=True)
+        return Found([Source("stdin", given[0], JSONL, None, 0, "pipe")], is_stream=True)
     resolved = list(map(_resolved, given))
     shared = posixpath.commonpath([_as_path(item.root) for item in resolved])
     if recorded is None:
@@ -206,7 +207,7 @@ def _each_once(files: list[_File], left_out: LeftOut) -> list[_File]:
 def _worth_a_look(entry: Entry) -> bool:
     """A file on the Hub is downloaded whole, so there its name must allow that it is data."""
     suffix = split_name(posixpath.basename(entry.location))[1].partition("-")[0]
-    return not is_hub_file(entry.location) or suffix in SUFFIXES or not suffix.isalpha()
+    return not is_hub_file(entry.location) or is_data_suffix(suffix) or not suffix.isalpha()
 
 
 def _source(name: str, entry: Entry, hash_whole: bool) -> Source | None:

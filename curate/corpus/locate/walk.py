@@ -4,7 +4,8 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from curate.corpus.formats.recognise import SUFFIXES, split_name
+from curate.corpus.formats.recognise import split_name
+from curate.corpus.formats.table import is_data_suffix
 from curate.corpus.locate.indexes import listed_by_index, refuse_table, run_manifest
 from curate.corpus.locate.listing import EVERYTHING, Entry, Pattern, entries_in, steps
 
@@ -63,7 +64,7 @@ def _visit(folder: Entry, patterns: set[Pattern], left_out: LeftOut, above: froz
 
 
 def _is_marker(name: str, entry: Entry) -> bool:
-    is_bare = name[0] == "." and entry.kind == "file" and split_name(name)[1] not in SUFFIXES
+    is_bare = name[0] == "." and entry.kind == "file" and not is_data_suffix(split_name(name)[1])
     return is_bare or bool(_MARKERS.fullmatch(name))
 
 

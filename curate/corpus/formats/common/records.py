@@ -1,6 +1,6 @@
 """Formats that are read record by record, and whose schema and row counts take a first pass."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
@@ -12,7 +12,7 @@ from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.common.decoding import text_style
 from curate.corpus.formats.common.jsonlines import BadRow, NotUnicode, dumps, json_texts
-from curate.corpus.formats.common.reader import Part, Request, Survey, refuse_rejected
+from curate.corpus.formats.format import Format, Part, Request, Survey, refuse_rejected
 from curate.corpus.schema import Layout, Record, Shape, absorb_all, schema_of, shapes_of, text_candidates
 from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, SHARD_BYTES, too_large
 from curate.corpus.source import WHOLE, Source, Span, Style
@@ -83,7 +83,9 @@ def table_of(records: list[Record], layout: Layout) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=layout.schema)
 
 
-class RecordReader(ABC):
+class RecordFormat(Format):
+    """A subclass cuts a file into blocks of records."""
+
     def style(self, source: Source, request: Request) -> Style:
         return text_style(source, request.encoding)
 
