@@ -195,10 +195,15 @@ def open_corpus(
     ).checked()
     pipe = Pipe() if found.is_stream else None
     written_at = {} if pipe else _times_written(found.sources)
+    # The first release chose these file by file, so a run's record of a file has the last word.
+    saved = {
+        record["name"]: {key: record[key] for key in ("encoding", "quoting") if key in record}
+        for record in recorded or ()
+    }
 
     def survey(source: Source) -> Survey:
         with reading(_label(source)):
-            own = request._replace(needs_count=source is not found.sources[-1])
+            own = request._replace(needs_count=source is not found.sources[-1], **saved.get(source.name, {}))
             return (pipe or format_named(source.format)).survey(source, own)
 
     surveys = _side_by_side(survey, found.sources)

@@ -12,6 +12,7 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
+from curate.corpus.formats.table import format_named
 from curate.corpus.formats.writers import (
     OutputFormat,
     files_by_split,
@@ -130,7 +131,7 @@ def _check_free(path: Path | None, inputs: Sequence[str | Path], overwrite: bool
 
 def _chunks(corpus: Corpus, workers: int | None) -> Iterator[Chunk]:
     """Workers pay only for a dump's markup: any other row costs less to read than to pass between processes."""
-    markup = sum(source.size for source in corpus.sources if source.format == "mediawiki")
+    markup = sum(source.size for source in corpus.sources if format_named(source.format).strips_markup)
     count = workers if markup >= _WORTH_WORKERS_BYTES else 1
     return map_chunks(corpus, _worker, count, "Converting")
 

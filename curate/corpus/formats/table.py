@@ -1,13 +1,16 @@
 """Every format by name: curate's own, then those of other packages."""
 
+import pkgutil
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from typing import cast
 
 from curate.base.errors import CurateError
+from curate.base.plugins import load_plugin, plugin_names
 from curate.corpus.formats.format import Format
 
 JSONL, PARQUET = "jsonl", "parquet"
+_GROUP = "curate.formats"
 
 # A file is in the first format that recognises it. Runs store these names.
 _OWN = {
@@ -25,14 +28,13 @@ _OWN = {
 @cache
 def format_named(name: str) -> Format:
     """Imported on demand, so that a worker loads its own format alone."""
-    found = (
-        [EntryPoint(name, _OWN[name], "")]
-        if name in _OWN
-        else entry_points(group="curate.formats", name=name)
-    )
-    for entry in found:
-        return entry.load()()
-    raise CurateError(f"No installed package provides the format {name}. Install the one that does.")
+    if name in _OWN:
+        kind = pkgutil.resolve_name(_OWN[name])
+    elif name in plugin_names(_GROUP):
+        kind = load_plugin(_GROUP, name, "suffixes", "recognises", "survey", "read")
+    else:
+        raise CurateError(f"No installed package provides the format {name}. Install the one that does.")
+    return cast(Format, kind())
 
 
 def own_formats() -> Iterator[tuple[str, Format]]:
@@ -42,7 +44,7 @@ def own_formats() -> Iterator[tuple[str, Format]]:
 def all_formats() -> Iterator[tuple[str, Format]]:
     """Other packages are looked at only once curate's own formats are passed."""
     yield from own_formats()
-    yield from ((name, format_named(name)) for name in entry_points(group="curate.formats").names)
+    yield from ((name, format_named(name)) for name in plugin_names(_GROUP) if name not in _OWN)
 
 
 def formats_with(suffix: str) -> Iterator[tuple[str, Format]]:

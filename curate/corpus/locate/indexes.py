@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from curate.base.errors import CurateError
+from curate.base.run_marker import MANIFEST, manifest_of_run
 from curate.corpus.locate.listing import Entry, entries_in, joined, matches, parsed
 from curate.corpus.locate.splits import SPLIT_NAME, TRAIN
 from curate.corpus.streams import open_raw, reading
@@ -54,10 +55,7 @@ def refuse_table(folder: str, entries: Entries) -> None:
 
 def run_manifest(entries: Entries) -> dict[str, Any] | None:
     """If the folder is a run's. A manifest that can't be read is given as an empty one."""
-    content = _json(entries.get("manifest.json"))
-    if {"format_version", "finished"} <= content.keys():
-        return content
-    return {} if "manifest.json" in entries and not content and {"edits", ".work"} & entries.keys() else None
+    return manifest_of_run(_content(entries.get(MANIFEST)), entries.__contains__)
 
 
 def run_files(manifest: Mapping[str, Any]) -> Listed:
@@ -69,7 +67,7 @@ def run_files(manifest: Mapping[str, Any]) -> Listed:
 def listed_by_index(entries: Entries, paths: Sequence[str]) -> tuple[str, Listed] | None:
     """The name of the folder's index, if it has one, and which of `paths` it lists."""
     if manifest := run_manifest(entries):
-        return "manifest.json", run_files(manifest)
+        return MANIFEST, run_files(manifest)
     if isinstance(splits := _json(entries.get("dataset_dict.json")).get("splits"), list):
         _require(splits, entries, "dataset_dict.json")
         tops = {path: path.partition("/")[0] for path in paths}
