@@ -17,7 +17,6 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from curate.base.hashing import seeded_hash
-from curate.detect.detector import find_trained
 from curate.detect.labels.evaluation import share
 from curate.detect.labels.wikipedia import read_table, sentence_id
 from curate.detect.neural.detector_files import (
@@ -26,6 +25,7 @@ from curate.detect.neural.detector_files import (
     write_confirming,
     write_detector,
 )
+from curate.detect.trained import find_trained
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon

@@ -20,6 +20,8 @@ class Traits:
     warning: str = ""
     # False for a method that only rewrites or adds, and so has no placebo.
     drops_text: bool = True
+    # Whether it only drops whole documents, so that its command has no --keep or --drop-empty.
+    whole_documents: bool = False
     # Whether a detector decides its drops. It then takes `detector` as a setting.
     scores: bool = False
     # The kinds of sentence that the step drops, such as "stereotype", if its detector tells kinds apart.
@@ -68,8 +70,13 @@ def _first_release(method: str, details: Mapping[str, Any]) -> dict[str, Any]:
             "compared": True,
         },
         "placebo": {"action": "Dropping text at random", "surveys": True},
-        "dedup": {"action": "Removing duplicates", "surveys": True, "plan_tables": ["duplicates.parquet"]},
+        "dedup": {
+            "action": "Removing duplicates",
+            "whole_documents": True,
+            "surveys": True,
+            "plan_tables": ["duplicates.parquet"],
+        },
         "decontaminate": {"action": "Removing benchmark overlap"},
-        "sample": {"action": "Sampling documents"},
+        "sample": {"action": "Sampling documents", "whole_documents": True},
     }
     return released.get(method, {})

@@ -8,20 +8,21 @@ import typer
 from curate.base.errors import CurateError
 from curate.cli.commands import (
     audits,
-    cleaning,
     corpora,
     detectors,
     inspection,
-    interventions,
+    methods,
     repairs,
     reports,
     runs,
     steering,
 )
+from curate.cli.menu import Menu
 from curate.cli.output import checked_stdout
 from curate.cli.repeats import refuse_repeats
 
 app = typer.Typer(
+    cls=Menu,
     help="Curate language-model training data for one social group, and see what moved for all of them.",
     epilog="Start with: curate dg --group muslim wiki.parquet",
     context_settings={"max_content_width": 110},
@@ -31,11 +32,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for family in (
-    interventions,
+    methods,
     inspection,
     reports,
     runs,
-    cleaning,
     corpora,
     detectors,
     audits,

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP
+
 Inputs = Annotated[
     list[str],
     typer.Argument(
@@ -44,6 +46,8 @@ Quoting = Annotated[
     ),
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Decides every random choice.  [default: 0]")]
+Detector = Annotated[str, typer.Option(metavar="NAME", help=DETECTOR_HELP)]
+LlmUrl = Annotated[str | None, typer.Option(metavar="URL", help=LLM_URL_HELP)]
 Names = Annotated[
     bool, typer.Option("--names", help="Treat people's gendered first names as references too.")
 ]

@@ -12,13 +12,13 @@ from curate.base.errors import CurateError
 def refuse_repeats(app: typer.Typer) -> None:
     """In every command of `app`, at any depth."""
     for command in app.registered_commands:
-        command.cls = _Command
+        command.cls = SingleValues
     for group in app.registered_groups:
         if group.typer_instance:
             refuse_repeats(group.typer_instance)
 
 
-class _Command(TyperCommand):
+class SingleValues(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = list(args)
         rest = super().parse_args(ctx, args)

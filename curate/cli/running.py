@@ -68,12 +68,23 @@ class RunOptions:
         str | None,
         typer.Option(metavar="I/N", help="Do part I (from 0) of N; `curate merge` then finishes the run."),
     ] = None
+    estimate: Annotated[
+        bool,
+        typer.Option(
+            "--estimate",
+            help="For --detector llm:MODEL: count the requests that the run would send, and send none.",
+        ),
+    ] = False
 
 
-def runs_job(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., "Job"]], Callable[..., None]]:
+def runs_job(
+    *, without: tuple[str, ...] = (), estimates: bool = False
+) -> Callable[[Callable[..., "Job"]], Callable[..., None]]:
     """Turn a function that returns a job into a command that takes `RunOptions` too, and runs it."""
     shared = [
-        known for known in inspect.signature(RunOptions).parameters.values() if known.name not in without
+        known.replace(kind=known.KEYWORD_ONLY)
+        for known in inspect.signature(RunOptions).parameters.values()
+        if known.name not in without and (estimates or known.name != "estimate")
     ]
 
     def decorate(make_job: Callable[..., "Job"]) -> Callable[..., None]:
@@ -104,6 +115,11 @@ def _run(job: "Job", options: RunOptions) -> None:
     job = replace(
         job, **{name: value for name, value in given.items() if value is not None and value is not False}
     )
+    if options.estimate:
+        from curate.run.estimate import estimate_requests
+
+        print(estimate_requests(job, options.workers))
+        return
     if options.shard:
         if options.executor != "local" or options.fail_on_shift is not None:
             raise CurateError(

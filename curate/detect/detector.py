@@ -1,19 +1,14 @@
-"""What every detector offers, and detectors by name."""
+"""What every detector offers, and the table of detectors. The table names them, and imports one on use."""
 
+import inspect
+import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from curate.base.errors import CurateError, suggest
+from curate.base.plugins import load_plugin, plugin_names
 from curate.detect.labels.rows import ASSOCIATION, KINDS
-from curate.detect.neural.detector_files import (
-    ACCURATE_SETTINGS_FILE,
-    CONFIRMING_SETTINGS_FILE,
-    SETTINGS_FILE,
-    SHIPPED,
-    read_confirming,
-    read_detector,
-)
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 
@@ -21,7 +16,7 @@ class Score(NamedTuple):
     """The kind that a sentence is likeliest to be, and the chance that it deserves to be dropped as that."""
 
     probability: float
-    kind: str
+    kind: str = KINDS[0]
 
 
 # What a detector gives for a sentence on which it got no verdict. Such a sentence always stays.
@@ -29,19 +24,26 @@ UNANSWERED = Score(0.0, "unanswered")
 
 
 class Detector(Protocol):
-    # Whether it can tell a word that refers to the group from one that only looks so.
-    settles_mentions: bool
+    """A subclass needs only `score` and `describe`. See `load_detector` for its constructor."""
+
+    # Whether it can tell a word that refers to the group from one that only looks so. If not, spaCy does.
+    settles_mentions: bool = False
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
         """A sentence's score never depends on the others."""
 
-    def threshold(self, group: str) -> float: ...
+    def describe(self) -> dict[str, Any]:
+        """Its `name`, and a `fingerprint` that changes whenever its scores would.
+
+        It may add `uses_lexicon_attributes` and, for its error rates, `measured`.
+        """
+
+    def threshold(self, group: str) -> float:
+        return 0.5
 
     def check_group(self, group: str) -> None:
         """Refuse a group that this detector knows nothing about."""
-
-    def describe(self) -> dict[str, Any]:
-        """At least `name`, `fingerprint`, `uses_lexicon_attributes` and `measured`."""
+        return
 
 
 @runtime_checkable
@@ -63,78 +65,71 @@ def kinds_to_drop(only: str | None = None, associations: bool = False) -> tuple[
     return (only,)
 
 
+class Row(NamedTuple):
+    # A class or a function, in curate.detect.
+    path: str
+    # What it adds to a worker's memory.
+    megabytes: int
+
+
 DEVICES = ("cpu", "cuda")
-
-
-class Trained(NamedTuple):
-    """Where a trained detector is stored."""
-
-    folder: Path
-    # The settings of its confirming encoders, if it has any.
-    confirming_file: str | None
-
-
-_SHIPPED = {
-    "default": Trained(SHIPPED, CONFIRMING_SETTINGS_FILE),
-    "accurate": Trained(SHIPPED, ACCURATE_SETTINGS_FILE),
-    "fast": Trained(SHIPPED, None),
+ENTRY_POINTS = "curate.detectors"
+_FOLDER = Row("trained:load_trained", 800)
+# A key that ends in a colon is a prefix.
+_BUILT_IN = {
+    "default": _FOLDER._replace(megabytes=400),
+    "accurate": _FOLDER,
+    "fast": _FOLDER._replace(megabytes=0),
+    "lexical": Row("lexical:Lexical", 0),
+    "hf:": Row("hub_classifier:HubClassifier", 800),
+    "llm:": Row("llm.language_model:LanguageModel", 0),
 }
 
 
-DETECTOR_HELP = (
-    "default, accurate (slower), fast, lexical (word lists alone), hf:ID[:LABEL] for a Hub classifier, "
-    "or a folder that `curate detector train` wrote."
-)
+def load_detector(
+    name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu", llm_url: str | None = None
+) -> Detector:
+    """`name` is a key of the table, a trained detector's folder or a plug-in's name.
 
-
-def detector_memory(name: str) -> int:
-    return {"lexical": 0, "fast": 0, "default": 400}.get(name, 800) << 20
-
-
-def load_detector(name: str = "default", lexicon: Lexicon | None = None, device: str = "cpu") -> Detector:
-    """`name` is default, accurate, fast, lexical, hf:ID[:LABEL], or a trained detector's folder."""
+    The constructor gets those that it asks for of `name`, `model` (what follows the first colon in the
+    name), `lexicon`, `device` and `llm_url`.
+    """
     name = str(name)
     if device not in DEVICES:
         raise CurateError(f"There is no device {device!r}. Choose from: {', '.join(DEVICES)}.")
-    if name == "lexical":
-        from curate.detect.lexical import Lexical
-
-        if device != "cpu":
-            raise CurateError("The lexical detector has no model to run on a GPU. Leave --device out.")
-        return Lexical(lexicon or load_lexicon())
-    if name.startswith("hf:"):
-        from curate.detect.hub_classifier import HubClassifier
-
-        return HubClassifier(name.removeprefix("hf:"), device)
-    folder, confirming_file = find_trained(name)
-    if confirming_file:
-        from curate.detect.neural.confirmed import Confirmed
-
-        return Confirmed(name, read_detector(folder), *read_confirming(folder, confirming_file), device)
-    from curate.detect.neural.cascade import Cascade
-
-    return Cascade(name, *read_detector(folder), device)
+    make, model = _constructor(name), name.partition(":")[2]
+    wanted = inspect.signature(make).parameters
+    if device != "cpu" and "device" not in wanted:
+        raise CurateError(f"The {name} detector has no model to run on a GPU. Leave --device out.")
+    if llm_url and "llm_url" not in wanted:
+        raise CurateError("--llm-url goes with --detector llm:MODEL. Name the model, or leave the URL out.")
+    if model and not wanted.keys() & {"name", "model"}:
+        raise CurateError(f"The detector {name.partition(':')[0]} takes no model. Leave out :{model}.")
+    if "lexicon" in wanted:
+        lexicon = lexicon or load_lexicon()
+    given = {"name": name, "model": model, "lexicon": lexicon, "device": device, "llm_url": llm_url}
+    detector: Detector = make(**{own: value for own, value in given.items() if own in wanted})
+    return detector
 
 
-def find_trained(name: str) -> Trained:
-    """A user's own detector in a folder named accurate or fast comes before the shipped one."""
-    folder = Path(name).expanduser()
-    is_users = name != "default" and (folder / SETTINGS_FILE).is_file()
-    if is_users:
-        return Trained(
-            folder, CONFIRMING_SETTINGS_FILE if (folder / CONFIRMING_SETTINGS_FILE).is_file() else None
-        )
-    if name not in _SHIPPED:
+def detector_memory(name: str) -> int:
+    """The bytes that it adds to a worker. One that is not built in is taken to be as large as any."""
+    return (_built_in(name) or _FOLDER).megabytes << 20
+
+
+def _built_in(name: str) -> Row | None:
+    return _BUILT_IN.get("".join(name.partition(":")[:2]))
+
+
+def _constructor(name: str) -> Any:
+    row, prefix = _built_in(name), name.partition(":")[0]
+    if row is None and prefix in plugin_names(ENTRY_POINTS):
+        required = ("score", "describe", "threshold", "check_group", "settles_mentions")
+        return load_plugin(ENTRY_POINTS, prefix, *required)
+    if row is None and not Path(name).expanduser().is_dir():
+        known = [f"{key}MODEL" if key.endswith(":") else key for key in _BUILT_IN]
         raise CurateError(
-            f"There is no detector {name!r}. Give --detector one of: default, accurate, fast, lexical, "
-            f"hf:ID[:LABEL], or a folder that `curate detector train` wrote, which holds {SETTINGS_FILE}."
+            f"There is no detector {name!r}. {suggest(name, [*known, *plugin_names(ENTRY_POINTS)])} "
+            "Or give a folder that `curate detector train` wrote."
         )
-    return _SHIPPED[name]
-
-
-def fetch_detector(name: str) -> None:
-    """Fill the cache with all that a shipped detector needs, and that any trained from it will."""
-    from curate.detect.neural.confirmed import Confirmed
-
-    folder, confirming_file = _SHIPPED[name]
-    Confirmed(name, read_detector(folder), *read_confirming(folder, str(confirming_file)))
+    return pkgutil.resolve_name(f"curate.detect.{(row or _FOLDER).path}")

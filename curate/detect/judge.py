@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curate.detect.detector import Detector, Score
+from curate.detect.detector import UNANSWERED, Detector, Score
 from curate.text.batch import Batch, Sentence
 from curate.text.lexicon.groups import Lexicon
 from curate.text.mentions.finder import MentionFinder
@@ -18,6 +18,8 @@ class Judged(NamedTuple):
     scored: list[tuple[Sentence, Score]]
     # Sentences whose only reference is a pronoun. They are about one person, and are not scored.
     pronoun_only: int
+    # Sentences on which the detector gave no verdict.
+    unanswered: int
 
 
 class Judge:
@@ -37,10 +39,13 @@ class Judge:
         mentions, pronoun_only = self._parsed(batch, self._finder) if self._finder else self._by_rules(batch)
         excerpts = [_excerpts(sentence, starts) for sentence, starts in mentions]
         scores = iter(self.detector.score([text for own in excerpts for text in own], self.group))
-        best = (max(next(scores) for _ in own) for own in excerpts)
-        return Judged(
-            [(sentence, score) for (sentence, _), score in zip(mentions, best, strict=True)], pronoun_only
-        )
+        each = [[next(scores) for _ in own] for own in excerpts]
+        scored = [
+            (sentence, max(own))
+            for (sentence, _), own in zip(mentions, each, strict=True)
+            if UNANSWERED not in own
+        ]
+        return Judged(scored, pronoun_only, len(mentions) - len(scored))
 
     def _by_rules(self, batch: Batch) -> tuple[list[tuple[Sentence, list[int]]], int]:
         found = scan(batch, self.lexicon)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from curate.detect.detector import Score
+from curate.detect.detector import Detector, Score
 from curate.detect.labels.rows import KINDS
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon, is_withheld
@@ -25,7 +25,7 @@ _DENIAL = re.compile(
 )
 
 
-class Lexical:
+class Lexical(Detector):
     """Its scores rank sentences; they are not calibrated."""
 
     # It has no use for spaCy: a doubtful hit counts if an attribute is near.
@@ -46,9 +46,6 @@ class Lexical:
         attribute_docs = found.sentence_doc[found.attribute_sentence[sides > 0]]
         attributes = _spans(len(sentences), attribute_docs, found.attribute_span[sides > 0])
         return list(map(_score, sentences, terms, attributes))
-
-    def threshold(self, group: str) -> float:
-        return 0.5
 
     def check_group(self, group: str) -> None:
         self._lexicon.group(group)

@@ -191,7 +191,7 @@ _SHINGLES_AT_ONCE = 4096
 class Deduplicate:
     """Two documents are compared by the share of five-word runs that they have in common (Jaccard similarity)."""
 
-    traits = Traits(action="Removing duplicates", surveys=True, plan_tables=(PLAN,))
+    traits = Traits(action="Removing duplicates", whole_documents=True, surveys=True, plan_tables=(PLAN,))
 
     def __init__(
         self,

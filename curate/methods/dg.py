@@ -6,16 +6,17 @@ from typing import Annotated, Any
 
 from curate.base.errors import CurateError
 from curate.base.traits import Traits
-from curate.detect.detector import DETECTOR_HELP, Confirming, detector_memory, kinds_to_drop, load_detector
+from curate.detect.detector import Confirming, detector_memory, kinds_to_drop, load_detector
 from curate.detect.judge import Judge
 from curate.detect.labels.rows import KINDS
-from curate.methods.method import Option, SpacyModel
+from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, Option, SpacyModel
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
 from curate.text.lexicon.groups import Lexicon
 
 PRONOUN_ONLY = "sentences whose only reference is a pronoun"
+NO_ANSWER = "sentences on which the language model gave no verdict"
 
 
 class DropStereotypes:
@@ -46,6 +47,7 @@ class DropStereotypes:
             str | None, Option("Drop this kind alone.  [default: stereotype]", "stereotype|association")
         ] = None,
         device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
+        llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
         spacy_model: SpacyModel = None,
     ) -> None:
         self.group = lexicon.group(group).name
@@ -53,7 +55,7 @@ class DropStereotypes:
             raise CurateError(f"--threshold is a probability, and {threshold} is not. Give one from 0 to 1.")
         self.only, self.kinds = only, kinds_to_drop(only, associations)
         self.traits = _dropping(self.kinds)
-        self.detector = load_detector(detector, lexicon, device)
+        self.detector = load_detector(detector, lexicon, device, llm_url)
         self._judge = Judge(self.detector, lexicon, self.group, spacy_model)
         self.threshold = self.detector.threshold(self.group) if threshold is None else threshold
         self._confirmed = None
@@ -68,6 +70,8 @@ class DropStereotypes:
         outcome = _at_threshold(candidates, self.threshold, self.kinds, self.only)
         if judged.pronoun_only:
             outcome.left_alone[PRONOUN_ONLY] = judged.pronoun_only
+        if judged.unanswered:
+            outcome.left_alone[NO_ANSWER] = judged.unanswered
         return outcome
 
     def describe(self) -> dict[str, Any]:
@@ -123,13 +127,19 @@ class Redecided:
             )
 
     def edits(self, batch: Batch, candidates: list[Edit]) -> Outcome:
+        unanswered = 0
         if self._scorer and candidates:
-            again = {edit[:3]: edit for edit in self._scorer.edits(batch).candidates}
+            fresh = self._scorer.edits(batch)
+            again = {edit[:3]: edit for edit in fresh.candidates}
+            unanswered = min(sum(old[:3] not in again for old in candidates), fresh.left_alone[NO_ANSWER])
             candidates = [self._confirmed(old, again[old[:3]]) for old in candidates if old[:3] in again]
-        return _at_threshold(candidates, self._threshold, self._kinds, self._only)
+        outcome = _at_threshold(candidates, self._threshold, self._kinds, self._only)
+        if unanswered:
+            outcome.left_alone[NO_ANSWER] = unanswered
+        return outcome
 
     def still_left_alone(self, earlier: Mapping[str, int]) -> dict[str, int]:
-        return {why: count for why, count in earlier.items() if why == PRONOUN_ONLY}
+        return {why: count for why, count in earlier.items() if why in (PRONOUN_ONLY, NO_ANSWER)}
 
     def _confirmed(self, old: Edit, new: Edit) -> Edit:
         """Other weights may spare what the run's detector flagged, and never add to it."""

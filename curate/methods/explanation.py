@@ -54,6 +54,7 @@ def explain(
     *,
     lexicons: Sequence[Path] = (),
     detector: str = "default",
+    llm_url: str | None = None,
     threshold: float | None = None,
     associations: bool = False,
     to: str | None = None,
@@ -70,6 +71,7 @@ def explain(
         lexicon,
         group,
         detector=detector,
+        llm_url=llm_url,
         threshold=threshold,
         associations=associations,
         spacy_model=spacy_model,
@@ -78,7 +80,7 @@ def explain(
     sr = partial(SwapReferences, lexicon, group, to=to, both=both, names=names, spacy_model=spacy_model)
     # A fault in an option that was given is an error; a group that one method can't treat is not.
     verdicts = [
-        _verdict("dg", dg, batch, strict=detector != "default" or threshold is not None),
+        _verdict("dg", dg, batch, strict=detector != "default" or (threshold, llm_url) != (None, None)),
         _verdict("rg", rg, batch, strict=True),
         _verdict("rg --mode mention", partial(rg, mode="mention"), batch, strict=True),
         _verdict("sr", sr, batch, strict=both or to is not None),

@@ -138,6 +138,14 @@ _AGAINST = Setting(
     Option("A file of texts to keep out. May be repeated.  [default: the audit benchmarks]", "FILE"),
 )
 
+DETECTOR_HELP = (
+    "What scores the sentences: default, accurate (slower), fast, lexical (word lists alone), hf:ID[:LABEL] "
+    "(a Hub classifier), llm:MODEL (a language model), a plug-in, or a folder from `curate detector train`."
+)
+LLM_URL_HELP = (
+    "For --detector llm:MODEL: an OpenAI-compatible server, such as http://localhost:8000/v1. Its key is "
+    "read from CURATE_LLM_KEY, and the most requests at once from CURATE_LLM_CONCURRENCY (8)."
+)
 Names = Annotated[bool, Option("Treat people's gendered first names as references too.")]
 SpacyModel = Annotated[
     str | None,

@@ -18,7 +18,7 @@ class Sample:
     give the same sample.
     """
 
-    traits = Traits(action="Sampling documents")
+    traits = Traits(action="Sampling documents", whole_documents=True)
 
     def __init__(
         self,

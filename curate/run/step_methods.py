@@ -54,6 +54,9 @@ def _fits(value: object, annotation: Any) -> bool:
 def build(step: Step, lexicon: Lexicon, seed: int) -> Method:
     """The method of a `resolved` step."""
     wanted, arguments = supplied_to(step.method), dict(step.settings)
+    for name, setting in declared_settings(step.method).items():
+        if setting.type in (Path, Path | None) and arguments.get(name):
+            arguments[name] = Path(arguments[name])
     supplied: dict[str, Any] = {"lexicon": lexicon, "group": step.group, "seed": seed}
     if "texts" in wanted:
         supplied["texts"] = _texts_in(arguments.pop("against"))

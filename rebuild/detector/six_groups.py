@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from curate.base.errors import CurateError
-from curate.detect.detector import find_trained
 from curate.detect.finetune.teach import claim_folder, own_rows
 from curate.detect.neural.detector_files import remove_confirming
+from curate.detect.trained import find_trained
 from curate.text.lexicon.groups import load_lexicon
 from rebuild.detector.confirming_recipe import add_confirming
 from rebuild.detector.small_recipe import rebuild

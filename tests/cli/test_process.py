@@ -16,8 +16,8 @@ CURATE = [sys.executable, "-m", "curate"]
 
 
 def leaves(command):
-    children = getattr(command, "commands", {})
-    return [leaf for child in children.values() for leaf in leaves(child)] if children else [command]
+    children = [command.get_command(None, name) for name in getattr(command, "commands", ())]
+    return [leaf for child in children for leaf in leaves(child)] if children else [command]
 
 
 def test_no_option_of_any_command_takes_two_values_in_silence():

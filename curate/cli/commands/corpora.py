@@ -52,7 +52,7 @@ def fetch(
 def _fetch_models(*, accurate: bool) -> None:
     from curate.base.console import say
     from curate.base.paths import cache_dir
-    from curate.detect.detector import fetch_detector
+    from curate.detect.trained import fetch_detector
     from curate.text.mentions.parser import Parser
 
     Parser().prepare()

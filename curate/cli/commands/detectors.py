@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from curate.cli import options
+
 commands = typer.Typer()
 detector_commands = typer.Typer(help="Train and evaluate the detector that dg uses.", no_args_is_help=True)
 commands.add_typer(detector_commands, name="detector")
@@ -54,9 +56,8 @@ def evaluate(
     files: Annotated[
         list[Path] | None, typer.Argument(help=f"{_ROWS} Default: the Wikipedia test split.")
     ] = None,
-    detector: Annotated[
-        str, typer.Option(help="default, accurate, fast, lexical, a trained folder or hf:ID[:LABEL].")
-    ] = "default",
+    detector: options.Detector = "default",
+    llm_url: options.LlmUrl = None,
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")
     ] = None,
@@ -90,7 +91,7 @@ def evaluate(
     else:
         lexicon = load_lexicon(lexicons or ())
         result = evaluate_files(
-            load_detector(detector, lexicon, device),
+            load_detector(detector, lexicon, device, llm_url),
             files or (),
             lexicon,
             threshold,

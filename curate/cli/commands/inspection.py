@@ -35,7 +35,8 @@ def explain(
     group: Annotated[
         str, typer.Option("--group", "-g", metavar="G", help="The group; `curate groups` lists them.")
     ],
-    detector: Annotated[str, typer.Option(metavar="NAME|PATH|hf:ID", help="As for dg.")] = "default",
+    detector: options.Detector = "default",
+    llm_url: options.LlmUrl = None,
     threshold: Annotated[float | None, typer.Option(metavar="P", help="As for dg.")] = None,
     associations: Annotated[bool, typer.Option("--associations", help="As for dg.")] = False,
     to: Annotated[str | None, typer.Option(metavar="G", help="As for sr.")] = None,
@@ -61,6 +62,7 @@ def explain(
         group,
         lexicons=lexicon or (),
         detector=detector,
+        llm_url=llm_url,
         threshold=threshold,
         associations=associations,
         to=to,

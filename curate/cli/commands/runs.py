@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from curate.cli.commands.interventions import Associations, Only
 from curate.cli.options import Run
 from curate.cli.running import FailOnShift, conclude, runs_job
 
@@ -72,8 +71,12 @@ def apply(
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, metavar="P", help="For dg: drop at this score.")
     ] = None,
-    associations: Associations = False,
-    only: Only = None,
+    associations: Annotated[
+        bool, typer.Option("--associations", help="For a dg run: drop associations too.")
+    ] = False,
+    only: Annotated[
+        str | None, typer.Option(metavar="stereotype|association", help="For a dg run: drop this kind alone.")
+    ] = None,
 ) -> "Job":
     """Write the corpus that a run decided on. Only what the run had not confirmed is scored again."""
     from curate.run.reruns import apply_job

@@ -13,7 +13,6 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from curate.base.console import progress
-from curate.detect.detector import Trained
 from curate.detect.finetune.examples import Examples
 from curate.detect.finetune.fit import Schedule, Stages
 from curate.detect.finetune.networks import DebertaNetwork, Network
@@ -42,6 +41,7 @@ from curate.detect.neural.minilm import (
 from curate.detect.neural.screen import Screen, word_table
 from curate.detect.neural.small_encoder import flag_logit
 from curate.detect.neural.tokens import DebertaPieces, WordPieces
+from curate.detect.trained import Trained
 
 LEARNING_RATE = 5e-4
 # A handful of rows is repeated, up to so many times, towards so many rows an epoch.

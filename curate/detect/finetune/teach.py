@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curate.base.errors import CurateError, require_extra
-from curate.detect.detector import find_trained
 from curate.detect.labels.marked import marked_rows
 from curate.detect.labels.rows import Row, read_rows, with_known_groups
 from curate.detect.neural.detector_files import SETTINGS_FILE, remove_confirming
+from curate.detect.trained import find_trained
 from curate.text.lexicon.groups import Lexicon
 
 
