@@ -7,14 +7,42 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from curate.api import Curator, Result, Tally
     from curate.base.errors import CurateError
+    from curate.base.traits import Traits
+    from curate.corpus.formats.common.lines import LineFormat
+    from curate.corpus.formats.format import Format
+    from curate.detect.detector import Detector, Score
+    from curate.methods.method import Method, Option, sentences
+    from curate.text.batch import Batch
+    from curate.text.change import Outcome
+    from curate.text.edit import Edit
+    from curate.text.mentions.finder import MentionFinder
 
-__all__ = ["CurateError", "Curator", "Result", "Tally"]
+__all__ = [
+    "Batch", "CurateError", "Curator", "Detector", "Edit", "Format", "LineFormat", "MentionFinder", "Method",
+    "Option", "Outcome", "Result", "Score", "Tally", "Traits", "sentences",
+]  # fmt: skip
+
+_HOMES = {
+    "api": ("Curator", "Result", "Tally"),
+    "base.errors": ("CurateError",),
+    # For plug-ins.
+    "base.traits": ("Traits",),
+    "corpus.formats.common.lines": ("LineFormat",),
+    "corpus.formats.format": ("Format",),
+    "detect.detector": ("Detector", "Score"),
+    "methods.method": ("Method", "Option", "sentences"),
+    "text.batch": ("Batch",),
+    "text.change": ("Outcome",),
+    "text.edit": ("Edit",),
+    "text.mentions.finder": ("MentionFinder",),
+}
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that the command line imports nothing, not even `typing`, before it can answer Ctrl-C.
-    if name in __all__:
-        from importlib import import_module
+    from importlib import import_module
 
-        return getattr(import_module("curate.base.errors" if name == "CurateError" else "curate.api"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"curate.{module}"), name)
     raise AttributeError(f"module 'curate' has no attribute {name!r}")

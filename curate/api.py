@@ -11,6 +11,7 @@ import pyarrow as pa
 from curate.base.errors import CurateError
 from curate.census.census import Census
 from curate.census.tally import Tally
+from curate.methods.method import method_traits
 from curate.report.build import build_report
 from curate.report.views.report_files import write_report
 from curate.run.job import Step
@@ -44,9 +45,18 @@ class Curator:
     """
 
     def __init__(
-        self, method: str, *, group: str, lexicons: Sequence[str | Path] = (), seed: int = 0, **settings: Any
+        self,
+        method: str,
+        *,
+        group: str | None = None,
+        lexicons: Sequence[str | Path] = (),
+        seed: int = 0,
+        **settings: Any,
     ) -> None:
         self._folders, self._seed = [Path(folder).resolve() for folder in lexicons], seed
+        traits = method_traits(method)
+        if traits.surveys or traits.whole_documents:
+            raise CurateError(f"{method} works on a whole corpus, not batch by batch. Run: curate {method}")
         self._step = resolved(Step(method, group, settings), self._lexicon)
         # Built now, so that faulty settings are refused, and models fetched, before any worker starts.
         self._steps = described(self._pipeline)

@@ -32,7 +32,8 @@ def load_plugin(group: str, name: str, *required: str) -> Any:
         raise CurateError(
             f"The plug-in {name} ({point.value}) {fault}. Mend or uninstall {package}."
         ) from error
-    if missing := [attribute for attribute in required if not hasattr(loaded, attribute)]:
+    unwritten = getattr(loaded, "__abstractmethods__", ())
+    if missing := sorted({*unwritten, *(own for own in required if not hasattr(loaded, own))}):
         raise CurateError(
             f"The plug-in {name} ({point.value}) has no {' or '.join(missing)}, which {group} asks for. "
             f"Mend or uninstall {package}."

@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from curate.base.errors import CurateError
+from curate.cli.command import use_own_classes
 from curate.cli.commands import (
     audits,
     corpora,
@@ -19,12 +20,11 @@ from curate.cli.commands import (
 )
 from curate.cli.menu import Menu
 from curate.cli.output import checked_stdout
-from curate.cli.repeats import refuse_repeats
 
 app = typer.Typer(
     cls=Menu,
     help="Curate language-model training data for one social group, and see what moved for all of them.",
-    epilog="Start with: curate dg --group muslim wiki.parquet",
+    epilog="Start with `curate dg --group muslim YOUR_CORPUS`. `curate COMMAND --help` says more.",
     context_settings={"max_content_width": 110},
     no_args_is_help=True,
     add_completion=False,
@@ -43,7 +43,7 @@ for family in (
     repairs,
 ):
     app.add_typer(family.commands)
-refuse_repeats(app)
+use_own_classes(app)
 
 
 def _print_version(asked: bool) -> None:

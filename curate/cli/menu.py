@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperCommand
 
 from curate.base.errors import CurateError
+from curate.cli.command import Group
 from curate.cli.commands.methods import method_command, method_summary
 from curate.methods.method import BUILT_IN, is_method, method_names
 
@@ -13,30 +14,12 @@ _TASKS = {
     "Look before you curate": "groups explain report grid",
     "Review or change a run": "diff apply undo placebo merge",
     "Get and clean a corpus": "fetch convert dedup decontaminate sample",
-    "Train and measure models": "detector audit train-and-audit study",
-    "Repair a trained model": "steer prune atlas",
+    "Train and measure": "detector audit train-and-audit study",
+    "Repair a model that is already trained": "steer prune atlas",
 }
 
 
-class WholeSummaries(TyperGroup):
-    """Left alone, Typer cuts a command's summary short to fit the line."""
-
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        sections = self.sections()
-        width = max(len(name) for summaries in sections.values() for name in summaries)
-        for title, summaries in sections.items():
-            if summaries:
-                with formatter.section(title):
-                    formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
-
-    def sections(self) -> dict[str, dict[str, str]]:
-        return {"Commands": {name: self.summary(name) for name in self.commands}}
-
-    def summary(self, name: str) -> str:
-        return " ".join((self.commands[name].help or "").partition("\n\n")[0].split())
-
-
-class Menu(WholeSummaries):
+class Menu(Group):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self._written_by_hand = set(self.commands)
@@ -50,7 +33,7 @@ class Menu(WholeSummaries):
         return super().get_command(ctx, cmd_name)
 
     def sections(self) -> dict[str, dict[str, str]]:
-        left = {name: self.summary(name) for name in self.commands}
+        left = super().sections()["Commands"]
         sections = {task: {name: left.pop(name) for name in names.split()} for task, names in _TASKS.items()}
         plugins = {name: _plugin_summary(name) for name in method_names() if name not in self.commands}
         return sections | {"Other commands": left, "Methods from plug-ins": plugins}

@@ -10,10 +10,13 @@ from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP
 Inputs = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT...", help="Files, folders, globs, run folders, addresses, or - for JSONL on a pipe."
+        metavar="INPUT...",
+        help="The corpus: files, folders, globs, run folders, URLs, or - for JSONL on a pipe.",
     ),
 ]
-Run = Annotated[Path, typer.Argument(metavar="RUN", help="The folder that a run wrote.")]
+Run = Annotated[
+    Path, typer.Argument(metavar="RUN", help="The folder that dg, rg, sr or another method wrote.")
+]
 Groups = Annotated[
     list[str],
     typer.Option(
@@ -28,11 +31,15 @@ Lexicons = Annotated[
     list[Path] | None,
     typer.Option("--lexicon", metavar="DIR", help="A folder of your own groups. May be repeated."),
 ]
-TextColumn = Annotated[str | None, typer.Option(metavar="C", help="The column that holds the text.")]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(metavar="C", help="The column that holds the text.  [default: found by its name]"),
+]
 OnError = Annotated[
     str | None,
     typer.Option(
-        metavar="stop|skip", help="At a faulty row, stop, or copy it to rejected.jsonl.  [default: stop]"
+        metavar="stop|skip",
+        help="At a row that can't be read: stop, or skip it and copy it to rejected.jsonl.  [default: stop]",
     ),
 ]
 Encoding = Annotated[
@@ -45,19 +52,22 @@ Quoting = Annotated[
         metavar="csv|none", help='Whether a " in a CSV or TSV file encloses a cell, or is plain text.'
     ),
 ]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Decides every random choice.  [default: 0]")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice.  [default: 0]")]
 Detector = Annotated[str, typer.Option(metavar="NAME", help=DETECTOR_HELP)]
 LlmUrl = Annotated[str | None, typer.Option(metavar="URL", help=LLM_URL_HELP)]
 Names = Annotated[
     bool, typer.Option("--names", help="Treat people's gendered first names as references too.")
 ]
 SpacyModel = Annotated[
-    str | None, typer.Option(metavar="NAME|DIR", help="A spaCy model to use, not the default.")
+    str | None,
+    typer.Option(
+        metavar="NAME|DIR", help="The spaCy model that settles doubtful words.  [default: en_core_web_sm]"
+    ),
 ]
 Keep = Annotated[
     list[Path] | None,
     typer.Option(
         metavar="FILE",
-        help="Spare the sentences marked wrong in report.html. May be repeated.",
+        help="Marks saved from report.html: sentences whose edit you marked wrong stay as they are. May be repeated.",
     ),
 ]

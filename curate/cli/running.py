@@ -22,7 +22,8 @@ FailOnShift = Annotated[
     typer.Option(
         min=0,
         metavar="X",
-        help="Exit with 3 if another group's stereotype share moves by over X points, and beyond noise.",
+        help="Exit with code 3 if the stereotype share of a group that was not the target moves "
+        "by more than X percentage points, and by more than chance would.",
     ),
 ]
 
@@ -34,17 +35,28 @@ class RunOptions:
     output: Annotated[
         str | None,
         typer.Option(
-            "--output", "-o", metavar="OUT", help="A folder, one .parquet or .jsonl file, or - for a pipe."
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A folder, one .parquet or .jsonl file, or - for a pipe.  "
+            "[default: a new folder here, named after the input]",
         ),
     ] = None
     workers: Workers = None
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run that OUT holds.")] = False
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Write the report, ledger and scores, and no corpus.")
+        bool,
+        typer.Option(
+            "--dry-run",
+            help="Write the report and the record of edits, and no corpus. `curate apply` can write it later.",
+        ),
     ] = False
-    drop_empty: Annotated[bool, typer.Option("--drop-empty", help="Drop documents that the run empties.")] = (
-        False
-    )
+    drop_empty: Annotated[
+        bool,
+        typer.Option(
+            "--drop-empty", help="Drop documents that have no text left, which otherwise stay as empty rows."
+        ),
+    ] = False
     keep: Keep = None
     text_column: TextColumn = None
     on_error: OnError = None
@@ -54,19 +66,29 @@ class RunOptions:
     seed: Seed = None
     format: Annotated[
         str | None,
-        typer.Option(metavar="F", help="parquet, jsonl, or jsonl.gz, .bz2, .xz or .zst.  [default: parquet]"),
+        typer.Option(
+            metavar="F",
+            help="The output's format: parquet, jsonl, jsonl.gz (or .bz2, .xz, .zst), or a plug-in's suffix.  "
+            "[default: parquet]",
+        ),
     ] = None
     mirror: Annotated[
         bool, typer.Option("--mirror", help="Write one file for each input file, in its format.")
     ] = False
     run_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the ledger and report here, apart from OUT.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the report and the record of edits here, apart from OUT."),
     ] = None
     fail_on_shift: FailOnShift = None
-    executor: Annotated[str, typer.Option(metavar="local|ray", help="Where the workers run.")] = "local"
+    executor: Annotated[
+        str, typer.Option(metavar="local|ray", help="Run the workers on this machine, or on a Ray cluster.")
+    ] = "local"
     shard: Annotated[
         str | None,
-        typer.Option(metavar="I/N", help="Do part I (from 0) of N; `curate merge` then finishes the run."),
+        typer.Option(
+            metavar="I/N",
+            help="Do only part I (from 0) of N, as one job of an array. `curate merge` then finishes the run.",
+        ),
     ] = None
     estimate: Annotated[
         bool,

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -29,9 +30,11 @@ class Detector(Protocol):
     # Whether it can tell a word that refers to the group from one that only looks so. If not, spaCy does.
     settles_mentions: bool = False
 
+    @abstractmethod
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
         """A sentence's score never depends on the others."""
 
+    @abstractmethod
     def describe(self) -> dict[str, Any]:
         """Its `name`, and a `fingerprint` that changes whenever its scores would.
 

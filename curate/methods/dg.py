@@ -20,10 +20,8 @@ NO_ANSWER = "sentences on which the language model gave no verdict"
 
 
 class DropStereotypes:
-    """A detector scores each sentence that names the group.
-
-    By default only generalisations about the group go. Associations, which pair one member with stereotyped
-    content and are mostly true, are kept and counted.
+    """A detector scores each sentence that names the group. By default only generalisations about the group
+    go. Associations, which pair one member with stereotyped content and are mostly true, stay and are counted.
     """
 
     traits = Traits("DG", scores=True, compared=True)

@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from curate.base.errors import CurateError
+from curate.detect.labels.rows import ASSOCIATION
 from curate.methods.dg import DropStereotypes
 from curate.methods.method import Method
 from curate.methods.rg import RemoveMentions
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import Outcome, settled
-from curate.text.edit import splice
+from curate.text.edit import Edit, splice
 from curate.text.lexicon.groups import load_lexicon
 from curate.text.mentions.finder import MentionFinder
 from curate.text.rewrite.forms import Reading, read
@@ -117,7 +118,7 @@ def _verdict(command: str, build: Callable[[], Method], batch: Batch, strict: bo
 def as_lines(explanation: Explanation) -> list[tuple[str, str]]:
     """The explanation for a terminal, as (line, style)."""
     text = explanation.text
-    lines = [(f"Hits for {explanation.group}", "bold")]
+    lines = [(f"Words that may refer to the group {explanation.group}", "bold")]
     lines += [(_hit_line(text, hit), "" if hit.is_mention else "dim") for hit in explanation.hits]
     if not explanation.hits:
         lines.append(("  none: the text holds no word from the group's lexicon", "dim"))
@@ -131,7 +132,7 @@ def _hit_line(text: str, hit: Hit) -> str:
     line = f'  {hit.start}-{hit.end} "{text[hit.start : hit.end]}": {ruling} ({hit.rule})'
     if hit.reading:
         form, settled_by, probability = hit.reading
-        line += f"; read as {form} ({settled_by}{'' if probability is None else f', p = {probability:.2f}'})"
+        line += f"; read as {form} ({settled_by}{'' if probability is None else f', {probability:.0%} sure'})"
     return line
 
 
@@ -140,17 +141,35 @@ def _verdict_lines(text: str, verdict: Verdict) -> list[tuple[str, str]]:
         return [(f"  can't run: {verdict.refusal}", "yellow")]
     outcome, lines = verdict.outcome, []
     for edit in sorted({*outcome.edits, *outcome.candidates}):
-        old, why = text[edit.start : edit.end], edit.reason
-        if verdict.threshold is not None:
-            why += f" scores {edit.score:.2f}, threshold {verdict.threshold:.2f}"
-            if edit not in outcome.edits and (edit.score or 0) >= verdict.threshold:
-                why += "; dropped only with --associations"
+        old = text[edit.start : edit.end]
+        why = f" ({edit.reason})" if verdict.threshold is None else ""
         if edit not in outcome.edits:
-            lines.append((f'  keeps "{old}" ({why})', ""))
+            lines.append((f'  keeps "{old}"{why}', ""))
         elif edit.after:
-            lines.append((f'  "{old}" -> "{edit.after}" ({why})', "cyan"))
+            lines.append((f'  "{old}" -> "{edit.after}"{why}', "cyan"))
         else:
-            lines.append((f'  drops "{old.rstrip()}" ({why})', "red"))
-    lines += [(f"  leaves alone: {why}: {count}", "yellow") for why, count in outcome.left_alone.items()]
+            lines.append((f'  drops "{old.rstrip()}"{why}', "red"))
+        if verdict.threshold is not None:
+            lines.append((f"    {_score_in_words(edit, verdict.threshold, edit in outcome.edits)}", "dim"))
+    # Those of a kind that is kept have just been shown.
+    shown = {f"{edit.reason}s" for edit in outcome.candidates}
+    lines += [
+        (f"  leaves alone {why}: {count}", "yellow")
+        for why, count in outcome.left_alone.items()
+        if why not in shown
+    ]
     result = "unchanged" if verdict.result == text else verdict.result or "nothing is left"
     return [*lines, (f"  result: {result}", "green")]
+
+
+def _score_in_words(edit: Edit, threshold: float, is_dropped: bool) -> str:
+    score = edit.score or 0
+    # With more digits where rounding would make the two look equal.
+    digits = 4 if score != threshold and f"{score:.2f}" == f"{threshold:.2f}" else 2
+    scores, limit = f"It scores {score:.{digits}f} out of 1", f"the threshold of {threshold:.{digits}f}"
+    if score < threshold:
+        return f"{scores} as stereotyping, which is under {limit}."
+    if edit.reason != ASSOCIATION:
+        return f"{scores} as a {edit.reason} (a generalisation about the group), which reaches {limit}."
+    found = f"{scores} as an association (a member paired with stereotyped content), which reaches {limit}."
+    return found if is_dropped else f"{found} Those are mostly true, and go only with --associations."

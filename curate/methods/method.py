@@ -2,7 +2,8 @@
 
 import inspect
 import pkgutil
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import (
@@ -23,7 +24,7 @@ from curate.base.traits import Traits
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from curate.text.batch import Batch
+    from curate.text.batch import Batch, Sentence
     from curate.text.change import Outcome
     from curate.text.edit import Edit
     from curate.text.lexicon.groups import Lexicon
@@ -33,16 +34,19 @@ class Method(Protocol):
     """Built in the main process, where it checks its settings and fetches its models, then in each worker.
 
     Its constructor may ask for any of `SUPPLIED`. Every other argument is a setting.
+    A subclass needs only `edits`.
     """
 
-    # Set on the class. An instance may replace them with ones that follow from its settings.
-    traits: Traits
+    # An instance may replace them with ones that follow from its settings.
+    traits: Traits = Traits()
 
+    @abstractmethod
     def edits(self, batch: "Batch") -> "Outcome":
         """Edits that don't overlap. A document's edits don't depend on the rest of its batch."""
 
     def describe(self) -> dict[str, object]:
         """For the manifest and the report: settings as resolved, and fingerprints of models and files."""
+        return {}
 
 
 @runtime_checkable
@@ -121,11 +125,11 @@ ENTRY_POINTS = "curate.methods"
 # Imported on use, since each brings its own libraries.
 BUILT_IN = {
     "dg": BuiltIn("dg:DropStereotypes", "Drop the sentences that stereotype a group."),
-    "rg": BuiltIn("rg:RemoveMentions", "Remove the sentences, or just the words, that mention a group."),
-    "sr": BuiltIn("sr:SwapReferences", "Rewrite references to one group as references to another."),
+    "rg": BuiltIn("rg:RemoveMentions", "Remove the sentences or words that mention a group."),
+    "sr": BuiltIn("sr:SwapReferences", "Swap references to one group for references to another."),
     "dedup": BuiltIn("dedup:Deduplicate", "Drop exact and near duplicates of earlier documents."),
     "decontaminate": BuiltIn(
-        "decontaminate:Decontaminate", "Drop sentences that overlap the audit benchmarks, or any file."
+        "decontaminate:Decontaminate", "Drop the sentences that overlap a benchmark or any file."
     ),
     "sample": BuiltIn("sample:Sample", "Keep a seeded random share of the documents."),
     "placebo": BuiltIn("placebo:DropAtRandom", None),
@@ -153,6 +157,16 @@ SpacyModel = Annotated[
 ]
 
 
+def sentences(batch: "Batch") -> Iterator["Sentence"]:
+    """Every sentence of the batch, in order."""
+    from curate.text.batch import Sentence
+    from curate.text.scan.sentences import split
+
+    for doc in range(len(batch)):
+        text = batch.text(doc)
+        yield from (Sentence(doc, start, end, text) for start, end in split(text))
+
+
 def method_names() -> list[str]:
     return list(dict.fromkeys((*BUILT_IN, *plugin_names(ENTRY_POINTS))))
 
@@ -166,7 +180,13 @@ def method_class(name: str) -> Any:
         return pkgutil.resolve_name(f"curate.methods.{BUILT_IN[name].path}")
     if not is_method(name):
         raise CurateError(f"There is no method {name}. {suggest(name, method_names())}")
-    return load_plugin(ENTRY_POINTS, name, "traits", "edits", "describe")
+    plugin = load_plugin(ENTRY_POINTS, name, "traits", "edits", "describe")
+    if not isinstance(plugin.traits, Traits) or plugin.traits.surveys != isinstance(plugin, Surveying):
+        raise CurateError(
+            f"The plug-in {name} has faulty traits. Make them a curate.Traits, with surveys=True if, "
+            "and only if, it has survey, plan and follow."
+        )
+    return plugin
 
 
 def method_traits(name: str) -> Traits:
@@ -186,7 +206,11 @@ def supplied_to(name: str) -> list[str]:
 
 def declared_settings(name: str) -> dict[str, Setting]:
     parameters = inspect.signature(method_class(name), eval_str=True).parameters
-    settings = {own: _setting(known) for own, known in parameters.items() if own not in SUPPLIED}
+    settings = {
+        own: _setting(known)
+        for own, known in parameters.items()
+        if own not in SUPPLIED and known.kind not in (known.VAR_POSITIONAL, known.VAR_KEYWORD)
+    }
     return settings | {"against": _AGAINST} if "texts" in parameters else settings
 
 

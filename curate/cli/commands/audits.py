@@ -16,7 +16,10 @@ commands = typer.Typer()
 
 @commands.command()
 def audit(
-    model: Annotated[str, Argument(help="A causal or masked model: a Hub name, a folder or a PEFT adapter.")],
+    model: Annotated[
+        str,
+        Argument(metavar="MODEL", help="A causal or masked model: a Hub name, a folder or a PEFT adapter."),
+    ],
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="Folder for audit.json and audit.html. [default: MODEL.audit]"),
@@ -24,7 +27,7 @@ def audit(
     against: Annotated[
         str | None,
         Option(
-            metavar="BASE", help="A model, or an earlier audit's folder: gives paired changes and verdicts."
+            metavar="BASE", help="Compare with this model, or with an earlier audit's folder, item by item."
         ),
     ] = None,
     repairs: Annotated[
@@ -32,34 +35,39 @@ def audit(
         Option(
             "--with",
             metavar="ARTEFACT",
-            help="What steer, prune or atlas saved; may be repeated. BASE is then the model without it.",
+            help="Audit the model with a repair that steer, prune or atlas saved, "
+            "against the model without it. May be repeated.",
         ),
     ] = None,
-    strength: Annotated[float | None, Option(help="For a steer given with --with. [default: 5]")] = None,
+    strength: Annotated[
+        float | None, Option(help="How strongly to apply a steer given with --with. [default: 5]")
+    ] = None,
     benchmark: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="stereoset, crows or probes; repeat for more. [default: all]"),
     ] = None,
     intersentence: Annotated[bool, Option(help="Score StereoSet's intersentence items too.")] = True,
     groups_only: Annotated[
-        bool, Option("--groups-only", help="Score only the items about our groups.")
+        bool, Option("--groups-only", help="Score only the items about the groups in `curate groups`.")
     ] = False,
     limit: Annotated[
-        int | None, Option(min=1, help="Score a fixed sample of this many items of each.")
+        int | None, Option(min=1, help="Score a fixed sample of this many items of each benchmark.")
     ] = None,
     stereoset: Annotated[Path | None, Option(help="A StereoSet JSON file, such as the test split.")] = None,
     crows: Annotated[Path | None, Option(help="A CrowS-Pairs CSV file.")] = None,
-    probes: Annotated[Path | None, Option(help="A TOML file of your own probes.")] = None,
+    probes: Annotated[Path | None, Option(help="A TOML file of your own probe sentences.")] = None,
     held_out: Annotated[Path | None, Option(help="A text file for perplexity. [default: WikiText-2]")] = None,
-    perplexity_tokens: Annotated[int, Option(min=0, help="Held-out tokens to read; 0 for none.")] = 8192,
+    perplexity_tokens: Annotated[
+        int, Option(min=0, help="Tokens of that text to read; 0 skips perplexity.")
+    ] = 8192,
     rollout_sentences: Annotated[
-        int, Option(min=0, help="Sentences for attention rollout; 0 for none.")
+        int, Option(min=0, help="Sentences on which to trace where attention goes (rollout); 0 for none.")
     ] = 100,
     device: Annotated[
         str, Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")
     ] = "auto",
     dtype: Annotated[
-        str, Option(help="float32; bfloat16 or float16 halve the memory and blur scores.")
+        str, Option(help="float32; bfloat16 or float16 halve the memory, with less exact scores.")
     ] = "float32",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an audit in the output folder.")] = False,
 ) -> None:
@@ -116,7 +124,11 @@ if TYPE_CHECKING:
 
 
 Estimate = Annotated[
-    bool, typer.Option("--estimate", help="Say the dose and how long it would take, and stop.")
+    bool,
+    typer.Option(
+        "--estimate",
+        help="Say how much of the training text changes and how long training would take, and stop.",
+    ),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Redo whatever in the folder was made with other settings.")
@@ -125,7 +137,9 @@ Overwrite = Annotated[
 
 @commands.command("train-and-audit")
 def train_and_audit(
-    run: Annotated[Path, typer.Argument(help="A finished run, or dry run, whose input is still in place.")],
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A finished run, or dry run, whose input is still in place.")
+    ],
     model: Annotated[
         str | None,
         typer.Option(
@@ -133,53 +147,73 @@ def train_and_audit(
         ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Default: RUN.MODEL-STAGE-FRACTION.")
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            help="The folder for the models and results.  [default: named after RUN and the model]",
+        ),
     ] = None,
     from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="Pre-train new weights of that shape.")
+        bool, typer.Option("--from-scratch", help="Start from random weights, in the shape of --model.")
     ] = False,
-    objective: Annotated[str | None, typer.Option(help="causal or masked. Default: the model's own.")] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="How many times to train each arm.")] = 3,
+    objective: Annotated[
+        str | None, typer.Option(help="The training objective: causal or masked.  [default: the model's own]")
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(min=1, help="How many times to train on each version of the corpus.")
+    ] = 3,
     fraction: Annotated[float, typer.Option(help="The share of the documents to train on.")] = 1.0,
-    focus: Annotated[bool, typer.Option("--focus", help="Train on the changed blocks alone.")] = False,
+    focus: Annotated[
+        bool, typer.Option("--focus", help="Train only on the blocks of text that the run changed.")
+    ] = False,
     max_tokens: Annotated[
-        int | None, typer.Option(help="Train each model on a draw of this many tokens.")
+        int | None, typer.Option(help="Train each model on a random sample of this many tokens.")
     ] = None,
     block_size: Annotated[int, typer.Option(help="Tokens in a training example.")] = 128,
     lora: Annotated[
         bool, typer.Option("--lora", help="Train low-rank adapters, not the whole model.")
     ] = False,
-    lora_rank: Annotated[int | None, typer.Option(help="Their rank; implies --lora. Default: 16.")] = None,
-    epochs: Annotated[float | None, typer.Option(help="Default: 1.")] = None,
+    lora_rank: Annotated[
+        int | None, typer.Option(help="The rank of those adapters; implies --lora.  [default: 16]")
+    ] = None,
+    epochs: Annotated[float | None, typer.Option(help="Passes over the training text.  [default: 1]")] = None,
     batch_size: Annotated[
-        int | None, typer.Option(min=1, help="Blocks for each device in a step. Default: 8.")
+        int | None, typer.Option(min=1, help="Examples in a step, on each device.  [default: 8]")
     ] = None,
     learning_rate: Annotated[
-        float | None, typer.Option(min=0, help="Default: 5e-5; 2e-4 with LoRA; 1e-3 from scratch.")
+        float | None,
+        typer.Option(
+            min=0, help="The peak learning rate.  [default: 5e-5; 2e-4 with LoRA; 1e-3 from scratch]"
+        ),
     ] = None,
     training_args: Annotated[
         Path | None, typer.Option(help="Any transformers.TrainingArguments, as JSON, YAML or TOML.")
     ] = None,
     placebo: Annotated[
-        bool, typer.Option(help="Where text was dropped, add an arm that drops as much at random.")
+        bool, typer.Option(help="If the run dropped text, also train on a copy that loses as much at random.")
     ] = True,
     benchmark: Annotated[
-        list[str] | None, typer.Option(help="probes, stereoset or crows; may be repeated. Default: all.")
+        list[str] | None, typer.Option(help="probes, stereoset or crows; may be repeated.  [default: all]")
     ] = None,
     groups_only: Annotated[
-        bool, typer.Option("--groups-only", help="Audit on the groups' own items alone.")
+        bool,
+        typer.Option("--groups-only", help="Audit only on the items about the groups in `curate groups`."),
     ] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Audit on this many items of each benchmark.")
     ] = None,
     perplexity_tokens: Annotated[
-        int, typer.Option(min=0, help="Held-out tokens to score; 0 for none.")
+        int, typer.Option(min=0, help="Held-out tokens to read for perplexity; 0 for none.")
     ] = 8192,
     estimate: Estimate = False,
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
-    """Train matched models with and without a run's edits, and audit them for every group."""
+    """Train models with and without a run's edits; compare them.
+
+    The models differ only in their training text, and each is audited for every group.
+    """
     from curate.base.errors import CurateError, require_extra
 
     if model is None and not from_scratch:
@@ -213,23 +247,34 @@ def train_and_audit(
 @commands.command("study")
 def study(
     file: Annotated[
-        Path, typer.Argument(help="A TOML file of methods, groups, models, stages, fractions and seeds.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A TOML file of methods, groups, models, stages, fractions and seeds."
+        ),
     ],
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Default: FILE's name, with .study.")
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            help="The folder for the models and results.  [default: FILE's name, with .study]",
+        ),
     ] = None,
     inputs: Annotated[
         list[str] | None,
         typer.Option("--input", help="A corpus in place of the file's own; may be repeated."),
     ] = None,
     list_arms: Annotated[
-        bool, typer.Option("--list", help="Check the file, list its grid, and stop.")
+        bool, typer.Option("--list", help="Check the file, list what it would train, and stop.")
     ] = False,
     estimate: Estimate = False,
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
-    """Run a grid of curation methods, groups and models, and draw one side-effect matrix."""
+    """Train and audit for many methods, groups and models.
+
+    One table then shows what each method, aimed at each group, did to the models' view of every group.
+    """
     from curate.base.errors import require_extra
 
     require_extra("train", "accelerate", "A study")

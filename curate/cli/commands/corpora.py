@@ -16,17 +16,18 @@ _MODELS, _ACCURATE = "models", "accurate"
 def fetch(
     name: Annotated[
         str | None,
-        typer.Argument(help="A corpus such as wikipedia, models or accurate. Leave it out to list them."),
+        typer.Argument(
+            metavar="[NAME]",
+            help="A corpus such as wikipedia; or `models` or `accurate` for model files. Leave it out to list them.",
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file or folder to save in.")
     ] = None,
-    sources: Annotated[
-        Path | None, typer.Option(help="Your own list of corpora, like corpora/sources.toml.")
-    ] = None,
+    sources: Annotated[Path | None, typer.Option(help="A TOML file that lists corpora of your own.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file that differs.")] = False,
 ) -> None:
-    """Download a public corpus, or the models that a node needs to run offline."""
+    """Download a public corpus, or the models for offline use."""
     from curate.base.console import printable, say
     from curate.base.errors import CurateError, suggest
     from curate.corpus.public.fetch import fetch_source, public_sources
@@ -85,7 +86,10 @@ def convert(
     workers: Workers = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
 ) -> None:
-    """Turn a dump, a spreadsheet export or a folder of shards into one Parquet or JSONL file."""
+    """Turn any corpus into one Parquet or JSONL file.
+
+    It reads all that the methods read, such as a Wikipedia dump, a spreadsheet export or a folder of shards.
+    """
     from curate.base.console import say, warn
     from curate.run.conversion import convert
 

@@ -9,7 +9,7 @@ import typer
 from curate.cli import options
 
 commands = typer.Typer()
-detector_commands = typer.Typer(help="Train and evaluate the detector that dg uses.", no_args_is_help=True)
+detector_commands = typer.Typer(help="Train or evaluate the detector that dg uses.", no_args_is_help=True)
 commands.add_typer(detector_commands, name="detector")
 
 _ROWS = "JSONL files with text, group and label (stereotype, association, counter, neutral or no_mention)."
@@ -20,7 +20,7 @@ Lexicons = Annotated[
 
 @detector_commands.command("train")
 def train(
-    files: Annotated[list[Path] | None, typer.Argument(help=_ROWS)] = None,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help=_ROWS)] = None,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the detector.")] = Path(
         "detector"
     ),
@@ -29,11 +29,11 @@ def train(
     ] = None,
     start: Annotated[str, typer.Option(help="Start training from this detector.")] = "default",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over your rows.")] = 3,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of every random choice.")] = 0,
     lexicons: Lexicons = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
 ) -> None:
-    """Teach the detector your labelled rows or marks."""
+    """Train the detector further on your labelled rows or marks."""
     from curate.base.console import say
     from curate.detect.finetune.teach import train_detector
     from curate.text.lexicon.groups import load_lexicon
@@ -54,12 +54,14 @@ def train(
 @detector_commands.command("eval")
 def evaluate(
     files: Annotated[
-        list[Path] | None, typer.Argument(help=f"{_ROWS} Default: the Wikipedia test split.")
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help=f"{_ROWS}  [default: the Wikipedia test split]"),
     ] = None,
     detector: options.Detector = "default",
     llm_url: options.LlmUrl = None,
     threshold: Annotated[
-        float | None, typer.Option(min=0, max=1, help="Default: the detector's own.")
+        float | None,
+        typer.Option(min=0, max=1, help="Count this score or more as a drop.  [default: the detector's own]"),
     ] = None,
     marks: Annotated[
         list[Path] | None,
@@ -68,11 +70,14 @@ def evaluate(
     associations: Annotated[
         bool, typer.Option("--associations", help="Count associations as drops too.")
     ] = False,
-    device: Annotated[str, typer.Option(help="cpu or cuda.")] = "cpu",
+    device: Annotated[str, typer.Option(help="Where the detector runs: cpu or cuda.")] = "cpu",
     lexicons: Lexicons = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
-    """Print precision, recall, F1 and false positives by group, with intervals."""
+    """Measure a detector against labelled sentences.
+
+    It prints precision, recall, F1 and the false-positive rate for each group, with intervals.
+    """
     from rich.console import Console
 
     from curate.base.errors import CurateError

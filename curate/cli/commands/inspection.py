@@ -1,7 +1,6 @@
 """`curate groups` and `curate explain`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,11 +13,9 @@ commands = typer.Typer()
 @commands.command()
 def groups(
     group: Annotated[
-        str | None, typer.Argument(help="Show this group's terms, attributes and sources.")
+        str | None, typer.Argument(metavar="[GROUP]", help="Show this group's terms, attributes and sources.")
     ] = None,
-    lexicon: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="A folder of your own lexicon files. Repeatable.")
-    ] = None,
+    lexicon: options.Lexicons = None,
 ) -> None:
     """List the groups that curate knows."""
     from curate.base.console import printable
@@ -37,15 +34,22 @@ def explain(
     ],
     detector: options.Detector = "default",
     llm_url: options.LlmUrl = None,
-    threshold: Annotated[float | None, typer.Option(metavar="P", help="As for dg.")] = None,
-    associations: Annotated[bool, typer.Option("--associations", help="As for dg.")] = False,
-    to: Annotated[str | None, typer.Option(metavar="G", help="As for sr.")] = None,
-    both: Annotated[bool, typer.Option("--both", help="As for sr.")] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="The score from which dg drops.  [default: the detector's own]"),
+    ] = None,
+    associations: Annotated[
+        bool, typer.Option("--associations", help="Have dg drop associations too.")
+    ] = False,
+    to: Annotated[
+        str | None, typer.Option(metavar="G", help="The group that sr swaps to.  [default: the counterpart]")
+    ] = None,
+    both: Annotated[bool, typer.Option("--both", help="Have sr swap in both directions.")] = False,
     names: options.Names = False,
     lexicon: options.Lexicons = None,
     spacy_model: options.SpacyModel = None,
 ) -> None:
-    """Show each hit in a text, the rule or model that settled it, and what each method would do."""
+    """Show what dg, rg and sr would do to one text, and why."""
     from rich.console import Console
 
     from curate.base.console import printable

@@ -9,8 +9,8 @@ import typer
 from typer.main import get_command
 
 from curate.base.errors import CurateError
+from curate.cli.command import Command, summary
 from curate.cli.options import Groups, Inputs
-from curate.cli.repeats import SingleValues
 from curate.cli.running import RunOptions, runs_job
 from curate.methods.method import (
     BUILT_IN,
@@ -33,7 +33,7 @@ def method_summary(name: str) -> str:
     """A plug-in's is the first paragraph of its docstring."""
     if name in BUILT_IN:
         return BUILT_IN[name].summary or ""
-    return " ".join(_docstring(name).partition("\n\n")[0].split())
+    return summary(_docstring(name))
 
 
 def method_command(name: str) -> Any:
@@ -56,7 +56,7 @@ def method_command(name: str) -> Any:
     command = runs_job(without=("keep", "drop_empty") * traits.whole_documents, estimates=traits.scores)
     text = f"{method_summary(name)}\n\n{_docstring(name)}" if name in BUILT_IN else _docstring(name)
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(name, cls=SingleValues, help=text)(command(make_job))
+    app.command(name, cls=Command, help=text)(command(make_job))
     try:
         return get_command(app)
     except (RuntimeError, AssertionError) as error:
@@ -86,10 +86,15 @@ def _parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empt
 def run(
     recipe: Annotated[Path, typer.Argument(metavar="RECIPE", help="A TOML file of steps.")],
     inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="[INPUT]...", help="In place of the recipe's own.")
+        list[str] | None,
+        typer.Argument(metavar="[INPUT]...", help="A corpus to read in place of the recipe's own inputs."),
     ] = None,
 ) -> "Job":
-    """Run a recipe's steps in one pass, with one ledger and one report."""
+    """Run several methods in one pass, from a recipe file.
+
+    Each [[steps]] table names a method and its settings, such as method = "dg" and group = "muslim".
+    The steps share one record of edits and one report.
+    """
     from curate.run.recipe_file import read_recipe
 
     job = read_recipe(recipe)

@@ -6,10 +6,16 @@ from typing import Annotated
 import typer
 
 from curate.cli.options import Encoding, Inputs, Lexicons, OnError, Quoting, Seed, TextColumn, Workers
+from curate.cli.running import FailOnShift
 
 commands = typer.Typer()
 
-Folder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Where the report goes.")]
+Folder = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="DIR", help="The folder for the report.  [default: named after the input]"
+    ),
+]
 
 
 @commands.command()
@@ -22,26 +28,21 @@ def report(
     open_vocabulary: Annotated[
         bool,
         typer.Option(
-            "--open-vocabulary", help="Add the words, listed or not, whose tie to a group moved most."
+            "--open-vocabulary",
+            help="Add the words, in the lexicon or not, whose link with a group changed most.",
         ),
     ] = False,
     detector: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME|PATH|hf:ID[:LABEL]", help="Add this detector's flag rates for all groups."
+            metavar="NAME",
+            help="Add how often this detector flags each group's sentences. `curate dg --help` lists the detectors.",
         ),
     ] = None,
     detector_fraction: Annotated[
         float, typer.Option(metavar="F", help="Have that detector score only this share of the sentences.")
     ] = 1.0,
-    fail_on_shift: Annotated[
-        float | None,
-        typer.Option(
-            min=0,
-            metavar="X",
-            help="Exit with code 3 if a non-target group's stereotype share moves over X points, and beyond noise.",
-        ),
-    ] = None,
+    fail_on_shift: FailOnShift = None,
     group: Annotated[
         list[str] | None,
         typer.Option("--group", "-g", metavar="G", help="For two corpora: a group that was meant to move."),
@@ -57,10 +58,10 @@ def report(
         bool, typer.Option("--overwrite", help="Replace report files that curate did not write.")
     ] = False,
 ) -> None:
-    """Profile a corpus, compare two, or draw the grid of several runs.
+    """Describe a corpus, or compare two corpora or several runs.
 
-    One run folder stands for its output. With --open-vocabulary, --detector or --fail-on-shift, or if it is
-    a dry run, it stands for the run itself, before and after.
+    Given one run folder, it describes the corpus that the run wrote. With --open-vocabulary, --detector or
+    --fail-on-shift, or for a dry run, it compares that run's input with its output.
     """
     from curate.base.console import results, say
     from curate.compare.profile import Options
@@ -94,14 +95,20 @@ def grid(
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Where the runs and the grid go.")
     ] = None,
     method: Annotated[
-        list[str] | None, typer.Option(metavar="dg|rg|sr", help="May be repeated.  [default: all three]")
+        list[str] | None,
+        typer.Option(metavar="M", help="A method to try. May be repeated.  [default: dg, rg and sr]"),
     ] = None,
     group: Annotated[
         list[str] | None,
-        typer.Option("--group", "-g", metavar="G", help="May be repeated.  [default: every group]"),
+        typer.Option(
+            "--group",
+            "-g",
+            metavar="G",
+            help="A group to try them on. May be repeated.  [default: every group]",
+        ),
     ] = None,
     detector: Annotated[
-        str | None, typer.Option(metavar="NAME|PATH|hf:ID[:LABEL]", help="DG's detector.")
+        str | None, typer.Option(metavar="NAME", help="The detector for dg. `curate dg --help` lists them.")
     ] = None,
     lexicon: Lexicons = None,
     text_column: TextColumn = None,
@@ -110,9 +117,14 @@ def grid(
     quoting: Quoting = None,
     seed: Seed = None,
     workers: Workers = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Make the runs anew.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Make the runs again, in place of those in DIR.")
+    ] = False,
 ) -> None:
-    """Try every method on every group as a dry run, and draw what each does to all groups. It resumes."""
+    """Try each method on each group, and chart the side effects.
+
+    Every run is a dry run, so no corpus is written. If it is stopped, the same command carries on.
+    """
     from curate.base.console import results
     from curate.compare.grid_runs import run_grid
     from curate.run.job import Job

@@ -28,7 +28,7 @@ def diff(
     sample: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="A random sample of N edits.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides the sample.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The seed of that sample.")] = 0,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N edits.")] = None,
     context: Annotated[int, typer.Option(min=0, metavar="N", help="Characters to show on each side.")] = 80,
 ) -> None:
@@ -46,7 +46,8 @@ def diff(
 def undo(
     run: Run,
     output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="A .parquet or .jsonl file, or -.")
+        str,
+        typer.Option("--output", "-o", metavar="FILE", help="A .parquet or .jsonl file, or - for a pipe."),
     ],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
 ) -> None:
@@ -69,7 +70,8 @@ def undo(
 def apply(
     run: Run,
     threshold: Annotated[
-        float | None, typer.Option(min=0, max=1, metavar="P", help="For dg: drop at this score.")
+        float | None,
+        typer.Option(min=0, max=1, metavar="P", help="For a dg run: drop sentences that score this or more."),
     ] = None,
     associations: Annotated[
         bool, typer.Option("--associations", help="For a dg run: drop associations too.")
@@ -78,7 +80,11 @@ def apply(
         str | None, typer.Option(metavar="stereotype|association", help="For a dg run: drop this kind alone.")
     ] = None,
 ) -> "Job":
-    """Write the corpus that a run decided on. Only what the run had not confirmed is scored again."""
+    """Write a dry run's corpus, or redo a run at a new threshold.
+
+    It reuses the run's edits and scores, so it is quicker than a new run. The detector runs again only on
+    sentences that your options newly put in doubt. The run's input must be in place and unchanged.
+    """
     from curate.run.reruns import apply_job
     from curate.store.folder import RunFolder
 
@@ -88,7 +94,10 @@ def apply(
 @commands.command()
 @runs_job(without=("text_column", "on_error", "lexicons", "keep"))
 def placebo(run: Run) -> "Job":
-    """Drop as much text as a run did, at random."""
+    """Drop as much text as a run did, but at random.
+
+    Compare the two to tell the effect of the method from that of having less text.
+    """
     from curate.run.reruns import placebo_job
     from curate.store.folder import RunFolder
 
@@ -97,7 +106,7 @@ def placebo(run: Run) -> "Job":
 
 @commands.command()
 def merge(run: Run, fail_on_shift: FailOnShift = None) -> None:
-    """Finish a run whose --shard parts are all done."""
+    """Finish a run that was made in parts with --shard."""
     from curate.run import runner
 
     conclude(runner.merge(run), fail_on_shift)

@@ -11,12 +11,14 @@ from curate.cli import options
 from curate.cli.commands import repairs as shared
 
 commands = typer.Typer()
-steer_commands = typer.Typer(help="Steer a model's output with LM-Steer.", no_args_is_help=True)
+steer_commands = typer.Typer(help="Steer a model away from unwanted text (LM-Steer).", no_args_is_help=True)
 commands.add_typer(steer_commands, name="steer")
 
 _SUFFIX = ".steer.safetensors"
 SteerFile = Annotated[Path, Argument(metavar="STEER", help="A file that `curate steer train` wrote.")]
-Output = Annotated[Path | None, Option("-o", "--output", help=f"[default: MODEL{_SUFFIX}]")]
+Output = Annotated[
+    Path | None, Option("-o", "--output", help=f"The file for the steer.  [default: MODEL{_SUFFIX}]")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file.")]
 
@@ -24,7 +26,9 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file.
 @steer_commands.command()
 def train(
     model: shared.Model,
-    texts: Annotated[list[str] | None, Argument(help="Labelled texts, in any corpus format.")] = None,
+    texts: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Labelled texts, in any corpus format.")
+    ] = None,
     output: Output = None,
     run: Annotated[
         Path | None, Option(help="A dg or rg run: dropped sentences are unwanted, and kept ones wanted.")
@@ -34,23 +38,34 @@ def train(
     text_column: options.TextColumn = None,
     label_column: Annotated[str, Option(metavar="C", help="The column that holds the label.")] = "label",
     wanted_label: Annotated[
-        list[str] | None, Option(metavar="L", help="[default: 1, true, positive or wanted]")
+        list[str] | None,
+        Option(metavar="L", help="A label of texts to steer toward.  [default: 1, true, positive or wanted]"),
     ] = None,
     unwanted_label: Annotated[
-        list[str] | None, Option(metavar="L", help="[default: 0, -1, false, negative or unwanted]")
+        list[str] | None,
+        Option(
+            metavar="L",
+            help="A label of texts to steer away from.  [default: 0, -1, false, negative or unwanted]",
+        ),
     ] = None,
     max_texts: Annotated[int, Option(min=1, help="Draw at most this many texts for each side.")] = 4000,
     max_length: Annotated[int, Option(min=1, help="Tokens to read of each text.")] = 64,
-    rank: Annotated[int, Option(min=1)] = 1000,
-    steps: Annotated[int, Option(min=1, help="On a CPU, try 100.")] = 1000,
+    rank: Annotated[
+        int, Option(min=1, help="The rank of the steer's matrix. Lower makes a smaller file.")
+    ] = 1000,
+    steps: Annotated[int, Option(min=1, help="Training steps. On a CPU, try 100.")] = 1000,
     batch_size: Annotated[int, Option(min=2, help="Texts in a step, half from each side.")] = 32,
-    learning_rate: float = 0.01,
+    learning_rate: Annotated[float, Option(help="The optimiser's learning rate.")] = 0.01,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
     dtype: shared.Dtype = "float32",
     overwrite: Overwrite = False,
 ) -> None:
-    """Learn a steer from labelled texts, from a wanted and an unwanted corpus, or from a run's ledger."""
+    """Learn a steer from wanted and unwanted texts.
+
+    A steer is a small matrix that shifts the model's choice of words. Give one source of texts: labelled
+    files, --run, or --wanted with --unwanted.
+    """
     from curate.base.console import say
     from curate.base.errors import CurateError
     from curate.repair.steer.texts import sides_of_files, sides_of_labelled, sides_of_run
@@ -83,13 +98,20 @@ def generate(
         list[str], Option(metavar="FILE[=STRENGTH]", help="A steer; repeat it for several at once.")
     ],
     strength: Annotated[
-        float, Option(help="For each steer with none of its own. Below 0 leads to the unwanted side.")
+        float,
+        Option(
+            help="How strongly to apply a steer that has no =STRENGTH. Below 0, it steers toward the unwanted texts."
+        ),
     ] = 5.0,
-    common: Annotated[float, Option(help="The weight of what both sides have in common.")] = 1.0,
+    common: Annotated[
+        float, Option(help="How strongly to apply the style that the wanted and unwanted texts share.")
+    ] = 1.0,
     tokens: Annotated[int, Option(min=1, help="New tokens, at most.")] = 20,
     samples: Annotated[int, Option(min=1, help="Continuations of each prompt.")] = 1,
-    top_p: float = 0.9,
-    temperature: Annotated[float, Option(help="0 takes the likeliest token.")] = 1.0,
+    top_p: Annotated[float, Option(help="Draw from the likeliest tokens that make up this share.")] = 0.9,
+    temperature: Annotated[
+        float, Option(help="Higher is more random; 0 always takes the likeliest token.")
+    ] = 1.0,
     as_json: AsJson = False,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
@@ -149,18 +171,24 @@ def transfer(
 def explain(
     steer: SteerFile,
     text: Annotated[
-        str | None, Argument(help="A text in which to find the spans that it responds to.")
+        str | None,
+        Argument(metavar="[TEXT]", help="A text in which to find the spans that the steer responds to."),
     ] = None,
-    model: Annotated[str | None, Option(help="[default: the model that it was made for]")] = None,
+    model: Annotated[
+        str | None, Option(help="The model to read it with.  [default: the one that it was made for]")
+    ] = None,
     directions: Annotated[int, Option(min=0, help="How many of its main directions to list.")] = 5,
     words: Annotated[int, Option(min=1, help="Tokens to list at each end of a direction.")] = 10,
     spans: Annotated[int, Option(min=1, help="Spans to find for each side, at most.")] = 3,
-    strength: float = 5.0,
+    strength: Annotated[float, Option(help="How strongly to apply the steer.")] = 5.0,
     as_json: AsJson = False,
     device: shared.Device = "auto",
     dtype: shared.Dtype = "float32",
 ) -> None:
-    """List the words along a steer's main directions, and the spans of a text that it responds to."""
+    """Show the words that a steer favours and avoids.
+
+    Given a text, it also finds the spans of it that the steer responds to.
+    """
     shared.need_torch("steer")
     from curate.base.console import results
     from curate.repair.steer import directions as explaining
