@@ -18,8 +18,7 @@ from curate.corpus.corpus import Corpus, open_corpus
 from curate.report.build import FORMAT_VERSION, Report, build_report
 from curate.run.workers.executor import map_chunks
 from curate.store.folder import RunFolder, check_runs_among, is_run
-from curate.store.kept_lexicon import lexicon_of
-from curate.store.replay import batch_of, reopen_input
+from curate.store.replay import batch_of
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 
@@ -81,10 +80,9 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     report = stored_report(run)
     if not (options.open_vocabulary or options.detector):
         return report
-    lexicon = lexicon_of(run.path, run.manifest)
+    lexicon = run.lexicon()
     run.check_ledger()
-    with run.reading_as_it_did():
-        subject = Passes(reopen_input(run), lexicon, options.workers, options.seed, run=run)
+    subject = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
     return _extras(subject, lexicon, options, run.manifest.steps)(report)
 
 
@@ -107,7 +105,7 @@ def _targets_of(inputs: Iterable[str | Path]) -> list[str]:
 def _lexicon_for(inputs: Iterable[str | Path]) -> Lexicon:
     """A run's output is counted for the groups that the run knew."""
     runs = [RunFolder.open(path) for path in inputs if is_run(path)]
-    return lexicon_of(runs[-1].path, runs[-1].manifest) if runs else load_lexicon()
+    return runs[-1].lexicon() if runs else load_lexicon()
 
 
 def _extras(

@@ -12,12 +12,12 @@ from curate.base.errors import CurateError
 from curate.compare.grid_page import build_grid, print_grid, write_grid
 from curate.compare.profile import Options, corpus_report, run_report, stored_report
 from curate.report.gate import shifts_beyond
-from curate.report.views.report_files import write_report
+from curate.report.views.report_files import report_files, write_report
 from curate.report.views.terminal import print_summary
 from curate.run.job import Job, Step
 from curate.run.output import default_name
-from curate.store.folder import REPORT, RunFolder, is_run
-from curate.store.writing.own_files import REPORT_FORMS, RUN_REPORT_TABLES, report_files
+from curate.store.folder import RunFolder, is_run
+from curate.store.names import REPORT, REPORT_FORMS, RUN_REPORT_TABLES
 
 _FILES = (*REPORT_FORMS, *RUN_REPORT_TABLES, "report.vocabulary.csv", "report.detector.csv")
 

@@ -8,8 +8,8 @@ from curate.base.errors import CurateError
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.formats.writers import OutputFormat, format_of, parse_format
 from curate.run.job import Job
-from curate.store.folder import RUN_SUFFIX
-from curate.store.manifest import DATA, OutputKind
+from curate.store.manifest import OutputKind
+from curate.store.names import DATA, RUN_SUFFIX
 from curate.store.writing.destination import Destination
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,13 +20,14 @@ from curate.run.output import destination_of
 from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
 from curate.run.step_methods import build, resolved
-from curate.store.folder import check_runs_among
-from curate.store.kept_lexicon import lexicon_of
+from curate.store.folder import RunFolder, check_runs_among
 from curate.store.manifest import Manifest, Output
-from curate.store.replay import check_unchanged
 from curate.store.writing.claim import protect_input
 from curate.store.writing.destination import Destination
 from curate.text.lexicon.groups import Lexicon, load_lexicon
+
+# Noted for each file only in a run that follows one of format 1, which guessed them.
+_READING = ("encoding", "quoting")
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ class Plan:
         return Pipeline(job.steps, methods, job.drop_empty, self.kept)
 
 
-def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
+def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
     """Refuses a faulty job before anything is written, and fetches its models before workers start."""
     if follows := job.follows:
         follows.check_ledger()
-    lexicon = lexicon_of(follows.path, follows.manifest) if follows else load_lexicon(job.lexicons)
+    lexicon = follows.lexicon() if follows else load_lexicon(job.lexicons)
     job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
     if not job.replays:
         job = replace(job, steps=[resolved(step, lexicon) for step in job.steps])
@@ -64,39 +65,45 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, Manifest]:
         )
     destination, kept = destination_of(job), kept_sentences(job.keep)
     check_runs_among(job.inputs)
-    with follows.reading_as_it_did() if follows and not job.encoding else nullcontext():
-        corpus = open_corpus(
-            job.inputs,
-            text_column=job.text_column,
-            on_error=job.on_error,
-            encoding=job.encoding,
-            quoting=job.quoting,
-            split=not job.mirror,
-            recorded=_sources_of(follows.manifest) if follows else None,
-        )
-    if job.follows:
-        check_unchanged(job.follows, corpus)
+    recorded = _sources_of(follows, job) if follows else None
+    corpus = open_corpus(
+        job.inputs,
+        text_column=job.text_column,
+        on_error=job.on_error,
+        encoding=job.encoding,
+        quoting=job.quoting,
+        split=not job.mirror,
+        recorded=recorded,
+    )
+    if follows:
+        follows.check_input(corpus)
     destination = destination.holding(corpus.splits)
     if job.mirror and corpus.is_stream:
         raise CurateError("--mirror needs input files to mirror, and the input is a pipe. Leave it out.")
     protect_input(corpus, list(map(str, job.inputs)), destination)
     plan = Plan(job, corpus, destination, kept, lexicon)
     pipeline = plan.pipeline()
-    return plan, pipeline, _manifest(plan, pipeline, lexicon)
+    manifest = _manifest(plan, pipeline, lexicon)
+    for source, record in zip(manifest.sources, recorded or (), strict=False):
+        source |= {name: record[name] for name in _READING if name in record}
+    return plan, pipeline, RunFolder(destination.shown, manifest)
 
 
-def _sources_of(manifest: Manifest) -> list[dict[str, Any]]:
+def _sources_of(run: RunFolder, job: Job) -> list[dict[str, Any]]:
     """Format 1 knew no splits or partitions. A new corpus from its ledger still keeps them."""
-    found = {}
+    manifest, found = run.manifest, {}
     if manifest.format_version == 1 and len(manifest.sources) > 1:
         with suppress(CurateError):
             for source in find_sources(manifest.inputs).sources:
                 found[source.name] = {"split": source.split, "partition": source.partition}
     # A file that is now left out, such as a cache, lies in the split of those beside it.
     beside = {posixpath.dirname(name): own for name, own in found.items()}
+    given = {name: value for name in _READING if (value := getattr(job, name))}
     return [
-        record | (found.get(record["name"]) or beside.get(posixpath.dirname(record["name"]), {}))
-        for record in manifest.sources
+        record
+        | {name: given[name] for name in given.keys() & record.keys()}
+        | (found.get(record["name"]) or beside.get(posixpath.dirname(record["name"]), {}))
+        for record in run.sources
     ]
 
 

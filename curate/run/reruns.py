@@ -12,9 +12,10 @@ from curate.base.traits import traits_of
 from curate.corpus.chunk import as_strings
 from curate.methods.method import Decider, Revisable, is_method, method_class
 from curate.run.job import Job, Step
-from curate.store.folder import REMOVED, SCORES, RunFolder
+from curate.store.folder import RunFolder
 from curate.store.ledger import bare_span, edits_in, rows_with
-from curate.store.replay import Lookup, inputs_of
+from curate.store.names import REMOVED, SCORES
+from curate.store.replay import Lookup
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -132,7 +133,7 @@ def _bytes(texts: pa.Array | pa.ChunkedArray) -> int:
 def _same_input(run: RunFolder, steps: list[Step], output: str | Path) -> Job:
     manifest = run.manifest
     return Job(
-        inputs_of(run),
+        run.inputs(),
         steps,
         output,
         lexicons=[Path(folder) for folder in manifest.lexicons],

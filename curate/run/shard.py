@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import count, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from curate.base.files import replacing
 from curate.census.census import Census
 from curate.census.samples import Shortlist
+from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
@@ -20,41 +18,34 @@ from curate.run.plan import Plan
 from curate.run.workers.executor import counted
 from curate.run.workers.processes import Advance, Spread
 from curate.store.fields import fields_of
-from curate.store.folder import DATA, EDITS, FIELDS, REMOVED, SCORES, part_file
+from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.manifest import Piece
+from curate.store.names import DATA, EDITS, FIELDS, REMOVED, SCORES
 from curate.store.replay import batch_of
-from curate.store.writing.parts import Curated, markers_of, part_name, write_part
+from curate.store.writing.parts import Results
 from curate.text.change import copies, provenance
 
 # About 128 MB of text: the most work that a kill can cost a worker.
 CHUNKS_PER_PART = 32
 
 
-def survey_file(plan: Plan, step: int, shard: Shard) -> Path:
-    return part_file(plan.destination.work, f"survey-{step}", part_name(shard.index, 0))
-
-
-def plan_folder(plan: Plan, step: int) -> Path:
-    return plan.destination.work / f"plan-{step}"
-
-
 class _Pass:
     """`process` handles one chunk; `run_shard` gets a shard's chunks handled, here or by `spread`."""
 
-    def __init__(self, plan: Plan, steps: int, advance: Advance) -> None:
-        self._plan, self._advance = plan, advance
+    def __init__(self, plan: Plan, run: RunFolder, steps: int, advance: Advance) -> None:
+        self._plan, self._run, self._advance = plan, run, advance
         self._pipeline: Pipeline = plan.pipeline()
         for number, method in enumerate(self._pipeline.methods[:steps]):
             if isinstance(method, Surveying):
-                method.follow(plan_folder(plan, number))
+                method.follow(run.plan_folder(number))
 
 
 class SurveyPass(_Pass):
     """Gathers what one step must know of the whole corpus, as the steps before it leave it."""
 
-    def __init__(self, plan: Plan, step: int, advance: Advance) -> None:
-        super().__init__(plan, step, advance)
+    def __init__(self, plan: Plan, run: RunFolder, step: int, advance: Advance) -> None:
+        super().__init__(plan, run, step, advance)
         self._step = step
 
     def process(self, chunk: Chunk) -> pa.Table:
@@ -67,21 +58,17 @@ class SurveyPass(_Pass):
         layout = self._plan.corpus.layout
         schema = self.process(Chunk.of(layout.schema.empty_table(), layout)).schema
         chunks = counted(self._plan.corpus.read(shard), self._advance)
-        with (
-            replacing(survey_file(self._plan, self._step, shard)) as partial,
-            pq.ParquetWriter(partial, schema, compression="zstd") as writer,
-        ):
-            for table in spread(chunks) if spread else map(self.process, chunks):
-                writer.write_table(table)
+        tables = spread(chunks) if spread else map(self.process, chunks)
+        self._run.write_survey(self._step, shard.index, schema, tables)
 
 
 class EditPass(_Pass):
-    def __init__(self, plan: Plan, advance: Advance) -> None:
-        super().__init__(plan, len(plan.job.steps), advance)
+    def __init__(self, plan: Plan, run: RunFolder, advance: Advance) -> None:
+        super().__init__(plan, run, len(plan.job.steps), advance)
         self._census, self._shortlist = Census(plan.lexicon, plan.job.seed), Shortlist()
 
-    def process(self, bundle: Bundle) -> Curated:
-        chunk, destination = bundle.joined(), self._plan.destination
+    def process(self, bundle: Bundle) -> Results:
+        chunk, destination = bundle.joined(), self._run.destination
         batch = batch_of(chunk)
         changes = self._pipeline.changes(batch, bundle=bundle)
         tally = bundle.placed_tally(self._census.tally(batch, changes, self._shortlist))
@@ -109,23 +96,21 @@ class EditPass(_Pass):
             else:
                 tables[DATA] = data
         pieces = [piece for own in bundle.chunks if (piece := _piece(own))]
-        return Curated(
+        return Results(
             tables, mirrored, pieces, [row for own in bundle.chunks for row in own.rejected], tally
         )
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
-        destination, corpus = self._plan.destination, self._plan.corpus
+        destination, corpus = self._run.destination, self._plan.corpus
         # A mirrored file is written whole, and a pipe's schema is known only at its end.
         limit = None if destination.kind == "mirror" or corpus.is_stream else CHUNKS_PER_PART
-        done, finished = markers_of(destination, shard.index)
-        if finished:
+        if (first := self._run.next_part(shard.index)) is None:
             return
         chunks = counted(corpus.read(shard), self._advance)
-        left: Iterable[Any] = islice(bundles(shard, chunks), len(done) * CHUNKS_PER_PART, None)
+        left: Iterable[Any] = islice(bundles(shard, chunks), first * CHUNKS_PER_PART, None)
         results = spread(left) if spread else map(self.process, left)
-        for number in count(len(done)):
-            name = part_name(shard.index, number)
-            if write_part(destination, corpus.layout, shard, name, islice(results, limit), limit):
+        for number in count(first):
+            if self._run.write_part(corpus.layout, shard, number, islice(results, limit), Tally(), limit):
                 return
 
 

@@ -11,8 +11,7 @@ from curate.base.hashing import seeded_hash
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
 from curate.store.ledger import Entry, by_row, by_step, check_fit, misfit
-from curate.store.replay import Lookup, batch_of, reopen_input
-from curate.store.undo import restored
+from curate.store.replay import Lookup, batch_of
 from curate.text.edit import splice
 
 _KEY = itemgetter("source", "row", "step", "op", "start")
@@ -47,7 +46,7 @@ class Passage:
 
 def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
     """The selected edits in corpus order. Those within `context` characters of each other come together."""
-    chunks = restored(run) if run.corpus_files() else _input(run)
+    chunks = run.restored() if run.corpus_files() else _input(run)
     chosen = _chosen(run, selection)
     wanted = next(chosen, None)
     if wanted is None:
@@ -77,8 +76,7 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
 
 def _input(run: RunFolder) -> Iterator[Chunk]:
     run.check_ledger()
-    with run.reading_as_it_did():
-        return reopen_input(run).chunks()
+    return run.open_input().chunks()
 
 
 def _chosen(run: RunFolder, selection: Selection) -> Iterator[Entry]:

@@ -10,10 +10,10 @@ from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.base.paths import shipped
 from curate.store.manifest import Manifest
+from curate.store.names import LEXICON
 from curate.text.lexicon.groups import Lexicon, earlier_lexicon, load_lexicon
 
 FORMAT_VERSION = 1
-LEXICON = "lexicon.json"
 
 
 def keep_lexicon(folder: Path, lexicon: Lexicon) -> None:

@@ -7,10 +7,9 @@ from typing import Any, Literal
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.corpus.source import TRAIN
+from curate.store.names import DATA, MANIFEST
 
 FORMAT_VERSION = 2
-MANIFEST = "manifest.json"
-DATA = "data"
 
 OutputKind = Literal["folder", "mirror", "file", "stdout", "none"]
 
@@ -99,6 +98,11 @@ class Manifest:
     def table_files(self) -> list[str]:
         """The ledger, the scores, and what else undo needs beside the corpus."""
         return [f"{own}/{part.name}.parquet" for part in self.parts for own in part.folders if own != DATA]
+
+    def plan_tables(self) -> list[str]:
+        """What a survey found: for dedup, the document that each duplicate repeats."""
+        steps = enumerate(self.steps)
+        return [f"plan-{number}.duplicates.parquet" for number, step in steps if step["method"] == "dedup"]
 
     def splits_by_source(self) -> dict[str, str]:
         return {source["name"]: source.get("split") or TRAIN for source in self.sources}

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
-from curate.corpus.corpus import Corpus, open_corpus
-from curate.store.folder import EDITS, SCORES, RunFolder
+from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_SCHEMA, by_source, edits_in, rows_between
 from curate.store.manifest import Part, Piece
+from curate.store.names import EDITS, SCORES
 from curate.text.batch import Batch
 from curate.text.change import Change, Outcome, apply_step
 
@@ -52,39 +51,6 @@ def batch_of(chunk: Chunk) -> Batch:
     )
 
 
-def inputs_of(run: RunFolder) -> list[str]:
-    if "-" in run.manifest.inputs:
-        raise CurateError(
-            f"{run.path} read a pipe, which can't be read again. Save it as a file, and run on that."
-        )
-    return run.manifest.inputs
-
-
-def check_unchanged(run: RunFolder, corpus: Corpus) -> None:
-    then = {source["name"]: source["fingerprint"] for source in run.manifest.sources}
-    now = {source.name: source.fingerprint for source in corpus.sources}
-    for name in then | now:
-        if then.get(name) != now.get(name):
-            raise CurateError(
-                f"The input {name} has changed since {run.path} was made. Restore it, or make the run again."
-            )
-
-
-def reopen_input(run: RunFolder) -> Corpus:
-    """The corpus that `run` read, if it is still there and unchanged."""
-    manifest = run.manifest
-    corpus = open_corpus(
-        inputs_of(run),
-        text_column=manifest.text_column,
-        on_error=manifest.settings["on_error"],
-        encoding=manifest.settings.get("encoding"),
-        quoting=manifest.settings.get("quoting"),
-        recorded=manifest.sources,
-    )
-    check_unchanged(run, corpus)
-    return corpus
-
-
 class Replayer:
     """Given a batch of a run's input, says what each step did to it."""
 
@@ -103,4 +69,4 @@ class Replayer:
 def replay(run: RunFolder) -> Iterator[tuple[Batch, list[Change]]]:
     """Each batch of the input, and what each step did to it."""
     changes_to = Replayer(run)
-    return ((batch, changes_to(batch)) for batch in map(batch_of, reopen_input(run).chunks()))
+    return ((batch, changes_to(batch)) for batch in map(batch_of, run.open_input().chunks()))

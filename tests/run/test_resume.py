@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
+from curate.base.claim import take_lock
 from curate.run import shard
 from curate.store.writing import parts
-from curate.store.writing.locks import Share, claim
 
 RG = ("rg", "--group", "female")
 
@@ -86,15 +86,15 @@ def test_a_full_disk_inside_one_large_shard_resumes_from_its_last_part(
 ):
     monkeypatch.setattr(shard, "CHUNKS_PER_PART", 1)
     original = corpora.parquet("in.parquet", [f"She won. {n} " + "x" * 500_000 for n in range(14)])
-    written = []
+    written, write = [], parts.write_part
 
     def write_part(*arguments):
         written.append(arguments[3])
         if len(written) == 3:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return parts.write_part(*arguments)
+        return write(*arguments)
 
-    monkeypatch.setattr(shard, "write_part", write_part)
+    monkeypatch.setattr(parts, "write_part", write_part)
     command = (*RG, "in.parquet", "-o", output, "--workers", 1)
     assert "No space left" in refused(*command)
     ok(*command)
@@ -118,7 +118,7 @@ def test_the_parts_of_a_job_array_merge_into_an_ordinary_run(ok, refused, corpor
 def test_only_other_parts_of_the_same_job_may_share_a_folder(ok, refused, corpora, tmp_path):
     command = (*RG, corpora.large_shards(), "-o", "out")
     ok(*command, "--shard", "0/3")
-    held = claim(tmp_path / "out/.work/locks", Share(1, 3), tmp_path / "out")
+    held = take_lock(tmp_path / "out/.work/locks/1-of-3", tmp_path / "out")
     ok(*command, "--shard", "2/3")
     for other in (("--shard", "1/3"), ("--shard", "0/2"), (), ("--shard", "0/3", "--seed", 1, "--overwrite")):
         assert "another curate process" in refused(*command, *other)

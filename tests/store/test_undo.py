@@ -11,7 +11,6 @@ from curate.run.job import Job, Step
 from curate.run.runner import run_job
 from curate.store.folder import RunFolder
 from curate.store.replay import replay
-from curate.store.undo import restored
 
 PIECES = ["She ran. ", "He saw her.", "his", "a Muslim ", "İß😀", "\n", " ", "."]
 documents = st.lists(
@@ -35,7 +34,7 @@ def test_undo_and_replay_are_exact_through_several_steps(tmp_path):
         source = tmp_path / f"{next(numbers)}.parquet"
         pq.write_table(pa.table({"text": pa.array(texts, pa.string())}), source)
         run = run_job(Job([source], STEPS, source.with_suffix(""), drop_empty=True))
-        assert [text for chunk in restored(run) for text in chunk.texts.to_pylist()] == texts
+        assert [text for chunk in run.restored() for text in chunk.texts.to_pylist()] == texts
         replayed = [text for _, changes in replay(run) for text in changes[-1].after.array.to_pylist()]
         assert replayed == pq.read_table(run.path / "data")["text"].to_pylist()
 

@@ -54,11 +54,11 @@ def undo(
     """Restore a run's input, from the run folder alone."""
     from curate.base.console import say, warn
     from curate.report.pages.formatting import counted
-    from curate.store.folder import REJECTED, RunFolder
-    from curate.store.undo import write_restored
+    from curate.store.folder import RunFolder
+    from curate.store.names import REJECTED
 
     opened = RunFolder.open(run)
-    say(f"Restored {counted(write_restored(opened, output, overwrite), 'row')} to {output}.")
+    say(f"Restored {counted(opened.undo(output, overwrite), 'row')} to {output}.")
     if rejected := sum(len(part.rejected_rows) for part in opened.manifest.parts):
         warn(
             f"{rejected:,} rows that the run could not read are not among them. They are in {opened.path / REJECTED}."

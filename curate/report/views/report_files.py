@@ -7,6 +7,7 @@ from curate.base.files import write_json, write_text
 from curate.report.views.corpus_page import corpus_page
 from curate.report.views.csv_tables import csv_files
 from curate.report.wording import Section
+from curate.store.names import REPORT_FORMS
 
 
 def write_report(report: Section, folder: Path) -> None:
@@ -20,3 +21,7 @@ def write_forms(content: Section, page: str, tables: Mapping[str, str], folder: 
     for name, text in tables.items():
         write_text(folder / name, text)
     write_json(folder / "report.json", content)
+
+
+def report_files(report: Section) -> list[str]:
+    return list(dict.fromkeys((*REPORT_FORMS, *(() if report["kind"] == "grid" else csv_files(report)))))

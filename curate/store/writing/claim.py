@@ -1,20 +1,102 @@
-"""What an output already holds, and what may be done about it. Only a run's own files are ever deleted."""
+"""Who may write a run folder, and what becomes of what it holds. Only a run's own files are ever deleted."""
 
-from collections import deque
-from dataclasses import replace
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from filelock import BaseFileLock, FileLock
+
+from curate.base.claim import another_job, remove_emptied, take_lock, writing
 from curate.base.errors import CurateError
 from curate.base.files import PARTIAL_SUFFIX
 from curate.corpus.corpus import Corpus
-from curate.store.folder import CARD, REPORT, RunFolder
-from curate.store.manifest import FORMAT_VERSION, MANIFEST, Manifest
-from curate.store.undo import check_restorable
-from curate.store.writing.destination import WORK, Destination
-from curate.store.writing.own_files import REPORT_FORMS, clear_work, files_of, remove_emptied, sweep, work_of
+from curate.store.manifest import FORMAT_VERSION, Manifest
+from curate.store.names import MANIFEST, WORK
+from curate.store.writing.destination import Destination
+from curate.store.writing.own_files import LOCK_NAME, clear_work, files_of, sweep, work_of
+
+if TYPE_CHECKING:
+    from curate.store.folder import RunFolder
 
 Verdict = Literal["start", "resume", "finished", "replace"]
+_RESUME = "Mend that, then run the same command again: finished work is kept."
+
+
+@dataclass(frozen=True)
+class Share:
+    """Part `index` of a job split `count` ways. Counting starts at 0."""
+
+    index: int
+    count: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Share":
+        index, _, count = text.partition("/")
+        if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
+            raise CurateError(
+                f"--shard {text} is not I/N with I from 0 to N-1. For four parts, use 0/4 to 3/4."
+            )
+        return cls(int(index), int(count))
+
+
+WHOLE = Share(0, 1)
+
+
+@contextmanager
+def claimed(run: "RunFolder", share: Share, overwrite: bool) -> Iterator[Verdict]:
+    """Hold `share` of the folder, cleared and with its first manifest written if the job starts anew."""
+    destination = run.destination
+    # Judged before the lock too, so that a refusal or a finished run leaves no trace.
+    if _judge(run, overwrite) == "finished":
+        clear_work(destination.run, run.manifest, locks_too=True)
+        yield "finished"
+        return
+    with _setting_up(destination):
+        verdict = _judge(run, overwrite)
+        if verdict in ("start", "replace"):
+            with _holding(destination, _lock(destination, WHOLE)):
+                if verdict == "replace":
+                    _clear(destination)
+                run.manifest.save(destination.run)
+        lock = _lock(destination, share)
+    with _holding(destination, lock):
+        yield verdict
+
+
+@contextmanager
+def held(destination: Destination) -> Iterator[None]:
+    """Hold the whole of a run that was begun earlier."""
+    with _setting_up(destination):
+        lock = _lock(destination, WHOLE)
+    with _holding(destination, lock):
+        yield
+
+
+def _setting_up(destination: Destination) -> BaseFileLock:
+    """One process at a time looks at the folder and takes its share."""
+    with writing(destination.shown):
+        destination.locks.mkdir(parents=True, exist_ok=True)
+    return FileLock(destination.locks / "setup")
+
+
+def _lock(destination: Destination, share: Share) -> BaseFileLock:
+    """Refused if a live process holds this share, or any share of another split of the job."""
+    for path in destination.locks.glob("*-of-*"):
+        if LOCK_NAME.fullmatch(path.name) and not path.name.endswith(f"-of-{share.count}"):
+            take_lock(path, destination.shown).release()
+    return take_lock(destination.locks / f"{share.index}-of-{share.count}", destination.shown)
+
+
+@contextmanager
+def _holding(destination: Destination, lock: BaseFileLock) -> Iterator[None]:
+    try:
+        with writing(destination.shown, _RESUME):
+            yield
+    finally:
+        lock.release()
 
 
 def protect_input(corpus: Corpus, inputs: list[str], destination: Destination) -> None:
@@ -40,18 +122,25 @@ def protect_input(corpus: Corpus, inputs: list[str], destination: Destination) -
                 )
 
 
-def judge(destination: Destination, wanted: Manifest, overwrite: bool) -> Verdict:
+def _judge(job: "RunFolder", overwrite: bool) -> Verdict:
     """Looks, and changes nothing."""
-    found = _manifest_in(destination)
+    destination, wanted = job.destination, job.manifest
+    if destination.run.is_file():
+        raise CurateError(f"{destination.shown} is a file, and a run needs a folder. Choose another -o.")
+    earlier = job.stored()
+    found = earlier.manifest if earlier else None
     replaces = overwrite and found and found.finished
-    obstacle = None if replaces else _obstacle(destination, found, wanted)
+    obstacle = None if replaces else _obstacle(destination, earlier, wanted)
     if found and not obstacle and not replaces:
         return "finished" if found.finished else "resume"
     if obstacle and not overwrite:
-        raise CurateError(f"{obstacle}. Choose another -o, or add --overwrite.")
+        raise another_job(obstacle)
     run = destination.run
     own = {*files_of(run, found), *work_of(run, found)} if found else set()
-    for path in sorted({*files_of(run, wanted), *work_of(run, wanted)}):
+    needed = {*files_of(run, wanted), *work_of(run, wanted)}
+    if not found and os.path.lexists(run / MANIFEST):
+        needed.add(run / MANIFEST)
+    for path in sorted(needed):
         if path not in own and not (destination.kind == "file" and path == destination.corpus):
             raise CurateError(
                 f"{_named(path)} was not written by a run, and this one would replace it. "
@@ -60,7 +149,7 @@ def judge(destination: Destination, wanted: Manifest, overwrite: bool) -> Verdic
     return "replace" if found else "start"
 
 
-def clear(destination: Destination) -> None:
+def _clear(destination: Destination) -> None:
     """Delete the run that is there, in an order that leaves nothing that looks finished if it is cut short."""
     run, old = destination.run, Manifest.load(destination.run)
     # A corpus that the old run wrote somewhere else is not this job's output, and may be its input.
@@ -83,20 +172,15 @@ def unfinishable(found: Manifest, version: str) -> str | None:
     return None
 
 
-def _manifest_in(destination: Destination) -> Manifest | None:
-    if destination.run.is_file():
-        raise CurateError(f"{destination.shown} is a file, and a run needs a folder. Choose another -o.")
-    return Manifest.load(destination.shown) if (destination.run / MANIFEST).exists() else None
-
-
-def _obstacle(destination: Destination, found: Manifest | None, wanted: Manifest) -> str | None:
+def _obstacle(destination: Destination, earlier: "RunFolder | None", wanted: Manifest) -> str | None:
     """Why the output is not simply this job's own, begun or finished."""
     shown = destination.shown
-    if found is None:
+    if earlier is None:
         taken = next(
             (place for place in (destination.run, destination.corpus) if place and _occupied(place)), None
         )
         return f"{_named(taken)} already holds something else" if taken else None
+    found = earlier.manifest
     if not found.finished and (reason := unfinishable(found, wanted.curate_version)):
         return f"{shown} {reason}"
     if differences := found.differences(wanted):
@@ -105,30 +189,8 @@ def _obstacle(destination: Destination, found: Manifest | None, wanted: Manifest
         return f"{shown} holds an earlier run, and one on a pipe can't resume"
     if not found.finished and found.shards != wanted.shards:
         return f"{shown} was begun with its input cut into other shards"
-    fault = _damage(RunFolder(shown, found)) if found.finished else None
+    fault = earlier.damage() if found.finished else None
     return fault and f"{shown} is no longer whole: {fault}"
-
-
-def _damage(run: RunFolder) -> str | None:
-    manifest = run.manifest
-    # People write in the card and the report's tables, which nothing reads again.
-    for name in manifest.checksums or (*REPORT_FORMS, CARD):
-        is_for_people = name == CARD or (name.startswith("report.") and name != REPORT)
-        if manifest.checksums and not is_for_people:
-            fault = run.altered([name])
-        elif not (path := run.path / name).is_file():
-            fault = f"{path} is missing"
-        else:
-            fault = None if path.stat().st_size else f"{path} was emptied"
-        if fault:
-            return fault
-    if not manifest.checksums:
-        try:
-            check_restorable(run)
-            deque(run.ledger(), 0)
-        except CurateError:
-            return "its corpus or its ledger has changed"
-    return None
 
 
 def _occupied(place: Path) -> bool:

@@ -13,10 +13,8 @@ from curate.corpus.formats.writers import (
     parse_format,
 )
 from curate.corpus.source import Source
-from curate.store.folder import DATA
 from curate.store.manifest import Output, OutputKind
-
-WORK = ".work"
+from curate.store.names import DATA, WORK
 
 
 @dataclass(frozen=True)
@@ -44,10 +42,10 @@ class Destination:
         return self.kind != "mirror" and self.format.format == "parquet"
 
     @classmethod
-    def of_run(cls, run: Path, output: Output) -> "Destination":
+    def of_run(cls, run: Path, shown: Path, output: Output) -> "Destination":
         corpus = (run / output.path).resolve() if output.path else None
         format = parse_format(output.format or "parquet")
-        return cls(run.resolve(), run, output.kind, format, corpus, tuple(output.splits))
+        return cls(run, shown, output.kind, format, corpus, tuple(output.splits))
 
     def holding(self, splits: tuple[str, ...]) -> "Destination":
         if len(splits) > 1 and self.kind in ("file", "stdout"):

@@ -1,46 +1,48 @@
-"""From a run's markers to its report and its final manifest."""
+"""From a run's parts to its whole corpus and ledger, and its final manifest."""
 
 import glob
 import shutil
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
-from curate.census.tally import Tally
 from curate.corpus.formats.writers import OutputFormat, join_files, open_writer, parse_format
 from curate.corpus.schema import Layout
-from curate.report.build import build_report
-from curate.report.views.card import dataset_card
-from curate.report.views.report_files import write_report
-from curate.store.folder import CARD, DATA, EDITS, REJECTED, part_file
-from curate.store.kept_lexicon import LEXICON, lexicon_of
 from curate.store.ledger import LEDGER_LAYOUT
 from curate.store.manifest import Manifest, Part
+from curate.store.names import CARD, DATA, EDITS, LEXICON, REJECTED, part_file, part_name
 from curate.store.writing.destination import Destination
-from curate.store.writing.own_files import clear_work, plan_tables, report_files, sweep
-from curate.store.writing.parts import REJECTS, markers_of, part_name, read_marker
+from curate.store.writing.own_files import clear_work, sweep
+from curate.store.writing.parts import REJECTS, Marker
+
+# Writes a report's files into a folder, and returns their names.
+WriteReport = Callable[[Path], Iterable[str]]
+# The text of the data set's card, given the patterns of each split's files.
+Card = Callable[[dict[str, list[str]]], str]
 
 
-def finish(destination: Destination, manifest: Manifest) -> None:
-    """Every shard must be done. Until the manifest is replaced, this can be cut short and repeated."""
-    lexicon = lexicon_of(destination.run, manifest)
-    tally, parts = Tally(), []
+def finish(
+    destination: Destination,
+    manifest: Manifest,
+    markers: Iterable[Marker],
+    write_report: WriteReport,
+    card: Card,
+) -> None:
+    parts: list[Part] = []
     checksums: dict[str, str] = {}
-    for shard in range(manifest.shards):
-        for marker in map(read_marker, markers_of(destination, shard)[0]):
-            tally += marker.tally
-            parts += [marker.part] if marker.part.pieces else []
-            checksums |= marker.checksums
+    for marker in markers:
+        parts += [marker.part] if marker.part.pieces else []
+        checksums |= marker.checksums
     manifest.parts = parts
     rows = {piece.source: piece.end_row for part in parts for piece in part.pieces}
     for source in manifest.sources:
         source["rows"] = rows.get(source["name"], 0)
     _complete_corpus(destination, manifest)
     completed = _complete_ledger(destination, parts)
-    report = build_report(tally, lexicon, manifest.steps, [s["name"] for s in manifest.sources])
-    write_report(report, destination.run)
-    write_text(destination.run / CARD, dataset_card(report, _data_patterns(manifest)))
-    for name in plan_tables(manifest):
+    report_files = write_report(destination.run)
+    write_text(destination.run / CARD, card(_data_patterns(manifest)))
+    for name in manifest.plan_tables():
         # A replay has copied them from the run that it follows.
         if (table := destination.work.joinpath(*name.split(".", 1))).exists():
             with replacing(destination.run / name) as partial:
@@ -49,8 +51,8 @@ def finish(destination: Destination, manifest: Manifest) -> None:
         *manifest.output.files,
         *manifest.table_files(),
         *map(destination.relative, completed),
-        *report_files(report),
-        *plan_tables(manifest),
+        *report_files,
+        *manifest.plan_tables(),
         CARD,
         LEXICON,
     ]

@@ -3,36 +3,29 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from curate.base.claim import remove_emptied
 from curate.base.files import PARTIAL_SUFFIX
-from curate.report.views.csv_tables import csv_files
-from curate.report.wording import Section
-from curate.store.folder import CARD, DATA, REJECTED, REPORT, TABLES, part_file
-from curate.store.kept_lexicon import LEXICON
-from curate.store.manifest import MANIFEST, Manifest
-from curate.store.writing.destination import WORK
-from curate.store.writing.locks import LOCK_NAME
-
-REPORT_FORMS = (REPORT, "report.html", "report.csv")
-# Which of these a report has depends on what it finds.
-RUN_REPORT_TABLES = tuple(
-    f"report.{name}.csv" for name in ("pmi", "steps", "spill-over", "articles", "thresholds", "edits")
+from curate.store.manifest import Manifest
+from curate.store.names import (
+    CARD,
+    DATA,
+    LEXICON,
+    MANIFEST,
+    REJECTED,
+    REPORT_FORMS,
+    RUN_REPORT_TABLES,
+    TABLES,
+    WORK,
+    part_file,
 )
+
+LOCK_NAME = re.compile(r"setup|\d+-of-\d+")
 _PART = r"part-\d{7}-\d{4,}"
 _PARTIAL = re.compile(rf"\.(.+)\.\d+{re.escape(PARTIAL_SUFFIX)}")
-
-
-def report_files(report: Section) -> list[str]:
-    return list(dict.fromkeys((*REPORT_FORMS, *(() if report["kind"] == "grid" else csv_files(report)))))
-
-
-def plan_tables(manifest: Manifest) -> list[str]:
-    """What a survey found: for dedup, the document that each duplicate repeats."""
-    steps = enumerate(manifest.steps)
-    return [f"plan-{number}.duplicates.parquet" for number, step in steps if step["method"] == "dedup"]
 
 
 def files_of(run: Path, manifest: Manifest) -> set[Path]:
@@ -50,10 +43,9 @@ def work_of(run: Path, manifest: Manifest) -> list[Path]:
     suffixes = {"done": r"(\.last)?\.json", "rejected": r"\.jsonl"}
     if manifest.output.kind == "file":
         suffixes[DATA] = re.escape(f".{manifest.output.format}")
-    for number, step in enumerate(manifest.steps):
-        if step["method"] in ("dedup", "placebo"):
-            suffixes[f"survey-{number}"] = r"\.parquet"
-            found += filter(Path.exists, (work / f"plan-{number}", work / f"plan-{number}.draft"))
+    for number in range(len(manifest.steps)):
+        suffixes[f"survey-{number}"] = r"\.parquet"
+        found += filter(Path.exists, (work / f"plan-{number}", work / f"plan-{number}.draft"))
     for folder, suffix in suffixes.items():
         found += _parts(work / folder, re.compile(_PART + suffix), partial_too=True)
     return found
@@ -81,19 +73,11 @@ def sweep(run: Path, manifest: Manifest) -> None:
                 path.unlink(missing_ok=True)
 
 
-def remove_emptied(root: Path, deleted: Iterable[Path]) -> None:
-    """Remove the folders under `root` that held nothing but `deleted`."""
-    folders = {folder for path in deleted for folder in path.parents if root in folder.parents}
-    for folder in sorted(folders, reverse=True):
-        with suppress(OSError):
-            folder.rmdir()
-
-
 def _named(run: Path, manifest: Manifest) -> set[Path]:
     names = {*manifest.checksums, *manifest.output.files}
     # Format 1 lists only the corpus and the parts.
     if not (manifest.finished and manifest.checksums):
-        names |= {*REPORT_FORMS, *RUN_REPORT_TABLES, CARD, *plan_tables(manifest)}
+        names |= {*REPORT_FORMS, *RUN_REPORT_TABLES, CARD, *manifest.plan_tables()}
         if not manifest.finished or any(part.rejected_rows for part in manifest.parts):
             names.add(REJECTED)
         if manifest.format_version > 1:

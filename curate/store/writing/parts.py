@@ -6,26 +6,33 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Protocol, Self
 
 from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
-from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.writers import Writer, open_writer, parse_format
 from curate.corpus.partitions import mirrored_lines
 from curate.corpus.schema import Layout
 from curate.corpus.source import Shard, Source
-from curate.store.folder import DATA, REMOVED, part_file
 from curate.store.manifest import Part, Piece
+from curate.store.names import DATA, REMOVED, part_file, part_name
 from curate.store.writing.destination import Destination
 
 REJECTS = "rejected"
 
 
+class Counts(Protocol):
+    """What the store needs of a tally."""
+
+    def __iadd__(self, other: Self) -> Self: ...
+
+    def to_json(self) -> dict[str, Any]: ...
+
+
 @dataclass
-class Curated:
-    """One bundle's results."""
+class Results:
+    """What became of some consecutive rows."""
 
     # By the folder that each belongs in.
     tables: dict[str, Chunk]
@@ -33,18 +40,14 @@ class Curated:
     mirrored: list[tuple[str, Chunk]]
     pieces: list[Piece]
     rejected: list[Rejected]
-    tally: Tally
+    tally: Counts
 
 
 class Marker(NamedTuple):
     part: Part
-    tally: Tally
+    tally: dict[str, Any]
     # Of the part's files, by their paths from the run folder.
     checksums: dict[str, str]
-
-
-def part_name(shard: int, number: int) -> str:
-    return f"part-{shard:07d}-{number:04d}"
 
 
 def markers_of(destination: Destination, shard: int) -> tuple[list[Path], bool]:
@@ -65,7 +68,7 @@ def _marker_file(destination: Destination, name: str, ends_shard: bool) -> Path:
 
 def read_marker(path: Path) -> Marker:
     stored = json.loads(path.read_bytes())
-    return Marker(Part.from_json(stored["part"]), Tally.from_json(stored["tally"]), stored["checksums"])
+    return Marker(Part.from_json(stored["part"]), stored["tally"], stored["checksums"])
 
 
 def is_done(destination: Destination, shard: int) -> bool:
@@ -91,12 +94,13 @@ def write_part(
     destination: Destination,
     layout: Layout,
     shard: Shard,
-    name: str,
-    results: Iterable[Curated],
+    number: int,
+    results: Iterable[Results],
+    tally: Counts,
     limit: int | None,
 ) -> bool:
-    """Write `results`, and return whether they ended the shard, which fewer than `limit` chunks do."""
-    tally, chunks = Tally(), 0
+    """`tally` is an empty one. Returns whether the shard has ended, as it has with fewer than `limit` results."""
+    name, chunks = part_name(shard.index, number), 0
     pieces: list[Piece] = []
     with ExitStack() as stack:
         files = _Files(stack, destination, layout, shard, name)

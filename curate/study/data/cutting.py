@@ -11,7 +11,7 @@ from curate.base.hashing import file_sha256, seeded_hash
 from curate.methods.sample import Sample
 from curate.repair.training_split import replay_for_training
 from curate.store.folder import RunFolder
-from curate.store.manifest import MANIFEST
+from curate.store.names import MANIFEST
 from curate.study.data.blocks import Blocks, Packed, write_blocks
 from curate.study.data.packing import Packer
 from curate.study.data.passages import edited_documents

@@ -1,0 +1,167 @@
+"""The input's rows again, from a run's corpus and its ledger."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from curate.base.errors import CurateError
+from curate.corpus.chunk import Chunk, as_strings, take
+from curate.corpus.corpus import open_corpus
+from curate.corpus.schema import Layout, is_json
+from curate.store.fields import chunk_from, with_texts
+from curate.store.ledger import LEDGER_SCHEMA, Entry, by_row, by_source, by_step, rows_between, rows_with
+from curate.store.manifest import Part
+from curate.store.names import FIELDS, REMOVED
+from curate.text.change import copy_id
+from curate.text.edit import splice
+
+if TYPE_CHECKING:
+    from curate.store.folder import RunFolder
+
+# The encoding and quoting of one file, where they are known.
+Reading = dict[str, str]
+
+
+def restored_rows(run: "RunFolder") -> Iterator[Chunk]:
+    output = _Rows(run, _tables(run))
+    for part in run.manifest.parts:
+        yield from _restored_part(run, part, output)
+    output.expect_end()
+
+
+def _restored_part(run: "RunFolder", part: Part, output: "_Rows") -> Iterator[Chunk]:
+    layout = Layout.from_json(run.manifest.layout)
+    ledgers = defaultdict(LEDGER_SCHEMA.empty_table, by_source(run.entries(part)))
+    size = sum(piece.end_row - piece.first_row for piece in part.pieces) // part.chunks + 1
+    removed = _Rows(run, (pa.table(batch) for batch in run.batches(part, REMOVED, size)))
+    fields = _Rows(run, (pa.table(batch) for batch in run.batches(part, FIELDS, size)))
+    # With the other fields at hand, only the text comes from the output, whatever its format.
+    schema = pa.schema({layout.text_column: pa.large_string()}) if FIELDS in part.folders else layout.schema
+    for source, window in _windows(part, size):
+        entries = rows_between(ledgers[source], window[0], window[-1])
+        dropped = np.isin(window, rows_with(entries, "drop_row"))
+        repeats = 1 - dropped.astype(np.int64) + np.isin(window, rows_with(entries, "copy_row"))
+        kept = output.pieces(int(repeats.sum()))
+        table = _merged(_as_one(kept, schema, run), removed, dropped, repeats, run)
+        if FIELDS in part.folders:
+            chunk = chunk_from(fields.take(len(window)), layout)
+            if not run.manifest.checksums:
+                _check_fields(kept, chunk, dropped, repeats, run)
+        else:
+            chunk = Chunk.of(table, layout)
+        texts = as_strings(table[layout.text_column]).to_pylist()
+        for row, own in by_row(entries):
+            doc = int(np.searchsorted(window, row))
+            if own[0]["id"] not in (None, chunk.ids[doc], copy_id(chunk.ids[doc])):
+                raise mismatch(run)
+            if not dropped[doc]:
+                texts[doc] = _reverted(texts[doc] or "", own, run)
+        chunk = with_texts(chunk, pa.array(texts, pa.large_string()))
+        chunk.source, chunk.rows = source, window
+        yield chunk
+
+
+def _windows(part: Part, size: int) -> Iterator[tuple[str, np.ndarray]]:
+    for piece in part.pieces:
+        rows = np.setdiff1d(np.arange(piece.first_row, piece.end_row), piece.rejected_rows)
+        yield from ((piece.source, rows[start : start + size]) for start in range(0, len(rows), size))
+
+
+def _check_fields(
+    kept: list[pa.Table], fields: Chunk, dropped: np.ndarray, repeats: np.ndarray, run: "RunFolder"
+) -> None:
+    """The corpus's plain strings and whole numbers must be those of the rows that should stand there."""
+    places = (np.cumsum(repeats) - repeats)[~dropped].tolist()
+    for field in fields.layout.schema:
+        is_plain = field.type in (pa.string(), pa.large_string()) or pa.types.is_integer(field.type)
+        if not is_plain or field.name in (fields.layout.text_column, *fields.layout.json_fields):
+            continue
+        if all(field.name in table.column_names and not is_json(table.field(field.name)) for table in kept):
+            found = [value for table in kept for value in table[field.name].to_pylist()]
+            wanted = compress(fields.table[field.name].to_pylist(), ~dropped)
+            if any(
+                value is not None and str(found[place]) != str(value)
+                for place, value in zip(places, wanted, strict=True)
+            ):
+                raise mismatch(run)
+
+
+def _merged(
+    kept: pa.Table, removed: "_Rows", dropped: np.ndarray, repeats: np.ndarray, run: "RunFolder"
+) -> pa.Table:
+    """The output's rows less the copies, with the dropped rows back in their places."""
+    lost = _as_one(removed.pieces(int(dropped.sum())), kept.schema, run)
+    places = np.where(dropped, len(kept) + np.cumsum(dropped) - 1, np.cumsum(repeats) - repeats)
+    return take(pa.concat_tables([kept, lost]), places)
+
+
+def _reverted(text: str, entries: Sequence[Entry], run: "RunFolder") -> str:
+    for own in reversed(by_step(entries)):
+        if any(entry["op"] == "copy_row" for entry in own):
+            continue  # This step edited the copy, and `text` is the original.
+        replacements, shift = [], 0
+        for entry in own:
+            start = entry["start"] + shift
+            end = start + len(entry["after"])
+            if end > len(text) or text[start:end] != entry["after"]:
+                raise mismatch(run)
+            replacements.append((start, end, entry["before"]))
+            shift += len(entry["after"]) - len(entry["before"])
+        text = splice(text, replacements)
+    return text
+
+
+def _tables(run: "RunFolder") -> Iterator[pa.Table]:
+    for file, reading in zip(run.corpus_files(), run.corpus_readings, strict=True):
+        yield from (chunk.table for chunk in chunks_in(file, run.manifest.text_column, reading))
+
+
+def chunks_in(file: Path, text_column: str, reading: Reading) -> Iterator[Chunk]:
+    encoding, quoting = reading.get("encoding"), reading.get("quoting")
+    return open_corpus([file], text_column=text_column, encoding=encoding, quoting=quoting).chunks()
+
+
+def _as_one(tables: list[pa.Table], schema: pa.Schema, run: "RunFolder") -> pa.Table:
+    try:
+        cast = [table.select(schema.names).cast(schema) for table in tables]
+    except (KeyError, ValueError, pa.ArrowException) as error:
+        raise mismatch(run) from error
+    return pa.concat_tables([schema.empty_table(), *cast])
+
+
+class _Rows:
+    """Tables, handed out by the number of rows."""
+
+    def __init__(self, run: "RunFolder", tables: Iterable[pa.Table]) -> None:
+        self._run, self._tables = run, iter(tables)
+        self._held = pa.table({})
+
+    def pieces(self, count: int) -> list[pa.Table]:
+        pieces = []
+        while count:
+            if not len(self._held):
+                self._held = next(self._tables, None)
+                if self._held is None:
+                    raise mismatch(self._run)
+            pieces.append(self._held.slice(0, min(count, len(self._held))))
+            self._held, count = self._held.slice(len(pieces[-1])), count - len(pieces[-1])
+        return pieces
+
+    def take(self, count: int) -> pa.Table:
+        return pa.concat_tables(self.pieces(count))
+
+    def expect_end(self) -> None:
+        if len(self._held) or any(map(len, self._tables)):
+            raise mismatch(self._run)
+
+
+def mismatch(run: "RunFolder") -> CurateError:
+    return CurateError(
+        f"The corpus of {run.path} has changed since the run, and does not match its ledger. "
+        "Restore its files, or make the run again with --overwrite."
+    )
