@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
+from curate.base.traits import traits_of
 from curate.corpus.source import TRAIN
 from curate.store.names import DATA, MANIFEST
 
@@ -100,9 +101,9 @@ class Manifest:
         return [f"{own}/{part.name}.parquet" for part in self.parts for own in part.folders if own != DATA]
 
     def plan_tables(self) -> list[str]:
-        """What a survey found: for dedup, the document that each duplicate repeats."""
+        """What the run keeps of its surveys, such as the document that each duplicate repeats."""
         steps = enumerate(self.steps)
-        return [f"plan-{number}.duplicates.parquet" for number, step in steps if step["method"] == "dedup"]
+        return [f"plan-{number}.{name}" for number, step in steps for name in traits_of(step).plan_tables]
 
     def splits_by_source(self) -> dict[str, str]:
         return {source["name"]: source.get("split") or TRAIN for source in self.sources}

@@ -1,11 +1,14 @@
 """Runs of format 1 keep no checksums, and their inputs may be read otherwise now."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+
+from curate.store import format1
 
 RELEASED = Path(__file__).with_name("released")
 RG = ("rg", "--group", "female")
@@ -57,17 +60,85 @@ def test_rows_with_nothing_but_text_are_checked_too(cli, old, new, has_input):
     assert "has changed" in refusal(cli("undo", "x.jsonl", "-o", "-"))
 
 
-def test_a_guessed_encoding_can_be_named_and_a_wrong_one_cuts_nothing(cli):
+def test_a_wrong_encoding_cuts_nothing(cli):
     Path("in.txt").write_bytes("Café shut. She won her café.\n".encode("cp1252"))
     cli(*RG, "in.txt", "--encoding", "cp1252", "--mirror", "-o", "run")
     edit_manifest("run", as_format_1)
-    for command in (("undo", "run", "-o", "-"), ("apply", "run")):
-        assert '"encoding": "cp1252"' in refusal(cli(*command))
-    edit_manifest("run", lambda manifest: manifest["settings"].update(encoding="cp437"))
-    assert "no longer fit" in refusal(cli("apply", "run"))
-    edit_manifest("run", lambda manifest: manifest["settings"].update(encoding="cp1252"))
-    assert json.loads(cli("undo", "run", "-o", "-").out) == {"text": "Café shut. She won her café."}
+    assert "no longer fit" in refusal(cli("apply", "run", "--encoding", "cp437"))
+
+
+TEXTS = ["Café shut. She won her café. Très bien.", "Rain fell."]
+LINES = "".join(f"{text}\n" for text in TEXTS)
+JSON_LINES = "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in TEXTS)
+
+
+def texts_of(jsonl):
+    return [json.loads(line)["text"] for line in jsonl.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "encoding"),
+    [
+        ("in.txt", LINES, "cp1252"),
+        ("in.txt", LINES, "utf-16-be"),
+        ("in.csv", f"text\n{LINES}", "utf-16-le"),
+        ("in.jsonl", JSON_LINES, "utf-16-le"),
+    ],
+    ids=["windows", "big-endian", "csv", "jsonl"],
+)
+def test_an_encoding_that_the_release_guessed_is_found_again(cli, name, content, encoding):
+    Path(name).write_bytes(content.encode(encoding))
+    cli(*RG, name, "--encoding", encoding, "--mirror", "-o", "run")
+    cli(*RG, name, "--encoding", encoding, "--dry-run", "-o", "dry")
+    for run in ("run", "dry"):
+        edit_manifest(run, as_format_1)
+    assert "her café" in cli("diff", "dry").out
+    assert cli("placebo", "dry").code == 0
+    assert cli("report", "dry", "--open-vocabulary").code == 0
+    assert cli("apply", "dry", "--mirror", "-o", "again").code == 0
+    assert Path("again/data", name).read_bytes() == Path("run/data", name).read_bytes()
+    Path(name).unlink()
+    for run in ("run", "again"):
+        assert texts_of(cli("undo", run, "-o", "-").out) == TEXTS
+
+
+def test_each_file_of_a_released_run_has_its_own_encoding(cli):
+    Path("set").mkdir()
+    for name in ("cp1252", "utf-8"):
+        Path("set", f"{name}.txt").write_bytes(LINES.encode("utf-8-sig"))
+    cli(*RG, "set", "--dry-run", "-o", "run")
+    edit_manifest("run", as_format_1)
+
+    def saved_otherwise(manifest):
+        for source in manifest["sources"]:
+            content = LINES.encode(source["name"].removesuffix(".txt"))
+            Path("set", source["name"]).write_bytes(content)
+            source.update(bytes=len(content), fingerprint=hashlib.sha256(content).hexdigest())
+
+    edit_manifest("run", saved_otherwise)
+    assert texts_of(cli("apply", "run", "-o", "-").out) == ["Café shut. Très bien.", "Rain fell."] * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_report_decides_how_a_file_that_starts_in_ascii_was_read(cli, monkeypatch, encoding):
+    monkeypatch.setattr(format1, "_GUESSED_FROM_BYTES", 8)
+    content = f"Rain fell all day.\n{LINES}".encode()
+    Path("in.txt").write_bytes(content)
+    cli(*RG, "in.txt", "--encoding", encoding, "--mirror", "-o", "run")
+    edit_manifest("run", as_format_1)
     assert cli("apply", "run", "-o", "again").code == 0
+    assert texts_of(cli("undo", "run", "-o", "-").out) == content.decode(encoding).splitlines()
+
+
+@pytest.mark.parametrize(("cell", "quoting"), [('"Go." She won.', "none"), ('"She won."', "csv")])
+def test_the_quoting_that_the_release_guessed_is_found_again(cli, cell, quoting):
+    Path("in.tsv").write_text(f'n\ttext\n1\t{cell}\n2\t"Rain."\n', encoding="utf-8")
+    cli(*RG, "in.tsv", "--quoting", quoting, "--mirror", "-o", "run")
+    rows = cli("undo", "run", "-o", "-").out
+    edit_manifest("run", as_format_1)
+    assert cli("undo", "run", "-o", "-").out == rows
+    assert cli("apply", "run", "-o", "again").code == 0
+    assert cli("undo", "again", "-o", "-").out == rows
 
 
 def test_dropped_rows_are_not_applied_to_a_file_that_now_has_other_rows(cli):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from curate.base.claim import remove_emptied
 from curate.base.files import PARTIAL_SUFFIX
+from curate.base.traits import traits_of
 from curate.store.manifest import Manifest
 from curate.store.names import (
     CARD,
@@ -43,9 +44,10 @@ def work_of(run: Path, manifest: Manifest) -> list[Path]:
     suffixes = {"done": r"(\.last)?\.json", "rejected": r"\.jsonl"}
     if manifest.output.kind == "file":
         suffixes[DATA] = re.escape(f".{manifest.output.format}")
-    for number in range(len(manifest.steps)):
-        suffixes[f"survey-{number}"] = r"\.parquet"
-        found += filter(Path.exists, (work / f"plan-{number}", work / f"plan-{number}.draft"))
+    for number, step in enumerate(manifest.steps):
+        if traits_of(step).surveys:
+            suffixes[f"survey-{number}"] = r"\.parquet"
+            found += filter(Path.exists, (work / f"plan-{number}", work / f"plan-{number}.draft"))
     for folder, suffix in suffixes.items():
         found += _parts(work / folder, re.compile(_PART + suffix), partial_too=True)
     return found
