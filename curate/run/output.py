@@ -6,7 +6,8 @@ from pathlib import Path
 
 from curate.base.errors import CurateError
 from curate.corpus.formats.recognise import split_name
-from curate.corpus.formats.writers import OutputFormat, format_of, parse_format
+from curate.corpus.formats.table import JSONL
+from curate.corpus.formats.writers import OutputFormat, format_of, is_mirror_only, parse_format
 from curate.run.job import Job
 from curate.store.manifest import OutputKind
 from curate.store.names import DATA, RUN_SUFFIX
@@ -40,20 +41,20 @@ def default_name(job: Job) -> str:
 
 def _kind_and_format(job: Job, output: Path) -> tuple[OutputKind, OutputFormat]:
     asked = parse_format(job.format) if job.format else None
-    named = None if output.is_dir() else format_of(output)
+    named = format_of(output) if job.output and not output.is_dir() else None
     if job.mirror and (asked or named or str(output) == "-"):
         raise CurateError(
             "--mirror writes a folder of files in the input's formats. Give -o a folder, and no --format."
         )
     if str(output) == "-":
-        if asked and asked.format != "jsonl":
+        if asked and asked.format != JSONL:
             raise CurateError(f"-o - writes JSONL, not {asked}. Leave out --format, or give -o a file.")
         return "stdout", asked or parse_format("jsonl")
     if named:
         if asked and asked != named:
             raise CurateError(f"{output} is named as {named}, but --format is {asked}. Leave out --format.")
         return "file", named
-    if output.suffix.lower() in (".csv", ".tsv", ".json", ".txt", ".arrow") and not output.is_dir():
+    if job.output and is_mirror_only(output) and not output.is_dir():
         raise CurateError(
             f"{output} can't be written: one file must be .parquet or .jsonl. "
             "To keep the input's format, use --mirror with a folder."

@@ -81,7 +81,7 @@ class EditPass(_Pass):
         }
         for change in changes:
             change.before.free_memory()
-        if destination.corpus and (chunk.lines is not None or not destination.writes_parquet):
+        if destination.corpus and (chunk.lines is not None or not destination.keeps_types):
             tables[FIELDS] = fields_of(chunk)
         mirrored = []
         if destination.kind != "none":

@@ -21,6 +21,7 @@ from curate.base.console import warn
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.recognise import split_name
+from curate.corpus.formats.table import format_named
 from curate.corpus.locate.inputs import find_sources
 from curate.corpus.streams import head, is_remote, reading
 from curate.store.restore import Reading, chunks_in, mismatch, restored_rows
@@ -165,8 +166,10 @@ def _as_reported(run: "RunFolder", chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 def _input_digests(run: "RunFolder") -> dict[str, tuple[int, bytes]]:
     """None if the input is gone, changed or remote, or a dump, whose markup each release strips otherwise."""
     sources, inputs = run.manifest.sources, run.manifest.inputs
-    if not any(map(is_remote, inputs)) and all(source["format"] != "mediawiki" for source in sources):
-        with suppress(CurateError):
+    with suppress(CurateError):
+        if not any(map(is_remote, inputs)) and not any(
+            format_named(own["format"]).strips_markup for own in sources
+        ):
             return _digests(run.open_input().chunks())
     return {}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from curate.corpus import corpus
 from curate.store import format1
 
 RELEASED = Path(__file__).with_name("released")
@@ -102,7 +103,8 @@ def test_an_encoding_that_the_release_guessed_is_found_again(cli, name, content,
         assert texts_of(cli("undo", run, "-o", "-").out) == TEXTS
 
 
-def test_each_file_of_a_released_run_has_its_own_encoding(cli):
+def test_each_file_of_a_released_run_has_its_own_encoding(cli, monkeypatch):
+    monkeypatch.setattr(corpus, "SHARED_BYTES", 0)  # The release gave each file its own parts.
     Path("set").mkdir()
     for name in ("cp1252", "utf-8"):
         Path("set", f"{name}.txt").write_bytes(LINES.encode("utf-8-sig"))

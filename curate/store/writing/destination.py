@@ -38,8 +38,8 @@ class Destination:
         return self.work / "locks"
 
     @property
-    def writes_parquet(self) -> bool:
-        return self.kind != "mirror" and self.format.format == "parquet"
+    def keeps_types(self) -> bool:
+        return self.kind != "mirror" and self.format.kind.keeps_types
 
     @classmethod
     def of_run(cls, run: Path, shown: Path, output: Output) -> "Destination":
