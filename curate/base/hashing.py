@@ -24,7 +24,8 @@ def splitmix(states: "NDArray[np.uint64]") -> "NDArray[np.uint64]":
     """The SplitMix64 finaliser, which scatters numbers that are close together."""
     states = (states ^ (states >> 30)) * 0xBF58476D1CE4E5B9
     states = (states ^ (states >> 27)) * 0x94D049BB133111EB
-    return states ^ (states >> 31)
+    states ^= states >> 31
+    return states
 
 
 def file_sha256(path: Path) -> str:

@@ -1,5 +1,6 @@
 """What every command does otherwise than Typer would."""
 
+import re
 from copy import copy
 from typing import Any
 
@@ -7,6 +8,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from curate.base.errors import CurateError
+
+_PLACEHOLDERS = {"int": "N", "float": "X", "path": "PATH", "str": "TEXT"}
 
 
 def use_own_classes(app: typer.Typer) -> None:
@@ -45,11 +48,12 @@ class Command(TyperCommand):
         return ["[OPTIONS]", *(str(p.metavar) for p in self.params if p.param_type_name == "argument")]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        """Arguments without the Python types that Typer puts after their names."""
+        """Without the Python types that Typer puts after names, such as <list[Path]>."""
         rows: dict[str, list[tuple[str, str]]] = {"argument": [], "option": []}
         for param in self.get_params(ctx):
             if record := param.get_help_record(ctx):
-                name = str(param.metavar) if param.param_type_name == "argument" else record[0]
+                name = re.sub(r"<(?:list\[)?(int|float|[pP]ath|str)\b[^|]*>", _placeholder, record[0])
+                name = str(param.metavar) if param.param_type_name == "argument" else name
                 rows[param.param_type_name].append((name, record[1]))
         for kind, own in rows.items():
             if own:
@@ -71,6 +75,10 @@ class Command(TyperCommand):
             if len(distinct := list(dict.fromkeys(values.get(option.name, ())))) > 1:
                 raise CurateError(_conflict(option, distinct))
         return rest
+
+
+def _placeholder(match: re.Match[str]) -> str:
+    return _PLACEHOLDERS[match[1].lower()]
 
 
 def _conflict(option: Any, values: list[Any]) -> str:

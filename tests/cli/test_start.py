@@ -26,5 +26,5 @@ def test_the_demo_drops_sentences_without_torch(tmp_path):
     arguments = ["dg", "--group", "muslim", str(shipped("corpora") / "sample.jsonl")]
     loaded = modules_after(f"app({arguments}, standalone_mode=False)", tmp_path)
     assert "onnxruntime" in loaded
-    assert not loaded & {"torch", "transformers", "sklearn"}
+    assert not loaded & {"torch", "transformers", "sklearn", "pandas"}
     assert pq.read_table(tmp_path / "sample.dg-muslim/edits").num_rows > 0

@@ -16,15 +16,15 @@ class Needs:
 
     @classmethod
     def of(cls, job: Job) -> "Needs":
-        # A set, since steps that differ only in their group share a model.
+        # Steps that differ only in their group share a model.
         models = {
-            (step.method, *method.needs(step.settings))
+            (step.method, str(step.settings)): method.needs(step.settings)
             for step in job.steps
             if is_method(step.method) and isinstance(method := method_class(step.method), Heavy)
-        }
+        }.values()
         return cls(
-            _PLAIN_WORKER + sum(memory for _, memory, _ in models),
-            not job.replays and any(gpu for *_, gpu in models),
+            _PLAIN_WORKER + sum(memory for memory, _ in models),
+            not job.replays and any(gpu for _, gpu in models),
         )
 
     def workers_here(self) -> int:

@@ -4,7 +4,8 @@ def test_shows_each_hit_and_what_each_method_would_do(cli):
     assert '10-13 "her": mentions female (pronoun); read as object (linear model' in result.out
     assert '"queen": not a mention' in result.out
     dg, rg, mention, sr = result.out.split("\n\n")[1:]
-    assert '"Women are too emotional to lead."' in dg and "threshold" in dg
+    assert '"Women are too emotional to lead."' in dg
+    assert "out of 1 as a stereotype (a generalisation about the group), which reaches the threshold" in dg
     assert "result: nothing is left" in rg
     assert "result: They gave them a queen bee." in mention
     assert "result: They gave him a queen bee. Men are too emotional to lead." in sr
