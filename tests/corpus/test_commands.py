@@ -4,6 +4,7 @@ import bz2
 import json
 
 import pyarrow.parquet as pq
+import pytest
 
 from curate.run import conversion
 
@@ -40,6 +41,16 @@ def test_convert_gives_the_same_file_with_workers(cli, save, tmp_path, monkeypat
 def test_fetch_lists_and_suggests(cli, save):
     assert [line.split()[0] for line in cli("fetch").out.splitlines()] == ["wikipedia", "models", "accurate"]
     assert "Did you mean wikipedia?" in cli("fetch", "wikipeda").err
-    assert (
-        "'url' is missing" in cli("fetch", "--sources", save("s.toml", "format_version = 1\n[sources.a]")).err
-    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('sha256 = "0"', "line 2: this source has no address"),
+        ('url = "x"', "sources.a.sha256 is missing"),
+        ('url = "x"\nsha256 = 7', "line 6: sources.a.sha256 must be text"),
+    ],
+)
+def test_a_faulty_list_of_sources_is_explained(cli, save, keys, message):
+    listing = f'format_version = 1\n[sources.a]\nlicence = "MIT"\nsave_as = "a.txt"\n{keys}'
+    assert message in cli("fetch", "--sources", save("s.toml", listing)).err

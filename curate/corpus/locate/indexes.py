@@ -11,7 +11,8 @@ from typing import Any
 from curate.base.errors import CurateError
 from curate.base.run_marker import MANIFEST, manifest_of_run
 from curate.corpus.locate.listing import Entry, entries_in, joined, matches, parsed
-from curate.corpus.locate.splits import SPLIT_NAME, TRAIN
+from curate.corpus.locate.splits import SPLIT_NAME
+from curate.corpus.source import TRAIN
 from curate.corpus.streams import open_raw, reading
 
 Entries = Mapping[str, Entry]

@@ -26,10 +26,10 @@ from curate.corpus.locate.indexes import (
     run_manifest,
 )
 from curate.corpus.locate.listing import EVERYTHING, Entry, Pattern, entries_in, entry_at, joined, parsed
-from curate.corpus.locate.splits import TRAIN, splits_by_name, splits_of_shards
+from curate.corpus.locate.splits import splits_by_name, splits_of_shards
 from curate.corpus.locate.walk import LeftOut, walk
 from curate.corpus.partitions import partitions_of
-from curate.corpus.source import Source
+from curate.corpus.source import TRAIN, Source
 from curate.corpus.streams import hub_copy, is_hub_file, is_remote, open_raw, reading
 
 _HASH_WHOLE_UP_TO = 1 << 30

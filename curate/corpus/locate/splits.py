@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-TRAIN = "train"
+from curate.corpus.source import TRAIN
+
 SPLIT_NAME = r"\w+(?:\.\w+)*"
 
 _KEYWORDS = {

@@ -1,55 +1,49 @@
 """Public corpora by name, as `corpora/sources.toml` pins them."""
 
 import shutil
-import tomllib
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Self
+
+import pydantic
 
 from curate.base.errors import CurateError
 from curate.base.hashing import file_sha256
 from curate.base.paths import shipped
+from curate.base.settings import Table, read_settings
 
 _FORMAT_VERSION = 1
 
 
-class HubFile(NamedTuple):
+class HubFile(Table, extra="ignore"):
     dataset: str
     revision: str
     file: str
 
 
-@dataclass(frozen=True)
-class PublicSource:
-    description: str
+class PublicSource(Table, extra="ignore"):
+    description: str = ""
     licence: str
-    origin: str | HubFile
-    sha256: str
-    save_as: str
+    hub: HubFile | None = None
+    url: str = ""
+    sha256: Annotated[str, pydantic.AfterValidator(str.lower)]
+    # A list from elsewhere must not choose the folder.
+    save_as: Annotated[str, pydantic.AfterValidator(lambda path: Path(path).name)]
+
+    @pydantic.model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if not (self.hub or self.url):
+            raise ValueError("this source has no address. Give it a url or a hub.")
+        return self
+
+
+class _Listing(Table, extra="ignore"):
+    format_version: int
+    sources: dict[str, PublicSource]
 
 
 def public_sources(listing: Path | None = None) -> dict[str, PublicSource]:
     """The shipped list, or the user's own in the same format."""
-    path = listing or shipped("corpora") / "sources.toml"
-    try:
-        content = tomllib.loads(path.read_text("utf-8-sig"))
-        if content["format_version"] > _FORMAT_VERSION:
-            raise CurateError(f"{path} has a newer format than this curate reads. Upgrade curate.")
-        return {name: _source(entry) for name, entry in content["sources"].items()}
-    except OSError as error:
-        raise CurateError(f"{path} can't be read ({error.strerror}). Check the path.") from error
-    except (KeyError, ValueError, TypeError, AttributeError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise CurateError(
-            f"{path} is not a list of sources ({cause}). Follow corpora/sources.toml."
-        ) from error
-
-
-def _source(entry: dict[str, Any]) -> PublicSource:
-    hub = entry.get("hub")
-    origin = HubFile(hub["dataset"], hub["revision"], hub["file"]) if hub else entry["url"]
-    name = Path(entry["save_as"]).name
-    return PublicSource(entry.get("description", ""), entry["licence"], origin, entry["sha256"].lower(), name)
+    return read_settings(listing or shipped("corpora") / "sources.toml", _Listing, _FORMAT_VERSION).sources
 
 
 def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False) -> bool:
@@ -64,10 +58,10 @@ def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False)
                 raise CurateError(
                     f"{target} holds something else. Name another file with -o, or add --overwrite."
                 )
-        if isinstance(source.origin, HubFile):
-            _from_hub(source.origin, target, source.sha256)
+        if source.hub:
+            _from_hub(source.hub, target, source.sha256)
         else:
-            download(source.origin, target, source.sha256)
+            download(source.url, target, source.sha256)
     except OSError as error:
         raise CurateError(
             f"{target} can't be written ({error.strerror}). Fix that and run this again."
