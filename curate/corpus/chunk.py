@@ -2,6 +2,7 @@
 
 import base64
 import json
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -95,11 +96,10 @@ class Chunk:
     def some_texts(self, count: int = 100) -> list[str | None]:
         """The starts of a few, evenly spread, for a quick look."""
         texts = self._table[self.layout.text_column]
-        found = (as_strings(texts.slice(row, 1))[0] for row in range(0, len(self), len(self) // count + 1))
-        return [
-            str(memoryview(text.as_buffer())[:4000], "utf-8", "ignore") if text.is_valid else None
-            for text in found
-        ]
+        found = (
+            utf8_at(as_strings(texts.slice(row, 1)), 0) for row in range(0, len(self), len(self) // count + 1)
+        )
+        return [None if text is None else str(text[:4000], "utf-8", "ignore") for text in found]
 
     def edited(
         self, origin: Indices, texts: pa.Array, rewritten: Indices, new_ids: Mapping[int, str]
@@ -110,8 +110,9 @@ class Chunk:
         if len(rewritten):
             table = _with_column(table, self.layout.text_column, texts)
             if lines is not None:
+                strings = as_strings(texts)
                 for row in map(int, rewritten):
-                    lines[row] = with_field(lines[row], self.layout.text_column, texts[row].as_py())
+                    lines[row] = with_field(lines[row], self.layout.text_column, utf8_at(strings, row))
         if new_ids and (name := self._id_column) and holds_text(table[name].type):
             ids, is_json = as_strings(table[name]).to_pylist(), name in self.layout.json_fields
             for row, new_id in new_ids.items():
@@ -154,6 +155,15 @@ def as_strings(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(column, pa.ChunkedArray):
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     return column
+
+
+def utf8_at(strings: pa.Array, row: int) -> memoryview | None:
+    """One text of an `as_strings` array, as a view. Arrow's own indexing copies it."""
+    if strings.null_count and strings.slice(row, 1).null_count:
+        return None
+    _, offsets, data = strings.buffers()
+    start, end = struct.unpack_from("2q", offsets, 8 * (strings.offset + row))
+    return memoryview(data or b"").cast("B")[start:end]
 
 
 def from_strings(strings: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -196,3 +196,10 @@ def test_a_document_over_the_limit_is_refused(save, read, refusal, shrink, name,
     shrink(CHUNK_BYTES=100, MAX_ROW_BYTES=1000)
     assert len(read(save(name, form % ("x" * 900)))[0]["text"]) == 900
     assert "over the limit" in refusal(save(name, form % ("x" * 5000)))
+
+
+@pytest.mark.parametrize("other", ["a", "é"])
+def test_a_long_text_is_put_into_its_line_in_pieces(shrink, other):
+    shrink(CHUNK_BYTES=3)
+    text, line = 'a😀"é\\\n😀' * 3, f'{{"text": "", "other": "{other}"}}\n'.encode()
+    assert json.loads(with_field(line, "text", memoryview(text.encode()))) == {"text": text, "other": other}

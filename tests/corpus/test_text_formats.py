@@ -220,3 +220,27 @@ def test_real_wikiextractor_output(real_data, read, flavour):
     content, rows = (folder / "AA/wiki_00").read_bytes(), read(folder)
     assert len(rows) == content.count(b"\n" if flavour == "json" else b"\n</doc>")
     assert all(row["id"].isdigit() and row["title"] and "<doc" not in row["text"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('text\nA 3" nail.\n"Go home\nRain fell.\nThe pipe is 12"\n', 3),
+        ('text\n"Go home\nThe pipe is 12"\nShe said "no".\n', 2),
+        ('id,text\n1,"a\nb"\n2,"c\nd"\n3,"Go home\n4,Rain fell.\n5,The pipe is 12"\n6,"e\nf"\n', 6),
+        ('id,text\n01,"a\nb"\n02,"c\nd"\n03,"Go home\n04,The pipe is 12"\n', 6),
+    ],
+)
+def test_stray_marks_are_named_in_one_column_and_among_real_cells_of_several_lines(
+    save, refusal, content, line
+):
+    assert f"line {line} has a quotation mark that would join" in refusal(save("a.csv", content))
+
+
+def test_a_lone_cell_of_several_lines_is_read_and_named(save, read, capsys):
+    assert len(read(save("a.csv", 'text\nSnow.\n"Go home\nRain fell.\nThe pipe is 12"\n'))) == 2
+    assert "line 3 opens a quotation mark that makes one document of 3 lines" in capsys.readouterr().err
+
+
+def test_a_cell_that_holds_the_next_rows_number_is_no_doubt_if_that_row_follows(save, read):
+    assert len(read(save("a.csv", 'id,text\n1,"a\n2,b"\n2,"c\nd"\n3,"e\nf"\n'))) == 3

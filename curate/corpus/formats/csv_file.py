@@ -1,14 +1,14 @@
 """CSV and TSV. Every cell is a string, so `null` stays a word and `007` keeps its zeros."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from curate.base.console import say
+from curate.base.console import say, warn
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.decoding import as_bytes, text_lines, text_style, undecodable
@@ -18,7 +18,7 @@ from curate.corpus.formats.common.records import Block, RecordFormat, Row, gathe
 from curate.corpus.formats.format import Request
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.schema import text_candidates
-from curate.corpus.sizes import MAX_ROW_BYTES, too_large
+from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, too_large
 from curate.corpus.source import Source, Span, Style
 from curate.corpus.streams import Opened, opened
 
@@ -26,6 +26,7 @@ QUOTING_CURE = "If quotation marks are plain text in this file, give --quoting n
 
 _OPENED = re.compile(r'"(?:[^"]++|"")*+')
 _ENCLOSED = re.compile(_OPENED.pattern + '"')
+_ROW_NUMBER = re.compile(r"[0-9]{1,18}")
 _BACKSLASHED = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -131,13 +132,17 @@ class CsvWriter(TextWriter):
         self._write_rows(row.values() for row in self.rows_of(chunk))
 
     def _write_rows(self, rows: Iterable[Iterable[object]]) -> None:
-        delimiter, newline = self.style.delimiter, self.style.newline
+        """Quotes as `csv.writer` does, which would hold a long cell twice more, at four bytes a character."""
+        style = self.style
+        special = re.compile(f'["\r\n{style.delimiter}]')
         for row in rows:
-            line, cells = io.StringIO(), ["" if cell is None else str(cell) for cell in row]
-            if self.style.quoted:
-                # Only a line end's own characters make Python 3.11 quote a cell, so name both.
-                csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(cells)
-            self.write_text((line.getvalue()[:-2] or delimiter.join(cells)) + newline)
+            cells = ["" if cell is None else str(cell) for cell in row]
+            for number, cell in enumerate(cells, 1):
+                mark = '"' if style.quoted and (special.search(cell) or cells == [""]) else ""
+                self.write_text(mark)
+                for start in range(0, len(cell), CHUNK_BYTES):
+                    self.write_text(cell[start : start + CHUNK_BYTES].replace('"', '"' + mark))
+                self.write_text(mark + (style.delimiter if number < len(cells) else style.newline))
 
 
 class Csv(RecordFormat):
@@ -202,14 +207,22 @@ def _rows(file: Opened, source: Source) -> Iterator[_Row]:
 
     csv.field_size_limit(max(MAX_ROW_BYTES, csv.field_size_limit()))
     quoting: Any = csv.QUOTE_MINIMAL if style.quoted else csv.QUOTE_NONE
+    lines = map(noted, _lines(file, source))
+    new_reader = partial(
+        csv.reader,
+        lines,
+        delimiter=style.delimiter,
+        quoting=quoting,
+        skipinitialspace=style.spaced,
+        strict=True,
+    )
+    reader = new_reader()
     try:
-        for cells in csv.reader(
-            map(noted, _lines(file, source)),
-            delimiter=style.delimiter,
-            quoting=quoting,
-            skipinitialspace=style.spaced,
-            strict=True,
-        ):
+        while (cells := next(reader, None)) is not None:
+            if sum(map(len, written)) > CHUNK_BYTES:
+                reader = (
+                    new_reader()
+                )  # A reader keeps a buffer of four bytes for each character of its longest cell.
             row, line, written = _Row(cells, line, written), line + len(written), []
             if cells:
                 yield row
@@ -229,19 +242,47 @@ def _is_quoted(source: Source) -> bool:
             if not tabs_are_quoted(enumerate(_lines(file, source), source.style.preamble + 1), source.name):
                 return False
     with opened(source.location) as file:
-        rows = _rows(file, source)
-        width = len(next(rows, _NO_ROW).cells)
-        doubt, lead = None, 0
-        for _, line, written in rows:
-            if len(written) > 1 and look_like_rows(written, source.style.delimiter, width):
-                cause = f"a quotation mark that would join {len(written):,} rows into one"
-                doubt, lead = doubt or in_doubt(source.name, line, cause), lead + 1
-            elif len(written) > 1:
-                lead -= 1
-    # Where cells of several lines are the rule, a few look like rows by chance.
-    if doubt and lead >= 0:
-        raise doubt
+        _check_no_rows_joined(_rows(file, source), source)
     return True
+
+
+def _check_no_rows_joined(rows: Iterator[_Row], source: Source) -> None:
+    """Two stray quotation marks make one valid cell of all the lines between them."""
+    delimiter, width = source.style.delimiter, len(next(rows, _NO_ROW).cells)
+    cell = f'(?: *{_ENCLOSED.pattern}|[^"{delimiter}]*+)'
+    well_quoted = re.compile(f"{cell}(?:[{delimiter}]{cell})*+\\s*")
+    # The first line and the number of lines of each kind of row that spans several.
+    unescaped = row_like = numbered = None
+    spanning = lead = 0
+    has_strays = has_escapes = False
+    next_number = ""
+    for cells, line, written in rows:
+        if numbered and cells[0] != next_number:
+            break
+        numbered, whole = None, "".join(written)
+        has_strays = has_strays or ('"' in whole and not well_quoted.fullmatch(whole))
+        has_escapes |= '""' in whole
+        if len(written) > 1:
+            place, spanning = (line, len(written)), spanning + 1
+            unescaped = unescaped or (None if '""' in whole else place)
+            alike = look_like_rows(written, delimiter, width)
+            row_like, lead = row_like or (place if alike else None), lead + (1 if alike else -1)
+            if alike and _ROW_NUMBER.fullmatch(cells[0]):
+                next_number = str(int(cells[0]) + 1).zfill(len(cells[0]))
+                numbered = place if written[1].startswith(next_number + delimiter) else None
+        del whole, cells[:], written[:]
+    # The row with the next number is inside the cell, and not after it. Or no program that quotes wrote the
+    # file. Or such cells look like rows, and not just the few that do so by chance among many.
+    if joined := numbered or (has_strays and unescaped) or (lead >= 0 and row_like):
+        raise in_doubt(
+            source.name, joined[0], f"a quotation mark that would join {joined[1]:,} rows into one"
+        )
+    # An export of a cell with line breaks has the very same bytes, so this can't be refused.
+    if unescaped and width == 1 and spanning <= 2 and not has_escapes:
+        warn(
+            f"{source.name}, line {unescaped[0]} opens a quotation mark that makes one document of "
+            f"{unescaped[1]:,} lines. {QUOTING_CURE}."
+        )
 
 
 def _records(file: Opened, source: Source) -> Iterator[tuple[Row, int, int]]:

@@ -116,7 +116,8 @@ class JsonArrayWriter(Writer):
 
     def write(self, chunk: Chunk) -> None:
         for line in self.lines_of(chunk):
-            self.file.write(self._separator + line.rstrip())
+            self.file.write(self._separator)
+            self.file.write(line.rstrip())
             self._separator = b",\n"
 
     def finish(self) -> None:

@@ -33,10 +33,17 @@ def batches_of(parquet: pq.ParquetFile, groups: range) -> Iterator[pa.RecordBatc
     # Every batch gets its own copy of a dictionary, so those must be few.
     most = 16384 if any(pa.types.is_dictionary(kind) for kind in parquet.schema_arrow.types) else 256
     size = 4
-    for batch in parquet.iter_batches(size, list(groups), use_threads=False) if groups else ():
-        yield batch
-        size = max(1, min(most, size * 4, CHUNK_BYTES * len(batch) // max(flat_bytes(batch), 1)))
-        parquet.reader.set_batch_size(size)
+    for group in groups:
+        batches = parquet.iter_batches(size, [group], use_threads=False)
+        left = parquet.metadata.row_group(group).num_rows
+        for batch in batches:
+            left -= len(batch)
+            if not left:
+                # Arrow holds the last page twice over, which for one long document is a lot.
+                batches.close()
+            yield batch
+            size = max(1, min(most, size * 4, CHUNK_BYTES * len(batch) // max(flat_bytes(batch), 1)))
+            parquet.reader.set_batch_size(size)
 
 
 class ParquetWriter(Writer):

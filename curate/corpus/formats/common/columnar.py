@@ -72,8 +72,9 @@ def _evened(
             held.append(_own_text(batch.slice(start, stop - start), text_column))
             start, used, room = stop, int(ends[stop - 1]), room - (int(ends[stop - 1]) - used)
             if room <= 0:
-                # A copy, so that a chunk sent to a worker doesn't drag a large batch along.
-                yield pa.concat_batches(held)
+                # A part is copied, so that a chunk sent to a worker doesn't drag a large batch along.
+                is_whole = len(held) == 1 and len(held[0]) == len(batch) == 1
+                yield held[0] if is_whole else pa.concat_batches(held)
                 held, room = [], CHUNK_BYTES
         row += len(batch)
     if held:

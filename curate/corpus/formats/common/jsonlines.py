@@ -1,6 +1,7 @@
 """One JSON object to a line: reading it exactly, writing it, and changing one of its fields."""
 
 import base64
+import codecs
 import datetime
 import json
 import re
@@ -10,7 +11,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from curate.corpus.sizes import MAX_DEPTH
+from curate.corpus.sizes import CHUNK_BYTES, MAX_DEPTH
 
 _SCALARS = frozenset((str, int, bool, type(None)))
 _BETWEEN_TOKENS = re.compile(r"[ \t\r\n{:,]*")
@@ -115,11 +116,11 @@ def rows_of(table: pa.Table, json_fields: Sequence[str]) -> Iterator[dict[str, A
 
 
 def line_of(row: dict[str, Any]) -> bytes:
-    return (dumps(row) + "\n").encode()
+    return dumps(row).encode() + b"\n"
 
 
-def with_field(line: bytes, name: str, value: str | None) -> bytes:
-    """`line` with one top-level field's value replaced, and every other byte as it was."""
+def with_field(line: bytes, name: str, value: str | memoryview | None) -> bytes:
+    """`line` with one top-level field's value replaced, and every other byte as it was. A view holds UTF-8."""
     # One character for each byte: decoded, a single emoji would make a long line take four times its size.
     text = line.decode("latin-1")
     position, found = _skip(text, 0), None
@@ -135,8 +136,18 @@ def with_field(line: bytes, name: str, value: str | None) -> bytes:
     if found is None:
         return line
     del text
-    written = json.dumps(value).encode() if line.isascii() else orjson.dumps(value)
-    return b"".join((line[: found[0]], written, line[found[1] :]))
+    written = [b"null"] if value is None else _string(value, line.isascii())
+    return b"".join((line[: found[0]], *written, line[found[1] :]))
+
+
+def _string(value: str | memoryview, in_ascii: bool) -> Iterator[bytes]:
+    """As JSON, in pieces, so that a long document is never decoded whole."""
+    data = value.encode() if isinstance(value, str) else value
+    pieces = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
+    yield b'"'
+    for text in codecs.iterdecode(map(bytes, pieces), "utf-8"):
+        yield (json.dumps(text).encode() if in_ascii else orjson.dumps(text))[1:-1]
+    yield b'"'
 
 
 def _end_of_value(text: str, start: int) -> int:

@@ -3,7 +3,8 @@
 import codecs
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
 from curate.base.errors import CurateError
@@ -95,35 +96,37 @@ class LineFormat(RecordFormat):
         return True
 
     def blocks(self, file: Opened, source: Source, span: Span, text_column: str) -> Iterator[Block]:
-        encoding = source.style.encoding
+        whole = text_lines(file.data, source.name, source.style.encoding)
+        lines = map(lambda number, line: (number, line.rstrip("\r\n")), count(1), whole)
+        # Unlike generators and enumerate, map and functions keep no long document alive.
+        return gathered(iter(lambda: self._next_row(lines, source, text_column), None))
 
-        def row(text: str) -> Row | None:
-            if fault := undecodable(text, encoding):
-                return fault, as_bytes(text)
+    def _next_row(
+        self, lines: Iterator[tuple[int, str]], source: Source, text_column: str
+    ) -> tuple[Row, int, int] | None:
+        while record := self._next_record(lines, source.name):
+            number, text = record
+            if fault := undecodable(text, source.style.encoding):
+                return (fault, as_bytes(text)), number, len(text)
             try:
-                return self.parse(text, text_column)
+                if (fields := self.parse(text, text_column)) is not None:
+                    return fields, number, len(text)
             except ValueError as error:
-                return BadRow(" ".join(str(error).split())), as_bytes(text)
+                return (BadRow(" ".join(str(error).split())), as_bytes(text)), number, len(text)
+        return None
 
-        records = self._records(text_lines(file.data, source.name, encoding), source.name)
-        return gathered(
-            (found, number, len(text)) for number, text in records if (found := row(text)) is not None
-        )
-
-    def _records(self, lines: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
-        """Each record's text, after the number of its first line."""
+    def _next_record(self, lines: Iterator[tuple[int, str]], name: str) -> tuple[int, str] | None:
+        """The number of its first line, and its text."""
         held: list[str] = []
-        first, size = 1, 0
-        for line in lines:
-            held.append(line := line.rstrip("\r\n"))
-            size += len(line)
+        first = size = 0
+        for number, line in lines:
+            held.append(line)
+            first, size = first or number, size + len(line)
             if size > MAX_ROW_BYTES:
                 raise too_large(f"{name}, line {first}")
             if self.ends_record(line):
-                yield first, "\n".join(held)
-                first, held, size = first + len(held), [], 0
-        if held:
-            yield first, "\n".join(held)
+                break
+        return (first, "\n".join(held)) if held else None
 
     def join(self, parts: Sequence[Path], target: Path) -> None:
         concatenate(parts, target)
