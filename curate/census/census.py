@@ -1,17 +1,22 @@
 """The census: a batch and its changes in, a tally out."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from curate.census.counts import SentenceCounter
-from curate.census.facts import Facts
+from curate.census.facts import Facts, Mask, edited_sentences
 from curate.census.paired import hash_samples, paired_counts
-from curate.census.samples import Shortlist, evidence
-from curate.census.step_counts import step_tally
-from curate.census.tally import Tally
+from curate.census.samples import EditSampler, Shortlist, evidence
+from curate.census.tally import Counts, Tally
 from curate.text.batch import Batch
 from curate.text.change import Change, provenance
+from curate.text.edit import Edit
 from curate.text.lexicon.groups import Lexicon
 from curate.text.scan.rescan import rescan
+
+_HUNDREDTHS = np.arange(101) / 100
 
 
 class Census:
@@ -24,12 +29,12 @@ class Census:
     def tally(
         self, batch: Batch, changes: Sequence[Change] = (), shortlist: Shortlist | None = None
     ) -> Tally:
-        """Batches that share a `shortlist` build fewer samples, and their tallies are of use only together."""
+        """A shared `shortlist` saves work, but then the batches' samples are complete only once merged."""
         tally, before, shortlist = Tally(), Facts(batch, self.lexicon), shortlist or Shortlist()
         self._add_side(tally, "before", before, shortlist)
         for change in changes:
             received = before if change.before is batch else Facts(change.before, self.lexicon)
-            tally += step_tally(change, received, self._counter, shortlist, self.seed)
+            tally += _step_tally(change, received, self._counter, shortlist, self.seed)
         if changes:
             after = Facts(changes[-1].after, self.lexicon, rescan(changes[-1], self.lexicon))
             self._add_side(tally, "after", after, shortlist)
@@ -44,3 +49,71 @@ class Census:
     def _add_side(self, tally: Tally, side: str, facts: Facts, shortlist: Shortlist) -> None:
         tally.add_counts({side: self._counter.corpus(facts)})
         tally.add_pools(evidence(facts, side, shortlist, self.seed))
+
+
+def _step_tally(
+    change: Change, facts: Facts, counter: SentenceCounter, shortlist: Shortlist, seed: int
+) -> Tally:
+    """What one step did to one batch. `facts` are those of the text that the step received."""
+    edits, columns = change.outcome.edits, change.columns
+    rows = [edits[place] for place in columns.having("drop_row").tolist()]
+    # A row that went because all its sentences did is counted and shown by them.
+    rewritten = set(columns.doc[columns.having("replace")].tolist()) if rows else set()
+    whole_rows = [row for row in rows if row.doc not in rewritten]
+
+    edited = edited_sentences(facts, columns)
+    touched = np.isin(facts.doc, [row.doc for row in rows])
+    touched[edited.sentence] = True
+
+    def reasons(sentences: Mask) -> Counter[str]:
+        return Counter(map(columns.reason.__getitem__, edited.first_edit[sentences].tolist()))
+
+    counts = {
+        **_outcome(change),
+        **_reach(facts, touched, change.group, counter),
+        "dropped_sentences": reasons(edited.dropped),
+        "rewritten_sentences": reasons(~edited.dropped),
+        "dropped_rows": Counter(row.reason for row in whole_rows),
+        "copied_rows": len(columns.having("copy_row")),
+    }
+
+    tally, sampler = Tally(), EditSampler(facts, f"steps/{change.step}", shortlist, seed)
+    tally.add_counts({"steps": {str(change.step): counts}, "emptied_documents": len(rows) - len(whole_rows)})
+    tally.add_pools(sampler.most_edited(np.flatnonzero(touched)))
+    tally.add_pools(sampler.sentences(edited, edits, change.group))
+    tally.add_pools(sampler.rows(whole_rows))
+    return tally
+
+
+def _outcome(change: Change) -> Counts:
+    outcome = change.outcome
+    return {
+        "documents_by_method": {change.method: len(change.before)},
+        "documents_by_group": {change.group: len(change.before)} if change.group else {},
+        "edits": Counter(change.columns.reason),
+        "edited_documents": int(np.count_nonzero(np.bincount(change.columns.doc))),
+        "left_alone": {reason: int(amount) for reason, amount in outcome.left_alone.items()},
+        "scores": _histograms(outcome.candidates),
+    }
+
+
+def _reach(facts: Facts, touched: Mask, target: str | None, counter: SentenceCounter) -> Counts:
+    others = facts.mentions[[name != target for name in facts.lexicon.groups]].any(axis=0)
+    seen, edited = counter.overlaps(facts, np.ones(len(facts), bool), touched)
+    return {
+        "sentences": len(facts),
+        "edited_sentences": int(np.count_nonzero(touched)),
+        "edited_with_other_groups": int(np.count_nonzero(touched & others)),
+        "seen": seen,
+        "edited": edited,
+    }
+
+
+def _histograms(candidates: Sequence[Edit]) -> Counts:
+    """Scores by reason, each under the highest threshold in hundredths that it reaches."""
+    scored = [edit for edit in candidates if edit.score is not None]
+    bins = _HUNDREDTHS.searchsorted(np.array([edit.score for edit in scored], np.float64), "right") - 1
+    histograms: dict[str, Counter[str]] = {}
+    for edit, hundredth in zip(scored, bins.tolist(), strict=True):
+        histograms.setdefault(edit.reason, Counter())[str(hundredth)] += 1
+    return histograms

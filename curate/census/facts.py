@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from curate.base.hashing import seeded_hash
+from curate.base.hashing import seeded_hash, splitmix
 from curate.base.numbers import distinct, runs
 from curate.text.batch import Batch, Indices
 from curate.text.edit import EditColumns
@@ -22,7 +22,7 @@ _HASHED_BYTES = 32
 
 
 class Pairs(NamedTuple):
-    """Groups with sentences, in that order, each pair once."""
+    """Pairs of a group and a sentence, sorted, each pair once."""
 
     group: Indices
     sentence: Indices
@@ -98,7 +98,7 @@ class Facts:
         starts, ends = self.scan.byte_spans(sentences)
         state = np.full(len(sentences), seeded_hash(seed, self.batch.source), np.uint64)
         for part in (self.batch.rows[docs], starts - self.batch.utf8.offsets[docs], ends - starts):
-            state = _mixed(state + part.astype(np.uint64))
+            state = splitmix(state + part.astype(np.uint64))
         return _for_json(state)
 
     def hashes(self, sentences: Indices) -> Indices:
@@ -107,20 +107,13 @@ class Facts:
         data, state = np.frombuffer(self.batch.utf8.data, np.uint8), (ends - starts).astype(np.uint64)
         places = starts[:, None] + (ends - starts)[:, None] * np.arange(_HASHED_BYTES) // _HASHED_BYTES
         for eight in data.take(places).view("<u8").T:
-            state = _mixed(_mixed(state) + eight)
+            state = splitmix(splitmix(state) + eight)
         return _for_json(state)
 
 
 def _for_json(state: NDArray[np.uint64]) -> Indices:
     """53 bits survive any JSON reader."""
     return (state >> np.uint64(11)).astype(np.int64)
-
-
-def _mixed(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The SplitMix64 finaliser."""
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
 
 
 _DOCUMENT_RANGE = np.int64(1) << 36
@@ -142,7 +135,7 @@ class Edited(NamedTuple):
 
 
 def edited_sentences(facts: Facts, edits: EditColumns) -> Edited:
-    """Only what the replacements cover counts, so a replay gives the same."""
+    """Found from the edits' positions alone, so that replaying a ledger gives the same sentences."""
     which = edits.having("replace")
     # Each document gets a range of its own on one line, so that one search serves them all.
     sentence_start, sentence_end = (facts.doc * _DOCUMENT_RANGE + part for part in facts.scan.sentence_span.T)

@@ -1,4 +1,7 @@
-"""Which of a group's sentences came, went or turned: from a run's edits, or from hashes of two corpora."""
+"""Which of a group's sentences are new, gone or of another kind than before.
+
+A run's edits give exact counts. For two corpora, a sample of hashed sentences gives an estimate.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +23,7 @@ _DOCUMENT_RANGE = np.int64(1) << 36
 
 
 def paired_counts(before: Facts, after: Facts, changes: Sequence[Change]) -> Counts:
-    """By group, kind before and kind after, the sentences that mention it now and were of another kind."""
+    """Counts the sentences that mention a group now and changed kind, as group / old kind / new kind."""
     sentences = np.flatnonzero(after.mentions.any(axis=0))
     parents = _parents(before, after, sentences, changes)
     groups = {}
@@ -75,7 +78,7 @@ def _hash_pool(side: str, group: str) -> str:
 
 
 def hash_samples(facts: Facts, shortlist: Shortlist) -> dict[str, list[Sample]]:
-    """Each group's least hashes of the sentences behind its share. Two corpora sample the same sentences."""
+    """Samples each group's counted sentences by their lowest hashes, so that two corpora pick the same ones."""
     pools = {}
     for name, kinds in zip(facts.lexicon.groups, _kinds(facts), strict=True):
         pool, hashes = _hash_pool("before", name), facts.hashes(np.flatnonzero(kinds > 1))
@@ -85,10 +88,10 @@ def hash_samples(facts: Facts, shortlist: Shortlist) -> dict[str, list[Sample]]:
 
 
 def new_share(tally: Tally, group: str) -> float:
-    """An estimate of the share of the group's second side that its first lacks, where nothing is paired."""
+    """Estimates the share of a group's sentences afterwards that are new, for a tally without pairs."""
     if steps := tally.table("steps").values():
-        first, second = (tally.table(s, "groups", group).get("sentences", 0) for s in ("before", "after"))
-        edited = sum(Tally(step).table("edited", "groups").get(group, 0) for step in steps)
+        first, second = (tally.count(s, "groups", group, "sentences") for s in ("before", "after"))
+        edited = sum(Tally(step).count("edited", "groups", group) for step in steps)
         return min(1, max(0, second - first + edited) / max(second, 1))
     pools = [_hash_pool(side, group) for side in ("before", "after")]
     sides = [[sample.draw for sample in tally.samples.get(pool, ())] for pool in pools]

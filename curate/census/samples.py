@@ -17,13 +17,13 @@ Ranks = NDArray[np.float64]
 
 
 class Shortlist:
-    """Remembers the best of each pool, since what they beat can't be in the merged tally of their corpus."""
+    """The best samples of each pool so far. A worse candidate would not survive merging, so it is never built."""
 
     def __init__(self) -> None:
         self._best: dict[str, list[tuple[float, int]]] = {}
 
     def admit(self, pool: str, draws: Indices, ranks: Ranks | None = None) -> Indices:
-        """Where the candidates are that may still be kept. A NaN rank keeps one out."""
+        """The indices of the candidates that may still be kept. One with a NaN rank is never kept."""
         ranks = np.zeros(len(draws)) if ranks is None else ranks
         size, best = pool_size(pool), self._best.get(pool, [])
         rank, draw = best[-1] if len(best) == size else (np.inf, 0)
@@ -36,7 +36,7 @@ class Shortlist:
 
 
 def least(size: int, draws: Indices, ranks: Ranks | None = None) -> Indices:
-    """Where the `size` least are, by rank and then draw. Ties with the last stay, for the tally to settle."""
+    """The indices of the `size` lowest by rank and then draw, and of any that tie with the last."""
     if len(draws) <= size:
         return np.arange(len(draws))
     ranks = np.zeros(len(draws)) if ranks is None else ranks
@@ -192,7 +192,7 @@ class EditSampler:
 
 
 def _by_rules(facts: Facts, edited: Edited, group: str | None) -> tuple[Ranks, Ranks]:
-    """With no score: the more mentions the rules settled the surer, and doubtful if they left one open."""
+    """Ranks for edits with no score. More settled mentions make one surer; an unsettled one, doubtful."""
     groups = facts.lexicon.groups
     if group not in groups:
         return np.full(len(edited.sentence), np.nan), np.full(len(edited.sentence), np.nan)

@@ -83,6 +83,17 @@ class Tally:
             counts = counts.get(name, {})
         return counts
 
+    def under(self, *path: str) -> "Tally":
+        """The same counts, as a tally without samples."""
+        return Tally(self.table(*path))
+
+    def count(self, *path: str) -> int:
+        return int(self.table(*path[:-1]).get(path[-1], 0))
+
+    def by_name(self, *path: str) -> dict[str, int]:
+        """The counts under `path`, where they are nested no further."""
+        return self.table(*path)
+
     def as_after(self) -> "Tally":
         """The profile of one corpus, as the second side of a comparison."""
         moved = Tally()

@@ -162,10 +162,11 @@ def conclude(
     run: "RunFolder", fail_on_shift: float | None, *, to_pipe: bool = False, is_kept: bool = True
 ) -> None:
     from curate.base.console import messages, results, say
-    from curate.report.gate import SHIFT_EXIT_CODE, shifts_beyond
+    from curate.report.shifts import SHIFT_EXIT_CODE, shifts_beyond
+    from curate.report.stored import load_report
     from curate.report.views.terminal import print_line, print_summary
 
-    report, console = run.report(), messages if to_pipe else results
+    report, console = load_report(run.path / "report.json"), messages if to_pipe else results
     print_summary(report, console)
     if is_kept:
         console.print()

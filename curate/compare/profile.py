@@ -1,23 +1,25 @@
 """`curate report`: the report of one corpus, of two, or of a finished run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from curate.base.errors import CurateError
-from curate.base.files import read_versioned
 from curate.census.census import Census
 from curate.census.samples import Shortlist
 from curate.census.tally import Tally
 from curate.compare.passes import Passes
-from curate.compare.second_opinion import other_detector, second_opinion
+from curate.compare.second_opinion import Asked, other_detector, second_opinion
 from curate.compare.vocabulary import open_vocabulary
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
-from curate.report.build import FORMAT_VERSION, Report, build_report
+from curate.report.build import build_report
+from curate.report.model import Report, targets_of
+from curate.report.stored import load_report
 from curate.run.workers.executor import map_chunks
 from curate.store.folder import RunFolder, check_runs_among, is_run
+from curate.store.names import REPORT
 from curate.store.replay import batch_of
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
@@ -36,6 +38,7 @@ class Options:
     workers: int | None = None
     encoding: str | None = None
     quoting: str | None = None
+    llm_url: str | None = None
 
 
 _DEFAULTS = Options()
@@ -63,11 +66,11 @@ def corpus_report(
         )
         for path in inputs
     ]
-    subject = Passes(corpora[0], lexicon, options.workers, options.seed, corpora[1] if corpora[1:] else None)
-    add_extras = _extras(subject, lexicon, options, steps=())
-    tally = _census(corpora[0], subject)
-    if subject.second:
-        tally += _census(subject.second, subject).as_after()
+    passes = Passes(corpora[0], lexicon, options.workers, options.seed, corpora[1] if corpora[1:] else None)
+    add_extras = _extras(passes, options, steps=())
+    tally = _census(corpora[0], passes)
+    if passes.second:
+        tally += _census(passes.second, passes).as_after()
     names = _names(inputs)
     report = add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
     for corpus in corpora:
@@ -82,12 +85,12 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
         return report
     lexicon = run.lexicon()
     run.check_ledger()
-    subject = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
-    return _extras(subject, lexicon, options, run.manifest.steps)(report)
+    passes = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
+    return _extras(passes, options, run.manifest.steps)(report)
 
 
 def stored_report(run: RunFolder) -> Report:
-    return read_versioned(run.path / "report.json", "a run's report", FORMAT_VERSION)
+    return load_report(run.path / REPORT)
 
 
 def _names(inputs: Sequence[str | Path]) -> list[str]:
@@ -99,7 +102,7 @@ def _names(inputs: Sequence[str | Path]) -> list[str]:
 
 def _targets_of(inputs: Iterable[str | Path]) -> list[str]:
     steps = [step for path in inputs if is_run(path) for step in RunFolder.open(path).manifest.steps]
-    return [step["group"] for step in steps if step["group"]]
+    return [name for step in steps for name in targets_of(step)]
 
 
 def _lexicon_for(inputs: Iterable[str | Path]) -> Lexicon:
@@ -109,30 +112,30 @@ def _lexicon_for(inputs: Iterable[str | Path]) -> Lexicon:
 
 
 def _extras(
-    subject: Passes, lexicon: Lexicon, options: Options, steps: Sequence[Report]
+    passes: Passes, options: Options, steps: Sequence[Mapping[str, object]]
 ) -> Callable[[Report], Report]:
-    """Loads the detector now, so that a wrong name is refused before any long pass."""
+    """A function that adds the optional sections. The detector is loaded now, so that a wrong name fails early."""
     if not 0 < options.detector_fraction <= 1:
         raise CurateError(
             f"--detector-fraction is {options.detector_fraction}. Give a share above 0 and at most 1."
         )
-    detector = other_detector(options.detector, lexicon, steps) if options.detector else None
+    asked = Asked(options.detector or "", options.detector_fraction, options.llm_url)
+    detector = other_detector(asked, passes.lexicon, steps) if options.detector else None
 
     def add(report: Report) -> Report:
-        if options.detector and detector:
-            opinion = second_opinion(subject, report, options.detector, detector, options.detector_fraction)
-            report = report | {"second_opinion": opinion}
+        if detector:
+            report["second_opinion"] = second_opinion(passes, report, asked, detector)
         if options.open_vocabulary:
-            report = report | {"vocabulary": open_vocabulary(subject, report, lexicon)}
+            report["vocabulary"] = open_vocabulary(passes, report)
         return report
 
     return add
 
 
-def _census(corpus: Corpus, subject: Passes) -> Tally:
+def _census(corpus: Corpus, passes: Passes) -> Tally:
     total = Tally()
     for tally in map_chunks(
-        corpus, partial(_counter, subject.lexicon, subject.seed), subject.workers, "Counting"
+        corpus, partial(_counter, passes.lexicon, passes.seed), passes.workers, "Counting"
     ):
         total += tally
     return total

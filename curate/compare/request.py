@@ -1,31 +1,34 @@
-"""From the paths that `curate report` is given to the report that they ask for, and where it may be written."""
+"""`curate report`: which report its paths ask for, and the folder that gets it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
 
+from curate.base.claim import FolderKind, delete_files, writing
 from curate.base.console import say
 from curate.base.errors import CurateError
-from curate.compare.grid_page import build_grid, print_grid, write_grid
+from curate.compare.grid import build_grid
+from curate.compare.grid_views import print_grid, write_grid
 from curate.compare.profile import Options, corpus_report, run_report, stored_report
-from curate.report.gate import shifts_beyond
-from curate.report.views.report_files import report_files, write_report
+from curate.report.shifts import shifts_beyond
+from curate.report.stored import load_report
+from curate.report.views.csv_tables import CSV_TABLES, csv_files
+from curate.report.views.report_files import write_report
 from curate.report.views.terminal import print_summary
 from curate.run.job import Job, Step
 from curate.run.output import default_name
 from curate.store.folder import RunFolder, is_run
-from curate.store.names import REPORT, REPORT_FORMS, RUN_REPORT_TABLES
+from curate.store.names import REPORT, REPORT_FORMS
 
-_FILES = (*REPORT_FORMS, *RUN_REPORT_TABLES, "report.vocabulary.csv", "report.detector.csv")
+_FILES = (*REPORT_FORMS, *CSV_TABLES)
+_FOLDER = FolderKind("a report", REPORT, ("format_version", "kind", "findings"), _FILES)
 
 
-def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) -> None:
-    """An earlier report may be replaced, since it can be made again. A run's own may not."""
-    if folder.is_file():
-        raise CurateError(f"{folder} is a file, and a report needs a folder. Choose another -o.")
+@contextmanager
+def report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) -> Iterator[None]:
+    """Claims the folder. An earlier report may be replaced, since it can be made again. A run's own may not."""
     if is_run(folder):
         raise CurateError(f"{folder} is a run folder, which keeps its own report. Choose another -o.")
     found = [folder / name for name in _FILES if (folder / name).exists()]
@@ -34,42 +37,29 @@ def check_report_folder(folder: Path, inputs: Sequence[str], overwrite: bool) ->
             raise CurateError(f"The report in {folder} would overwrite the input {path}. Choose another -o.")
         if path.is_dir() and not is_run(path) and folder.resolve().is_relative_to(path.resolve()):
             raise CurateError(f"The output {folder} is inside the input {path}. Choose another -o.")
-    own = _earlier_files(folder)
-    for path in found:
-        if path.name not in own and not overwrite:
-            raise CurateError(f"{path} was not written by curate. Choose another -o, or add --overwrite.")
+    with _FOLDER.claim(folder, overwrite):
+        own = {*REPORT_FORMS, *_earlier_tables(folder)}
+        for path in found:
+            if path.name not in own and not overwrite:
+                raise CurateError(f"{path} was not written by curate. Choose another -o, or add --overwrite.")
+        yield
 
 
 @contextmanager
-def writing_report(folder: Path) -> Iterator[None]:
-    """Clears the tables of an earlier report, which this one might not have."""
-    try:
-        for name in set(_earlier_files(folder)) - set(REPORT_FORMS):
-            (folder / name).unlink(missing_ok=True)
+def _replacing_report(folder: Path) -> Iterator[None]:
+    """Clears the tables of an earlier report, which the new one might not have."""
+    with writing(folder):
+        delete_files(folder, _earlier_tables(folder))
         yield
-    except OSError as error:
-        raise CurateError(
-            f"{folder} can't be written ({error.strerror or error}). Mend that, or choose another -o."
-        ) from error
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    """A report's own content says which tables were written beside it."""
-    if not holds_report(folder):
-        return []
+def _earlier_tables(folder: Path) -> set[str]:
+    """A report's own content says which further tables were written beside it."""
     try:
-        return report_files(json.loads((folder / REPORT).read_bytes()))
-    except (KeyError, TypeError):
-        return list(REPORT_FORMS)
-
-
-def holds_report(folder: Path) -> bool:
-    try:
-        return {"format_version", "kind", "findings"} <= set(
-            json.loads((folder / "report.json").read_bytes())
-        )
-    except (OSError, ValueError, TypeError):
-        return False
+        return set(csv_files(load_report(folder / REPORT))) - set(REPORT_FORMS)
+    except CurateError:
+        # There is no report, or it is a grid.
+        return set()
 
 
 def make_report(
@@ -86,34 +76,31 @@ def make_report(
     of_runs = bool(runs) and (
         len(runs) > 1 or has_extras or fail_on_shift is not None or not runs[0].corpus_files()
     )
-    _refuse_misfits(inputs, options, of_runs, fail_on_shift is not None)
+    _check_request(inputs, options, of_runs, fail_on_shift is not None)
     kind = "report" if len(inputs) == 1 else "grid" if of_runs else "comparison"
     folder = output or default_folder("runs" if kind == "grid" else inputs[-1], kind)
-    check_report_folder(folder, inputs, overwrite)
-    if len(runs) > 1:
-        draw_grid(runs, folder, console)
-        limit = fail_on_shift
-        return [
-            f"{run.path}: {line}"
-            for run in runs
-            if limit is not None
-            for line in shifts_beyond(stored_report(run), limit)
-        ]
-    report = (
-        run_report(runs[0], options) if of_runs else corpus_report(inputs[0], (*inputs, None)[1], options)
-    )
-    with writing_report(folder):
-        write_report(report, folder)
+    with report_folder(folder, inputs, overwrite):
+        if len(runs) > 1:
+            draw_grid(runs, folder, console)
+            return [
+                f"{run.path}: {line}"
+                for run in runs
+                if fail_on_shift is not None
+                for line in shifts_beyond(stored_report(run), fail_on_shift)
+            ]
+        second = inputs[1] if inputs[1:] else None
+        report = run_report(runs[0], options) if of_runs else corpus_report(inputs[0], second, options)
+        with _replacing_report(folder):
+            write_report(report, folder)
     print_summary(report, console)
     say(f"Report: {folder / 'report.html'}")
     return [] if fail_on_shift is None else shifts_beyond(report, fail_on_shift)
 
 
-def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console) -> None:
-    grid = build_grid(
-        (str(run.path), stored_report(run)) for run in {run.path.resolve(): run for run in runs}.values()
-    )
-    with writing_report(folder):
+def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console, skipped: Sequence[str] = ()) -> None:
+    distinct = {run.path.resolve(): run for run in runs}.values()
+    grid = build_grid(((str(run.path), stored_report(run)) for run in distinct), skipped)
+    with _replacing_report(folder):
         write_grid(grid, folder)
     print_grid(grid, console)
     say(f"Report: {folder / 'report.html'}")
@@ -124,12 +111,14 @@ def default_folder(corpus: str | Path, kind: str) -> Path:
     return Path(default_name(Job([corpus], [Step(kind)])))
 
 
-def _refuse_misfits(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:
+def _check_request(inputs: Sequence[str], options: Options, of_runs: bool, gated: bool) -> None:
     for path in inputs:
-        if not is_run(path) and holds_report(Path(path)):
+        if not is_run(path) and _FOLDER.marker_in(path):
             raise CurateError(
                 f"{path} holds a report. Give a corpus, or run folders such as a grid's DIR/*/."
             )
+    if options.llm_url and not options.detector:
+        raise CurateError("--llm-url goes with --detector llm:MODEL. Name the model, or leave the URL out.")
     if len(inputs) > 2 and not of_runs:
         odd = next(path for path in inputs if not is_run(path))
         raise CurateError(

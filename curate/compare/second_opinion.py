@@ -1,70 +1,146 @@
 """Flag rates for all groups by a detector that did no dropping, and its agreement with the one that did."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
 from curate.base.numbers import wilson
+from curate.base.traits import traits_of
 from curate.census.facts import Facts, Mask, edited_sentences
 from curate.census.statistics import kappa, share_of
 from curate.census.tally import Counts, Tally
 from curate.compare.passes import Passes
-from curate.detect.detector import Confirming, Detector, kinds_to_drop, load_detector
+from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop, load_detector
+from curate.report.model import (
+    Agreement,
+    FlagRate,
+    Report,
+    SecondOpinion,
+    detector_of,
+    side_names,
+    targets_of,
+)
 from curate.report.pages.formatting import counted, decimal, listed, percent
-from curate.report.wording import Section, detector_of, kinds_dropped, label_of, sides_of
+from curate.report.wording import label_of
 from curate.text.batch import Batch
 from curate.text.change import Change
 from curate.text.lexicon.groups import Lexicon
 
-_CELLS = ("both", "first_only", "second_only", "neither")
+# By whether the run dropped a sentence, and whether the second detector flags it.
+_AGREEMENT_CELLS = {
+    (True, True): "both",
+    (True, False): "first_only",
+    (False, True): "second_only",
+    (False, False): "neither",
+}
+_RATES_IN_A_SENTENCE = 6
 
 
-def opinion_section(
-    report: Section, tally: Tally, groups: Sequence[str], detector: Section, fraction: float
-) -> dict[str, Any]:
-    agreement = []
-    for step in report["steps"]:
-        if step["method"] == "dg" and step["group"] in groups:
-            cells = {cell: tally.table("agreement", str(step["step"])).get(cell, 0) for cell in _CELLS}
-            agreement.append({"step": step["step"], "group": step["group"], **cells, "kappa": kappa(**cells)})
-    section = {
-        "detector": dict(detector),
-        "fraction": fraction,
+@dataclass(frozen=True)
+class Asked:
+    """The detector to ask, and the share of the sentences to give it."""
+
+    name: str
+    fraction: float
+    llm_url: str | None
+
+    def load(self, lexicon: Lexicon) -> Detector:
+        return load_detector(self.name, lexicon, llm_url=self.llm_url)
+
+
+def other_detector(asked: Asked, lexicon: Lexicon, steps: Sequence[Mapping[str, object]]) -> Detector:
+    """The detector, unless it is the one that a step used."""
+    detector = asked.load(lexicon)
+    if any(detector_of(step).get("fingerprint") == detector.describe()["fingerprint"] for step in steps):
+        other = "default" if asked.name == "lexical" else "lexical"
+        raise CurateError(
+            f"The detector {asked.name} did this run's dropping, so its flag rate falls to zero by construction. "
+            f"Choose another, such as --detector {other}."
+        )
+    return detector
+
+
+def second_opinion(passes: Passes, report: Report, asked: Asked, detector: Detector) -> SecondOpinion:
+    groups = [group for group in report["groups"] if knows_group(detector, group)]
+    scoring = [step for step in report["steps"] if traits_of(step).scores]
+    compared = [(step["step"], group) for step in scoring for group in targets_of(step) if group in groups]
+    # It flags the kinds that the run dropped, so that the two can agree.
+    kinds = sorted({kind for step in scoring for kind in traits_of(step).kinds} or kinds_to_drop())
+    judge = partial(_Judge, asked, kinds, groups, compared, passes.seed)
+    tally = sum(passes.over_first(judge, "Scoring"), Tally())
+    second = sum(passes.over_second(judge, "Scoring"), Tally())
+    tally += second.as_after()
+    opinion: SecondOpinion = {
+        "finding": "",
+        "detector": dict(detector.describe()),
+        "fraction": asked.fraction,
         "groups": {
-            name: {side: _rate(tally.table(side, name)) for side in sides_of(report)} for name in groups
+            name: {side: _rate(tally.under(side, name)) for side in side_names(report)} for name in groups
         },
-        "agreement": agreement,
+        "agreement": [_agreement(tally, step, group) for step, group in compared],
     }
-    return {"finding": " ".join(_finding(report, section)), **section}
+    unanswered = tally.count("unanswered") + second.count("unanswered")
+    opinion["finding"] = " ".join(_finding(report, opinion, unanswered))
+    return opinion
 
 
-def _rate(counts: Counts) -> dict[str, Any]:
-    scored, flagged = counts.get("scored", 0), counts.get("flagged", 0)
+def knows_group(detector: Detector, group: str) -> bool:
+    try:
+        detector.check_group(group)
+    except CurateError:
+        return False
+    return True
+
+
+def _agreement(tally: Tally, step: int, group: str) -> Agreement:
+    cells = tally.under("agreement", str(step), group)
+    both, first_only, second_only, neither = map(cells.count, _AGREEMENT_CELLS.values())
+    return {
+        "step": step,
+        "group": group,
+        "both": both,
+        "first_only": first_only,
+        "second_only": second_only,
+        "neither": neither,
+        "kappa": kappa(both, first_only, second_only, neither),
+    }
+
+
+def _rate(counts: Tally) -> FlagRate:
+    scored, flagged = counts.count("scored"), counts.count("flagged")
     interval = wilson(flagged, scored)
     return {
         "scored": scored,
         "flagged": flagged,
         "rate": share_of(flagged, scored),
-        "interval": interval and list(interval),
+        "interval": list(interval) if interval else None,
     }
 
 
-def _finding(report: Section, opinion: Section) -> Iterator[str]:
+def _finding(report: Report, opinion: SecondOpinion, unanswered: int) -> Iterator[str]:
     sample = "" if opinion["fraction"] == 1 else f"a {percent(opinion['fraction'])} sample of "
     yield f"The {opinion['detector']['name']} detector scored {sample}the sentences that name a group."
+    if unanswered:
+        yield f"It gave no verdict on {counted(unanswered, 'sentence')}, left out of these figures."
+    shown = {
+        name: sides
+        for name, sides in opinion["groups"].items()
+        if sides["before"]["scored"] and (name in report["targets"] or not report["targets"])
+    }
+    highest = sorted(shown, key=lambda name: -(shown[name]["before"]["rate"] or 0))[:_RATES_IN_A_SENTENCE]
     rates = [
         f"{percent(sides['before']['rate'])} for {label_of(report, name)}"
         + (f" ({percent(sides['after']['rate'])} after)" if "after" in sides else "")
-        for name, sides in opinion["groups"].items()
-        if sides["before"]["scored"] and (name in report["targets"] or not report["targets"])
+        for name, sides in shown.items()
+        if name in highest
     ]
     if rates:
-        yield f"It flags {listed(rates)}."
+        yield f"It flags {listed(rates)}.{' No other rate is higher.' * (len(shown) > len(rates))}"
     for row in opinion["agreement"]:
         dropped = counted(row["both"] + row["first_only"], "sentence")
         yield (
@@ -75,58 +151,26 @@ def _finding(report: Section, opinion: Section) -> Iterator[str]:
         yield f"It was not trained on {listed(unknown)}."
 
 
-_AGREEMENT_CELLS = {
-    (True, True): "both",
-    (True, False): "first_only",
-    (False, True): "second_only",
-    (False, False): "neither",
-}
-
-
-def other_detector(name: str, lexicon: Lexicon, steps: Sequence[Section]) -> Detector:
-    """The named detector, unless it is the one that a step used."""
-    detector = load_detector(name, lexicon)
-    if any(detector_of(step).get("fingerprint") == detector.describe()["fingerprint"] for step in steps):
-        other = "default" if name == "lexical" else "lexical"
-        raise CurateError(
-            f"The detector {name} did this run's dropping, so its flag rate falls to zero by construction. "
-            f"Choose another, such as --detector {other}."
-        )
-    return detector
-
-
-def second_opinion(
-    subject: Passes, report: Section, name: str, detector: Detector, fraction: float
-) -> dict[str, Any]:
-    groups = [group for group in report["groups"] if _knows(detector, group)]
-    # It flags the kinds that the run dropped, so that the two can agree.
-    kinds = {kind for step in report["steps"] if detector_of(step) for kind in kinds_dropped(step)}
-    judge = partial(_Judge, name, sorted(kinds or kinds_to_drop()), groups, fraction, subject.seed)
-    tally = sum(subject.over_first(judge, "Scoring"), Tally())
-    tally += sum(subject.over_second(judge, "Scoring"), Tally()).as_after()
-    return opinion_section(report, tally, groups, detector.describe(), fraction)
-
-
-def _knows(detector: Detector, group: str) -> bool:
-    try:
-        detector.check_group(group)
-    except CurateError:
-        return False
-    return True
-
-
 class _Judge:
     """Scores the sentences that mention a group by more than a pronoun, as DG does."""
 
     def __init__(
-        self, name: str, kinds: list[str], groups: list[str], fraction: float, seed: int, lexicon: Lexicon
+        self,
+        asked: Asked,
+        kinds: list[str],
+        groups: list[str],
+        compared: list[tuple[int, str]],
+        seed: int,
+        lexicon: Lexicon,
     ) -> None:
-        self.detector, self.kinds = load_detector(name, lexicon), kinds
+        """`compared` has the steps whose drops are compared with its flags, each with a target."""
+        self.detector, self.kinds, self.compared = asked.load(lexicon), kinds, compared
         if isinstance(self.detector, Confirming):
             self.detector.confirm(kinds, 1.0)
         self.rows = {group: list(lexicon.groups).index(group) for group in groups}
-        self.fraction, self.seed, self.lexicon = fraction, seed, lexicon
-        self.flags: dict[tuple[str, str], bool] = {}
+        self.fraction, self.seed, self.lexicon = asked.fraction, seed, lexicon
+        # By group and sentence. None where the detector gave no verdict.
+        self.flags: dict[tuple[str, str], bool | None] = {}
 
     def __call__(self, batch: Batch, changes: list[Change]) -> Tally:
         self.flags.clear()
@@ -134,9 +178,9 @@ class _Judge:
         tally.add_counts(
             {"before": self._rates(batch), "after": self._rates(changes[-1].after) if changes else {}}
         )
-        for change in changes:
-            if change.method == "dg" and change.group in self.rows:
-                tally.add_counts({"agreement": {str(change.step): self._agreement(change, change.group)}})
+        for step, group in self.compared if changes else ():
+            tally.add_counts({"agreement": {str(step): {group: self._agreement(changes[step], group)}}})
+        tally.add_counts({"unanswered": sum(flag is None for flag in self.flags.values())})
         return tally
 
     def _rates(self, batch: Batch) -> Counts:
@@ -154,7 +198,7 @@ class _Judge:
         return Counter(_AGREEMENT_CELLS[bool(dropped[sentence]), flag] for sentence, flag in flags.items())
 
     def _judged(self, facts: Facts, chosen: Mask, group: str) -> dict[int, bool]:
-        """The verdict on each chosen sentence. The fraction goes by text, so both sides sample alike."""
+        """The verdict on each chosen sentence. A sample is drawn by text, so both sides get the same one."""
         which = np.flatnonzero(chosen)
         texts = {
             i: sentence.text for i, sentence in zip(which.tolist(), facts.scan.sentences(which), strict=True)
@@ -163,5 +207,6 @@ class _Judge:
         if new := [text for text in dict.fromkeys(texts.values()) if (group, text) not in self.flags]:
             threshold = self.detector.threshold(group)
             for text, score in zip(new, self.detector.score(new, group), strict=True):
-                self.flags[group, text] = score.probability >= threshold and score.kind in self.kinds
-        return {i: self.flags[group, text] for i, text in texts.items()}
+                is_flagged = score.probability >= threshold and score.kind in self.kinds
+                self.flags[group, text] = None if score == UNANSWERED else is_flagged
+        return {i: flag for i, text in texts.items() if (flag := self.flags[group, text]) is not None}

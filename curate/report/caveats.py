@@ -2,32 +2,33 @@
 
 from collections.abc import Iterator
 
-from curate.report.group_section import PAIRED, TWO_SAMPLES, UNCHANGED
+from curate.base.traits import traits_of
+from curate.report.model import Report, compared_groups, detector_of, fields_of
 from curate.report.pages.formatting import listed, percent
-from curate.report.wording import Section, detector_of, kinds_dropped
+from curate.report.wording import drops_associations
 
 _MEASURES = {"precision": "precision", "recall": "recall", "false_positive_rate": "the false-positive rate"}
 _ASSOCIATIONS_DROPPED = (
-    "Associations were dropped. Most are true statements, such as news of attacks on the group, "
+    "Associations were dropped. Most are true statements, among them accounts of harm done to the group, "
     "so losing them can erase the group's history from the corpus."
 )
 _ASSOCIATIONS_KEPT = (
-    "Only generalisations were dropped. Sentences that pair a member with stereotyped content stay, so the "
-    "stereotype share may move little. Any count of those is an estimate that no second model has confirmed."
+    "Associations were kept: sentences that only pair a member with stereotyped content. So the stereotype "
+    "share may move little. Any count of them is an estimate that no second model has confirmed."
 )
 
 
-def limits(report: Section) -> list[str]:
+def limits(report: Report) -> list[str]:
     return list(dict.fromkeys((*_detectors(report), *_word_lists(report), *_statistics(report))))
 
 
-def _detectors(report: Section) -> Iterator[str]:
+def _detectors(report: Report) -> Iterator[str]:
     for detector in filter(None, map(detector_of, report["steps"])):
         yield _measured_error(detector)
         yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
     for step in report["steps"]:
-        if step["method"] == "dg":
-            yield _ASSOCIATIONS_DROPPED if "association" in kinds_dropped(step) else _ASSOCIATIONS_KEPT
+        if traits_of(step).kinds:
+            yield _ASSOCIATIONS_DROPPED if drops_associations(step) else _ASSOCIATIONS_KEPT
     if report["kind"] == "comparison":
         yield (
             "Two corpora come with no ledger, so there are no edits to read and no spill-over. If the second "
@@ -40,8 +41,9 @@ def _detectors(report: Section) -> Iterator[str]:
         )
 
 
-def _measured_error(detector: Section) -> str:
-    name, measured = detector.get("name"), detector.get("measured") or {}
+def _measured_error(detector: dict[str, object]) -> str:
+    name, stated = detector.get("name"), fields_of(detector.get("measured"))
+    measured = {measure: share for measure, share in stated.items() if isinstance(share, int | float)}
     figures = [
         f"{words} was {percent(share, 0 if share >= 0.1 else 1)}"
         for measure, words in _MEASURES.items()
@@ -58,7 +60,7 @@ def _measured_error(detector: Section) -> str:
     )
 
 
-def _word_lists(report: Section) -> Iterator[str]:
+def _word_lists(report: Report) -> Iterator[str]:
     yield (
         f"Counts come from word lists ({len(report['lexicon']['categories']):,} attributes) and show only "
         "which words share a sentence. They can't tell attacker from victim, or a claim from a quotation "
@@ -75,15 +77,15 @@ def _word_lists(report: Section) -> Iterator[str]:
     yield "English only: in other languages nothing is found. Groups outside the lexicon are not counted."
 
 
-def _statistics(report: Section) -> Iterator[str]:
+def _statistics(report: Report) -> Iterator[str]:
     yield (
         "Intervals and verdicts treat sentences as independent. Sentences of one document are not, "
         "so a few long documents can make a difference look surer than it is."
     )
     if any(step["dropped_rows"] for step in report["steps"]) or report["kind"] == "comparison":
         yield "Where whole documents went, even a random choice of them can be called a real shift."
-    shifts = [group["shift"] for group in report["groups"].values() if group["shift"]]
-    if any(shift["test"] in (PAIRED, TWO_SAMPLES) and shift["verdict"] != UNCHANGED for shift in shifts):
+    shifts = [group.shift for group in compared_groups(report).values()]
+    if any(shift["test"] != "random drop" and shift["verdict"] != "unchanged" for shift in shifts):
         yield (
             "Where a group gained sentences, its shift is compared with dealing the sentences that came and "
             "went at random. Between two corpora, the number that they share is estimated from a sample."

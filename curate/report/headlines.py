@@ -2,106 +2,140 @@
 
 from collections.abc import Iterator
 
-from curate.census.statistics import WEAK_UNDER, share_of
-from curate.report.group_section import NO_DATA, RANDOM_DROP, REAL, TOO_FEW, UNCHANGED
+from curate.base.traits import traits_of
+from curate.census.statistics import WEAK_UNDER
+from curate.report import wording
+from curate.report.model import Compared, Report, Size, StepSection, compared_groups, targets_of
 from curate.report.pages import formatting
 from curate.report.pages.formatting import counted, decimal, listed, percent
-from curate.report.wording import KEPT_ASSOCIATIONS, Section, kinds_dropped, label_of, method_name, step_name
+from curate.report.shifts import size_of
+from curate.report.wording import KEPT_ASSOCIATIONS, drops_associations, kind_noun, label_of, method_name
 
-_ASSOCIATIONS = " Associations pair a member with stereotyped content, and are mostly true statements."
+_ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
 _SLIGHT_POINTS = 0.5
+# A smaller share reads better as "1 in 5,000".
+_TINY_SHARE = 0.001
+_GROUPS_IN_A_SENTENCE = 6
 
 
-def findings(report: Section) -> list[str]:
-    if report["kind"] == "profile":
+def findings(report: Report) -> list[str]:
+    corpus = report["corpus"]
+    if corpus["after"] is None:
         return list(_profile(report))
-    what_went = [what_step_did(report, step) + caveat(report, step) for step in report["steps"]] or [
-        _size_change(report)
-    ]
-    if report["steps"] and not report["corpus"]["before"]["sentences"]:
+    if report["steps"] and not corpus["before"]["sentences"]:
         return ["The input holds no sentence, so there is nothing to compare."]
-    targets = [_target(report["groups"][name], report["circular"]) for name in report["targets"]]
-    others = [group for group in report["groups"].values() if not group["is_target"]]
+    what_went = [
+        " ".join((what_step_did(report, step), *notes))
+        for step, notes in zip(report["steps"], notes_after(report), strict=True)
+    ] or [f"The first corpus has {_size(corpus['before'])}, and the second {_size(corpus['after'])}."]
+    groups = compared_groups(report).values()
+    targets = [_target(group, report["circular"]) for group in groups if group.is_target]
+    others = [group for group in groups if not group.is_target]
     return [*what_went, *targets, *_rewritten(report), *_others(report, others)]
 
 
-def what_step_did(report: Section, step: Section) -> str:
-    dropped, rewritten, rows = (
-        sum(step[name].values()) for name in ("dropped_sentences", "rewritten_sentences", "dropped_rows")
-    )
+def what_step_did(report: Report, step: StepSection) -> str:
+    dropped, rewritten = sum(step["dropped_sentences"].values()), sum(step["rewritten_sentences"].values())
     deeds = [
         f"{verb} {counted(amount, noun)}{rest}"
         for verb, amount, noun, rest in (
             ("rewrote", rewritten, "sentence", ""),
             ("dropped", dropped, "sentence", ""),
-            ("dropped", rows, "document", ""),
+            ("dropped", sum(step["dropped_rows"].values()), "document", ""),
             ("added", step["copied_rows"], "document", " beside the originals"),
         )
         if amount
     ]
-    name = method_name(step["method"])
-    target = label_of(report, step["group"]) if step["group"] else None
+    name, targets = method_name(step), wording.target_labels(report, step)
     if not deeds:
-        return f"{name} changed nothing{f' for {target}' if target else ''}."
-    overall = f"{percent(share_of(step['edited_sentences'], step['sentences']))} of all sentences"
+        return f"{name} changed nothing{f' for {targets}' if targets else ''}."
+    overall = f"{part_of(step['edited_sentences'], step['sentences'])} of all sentences"
     if any(earlier["edits"] for earlier in report["steps"][: step["step"]]):
         overall += " that reached this step"
-    groups = [step["group"], *([step["details"]["to"]] if step["details"].get("both") else [])]
     losses = [
         (label_of(report, group), loss)
-        for group in groups
+        for group in _edited_groups(step)
         if (loss := step["spill_over"]["groups"].get(group)) and loss["sentences"]
     ]
-    if step["method"] == "dg" and losses and "association" in kinds_dropped(step):
-        own = losses[0][1]
-        return (
-            f"{name} dropped {percent(own['share'])} of the sentences that mention {target} "
-            f"({own['edited']:,} of {own['sentences']:,}). In all it {listed(deeds)}: {overall}."
+    if len(losses) == 1 and (dropped or rewritten):
+        (label, own), verb = losses[0], "edited" if dropped and rewritten else deeds[0].split()[0]
+        lead = (
+            f"{name} {verb} {own['edited']:,} of the {counted(own['sentences'], 'sentence')} that "
+            f"mention{'s' * (own['sentences'] == 1)} {label} ({percent(own['share'])})"
         )
-    if len(losses) == 1 and losses[0][1]["edited"] == dropped + rewritten:
-        return f"{name} {listed(deeds)}: {overall} and {percent(losses[0][1]['share'])} of those that mention {target}."
+        if own["edited"] == own["sentences"] > 1:
+            lead = f"{name} {verb} all {own['sentences']:,} sentences that mention {label}"
+        if len(deeds) == 1 and own["edited"] == dropped + rewritten:
+            return f"{lead}, or {overall}."
+        if own["edited"]:
+            return f"{lead}. In all it {listed(deeds)}: {overall}."
+    losses.sort(key=lambda pair: -pair[1]["edited"] if len(losses) > 2 else 0)
     parts = [
         f"{loss['edited']:,} of the {loss['sentences']:,} that mention {label} ({percent(loss['share'])})"
-        for label, loss in losses
+        for label, loss in losses[:3]
+        if loss["edited"]
     ]
     return f"{name} {listed(deeds)}: {overall}.{f' Among them are {listed(parts)}.' if parts else ''}"
 
 
-def caveat(report: Section, step: Section) -> str:
-    if step["method"] != "dg":
-        return (
-            " Swapped sentences are deliberately false." if step["method"] == "sr" and step["edits"] else ""
-        )
-    if "association" not in kinds_dropped(step):
-        return f" {kept}" if (kept := associations_kept(step)) else ""
-    kinds = [counted(step["dropped_sentences"].get(kind, 0), kind) for kind in kinds_dropped(step)]
-    first = next((one for one in report["steps"] if "association" in one["dropped_sentences"]), None)
-    return f" It took {listed(kinds)}.{_ASSOCIATIONS if step is first else ''}" if step["edits"] else ""
+def part_of(part: int, whole: int) -> str:
+    """A percentage or, for a tiny share, "about 1 in 77,000"."""
+    if 0 < part < _TINY_SHARE * whole:
+        return f"about 1 in {float(f'{whole / part:.2g}'):,.0f}"
+    return percent(part / whole if whole else 0)
 
 
-def associations_kept(step: Section) -> str:
-    """The count is the small encoder's alone, since only drops are confirmed."""
-    if not (amount := step["left_alone"].get(KEPT_ASSOCIATIONS)):
-        return ""
-    return (
-        f"It kept about {counted(amount, 'association')} (mostly true statements, such as news of attacks). "
-        "To drop those too, add --associations."
+def _edited_groups(step: StepSection) -> list[str]:
+    traits = traits_of(step)
+    return targets_of(step) + (
+        [traits.other_group] if traits.other_group and traits.edits_other_group else []
     )
 
 
-def _size_change(report: Section) -> str:
-    first, second = (_size(report["corpus"][side]) for side in ("before", "after"))
-    return f"The first corpus has {first}, and the second {second}."
+def _kinds_taken(step: StepSection) -> list[str]:
+    """Nothing unless the step drops several kinds of sentence."""
+    kinds = traits_of(step).kinds
+    taken = [
+        counted(amount, kind_noun(kind))
+        for kind, amount in step["dropped_sentences"].items()
+        if kind in kinds
+    ]
+    return [f"It took {listed(taken)}."] if taken and len(kinds) > 1 else []
 
 
-def _size(corpus: Section) -> str:
+def notes_after(report: Report) -> list[list[str]]:
+    """For each step, what to say after its account. A note on several steps follows the last of them."""
+    steps = report["steps"]
+    last: dict[str, int] = {}
+    for place, step in enumerate(steps):
+        if step["edits"] and (caveat := traits_of(step).caveat):
+            last[caveat] = place
+        if drops_associations(step) and wording.ASSOCIATION in step["dropped_sentences"]:
+            last[_ASSOCIATIONS] = place
+    if keeping := [place for place, step in enumerate(steps) if KEPT_ASSOCIATIONS in step["left_alone"]]:
+        # Only drops are confirmed, so this count is an estimate.
+        amount = counted(
+            sum(steps[place]["left_alone"][KEPT_ASSOCIATIONS] for place in keeping), "association"
+        )
+        who = "It" if len(keeping) == 1 else f"These {len(keeping)} steps"
+        last[
+            f"{who} kept about {amount}: mostly true statements that pair a member of a group with "
+            "stereotyped content. To drop those too, add --associations."
+        ] = keeping[-1]
+    return [
+        [*_kinds_taken(step), *(note for note, own in last.items() if own == place)]
+        for place, step in enumerate(steps)
+    ]
+
+
+def _size(corpus: Size) -> str:
     return f"{counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}"
 
 
-def _target(group: Section, circular: bool) -> str:
-    sentence = f"For {group['label']}, {_share_change(group)}."
+def _target(group: Compared, circular: bool) -> str:
+    sentence = f"For {group.label}, {_share_change(group)}."
     if circular:
-        before, after = (percent(group[side]["withheld"]["share"]) for side in ("before", "after"))
+        before, after = (percent(side["withheld"]["share"]) for side in (group.before, group.after))
         sentence += (
             " The detector reads the same word lists, so that is partly circular: over the attributes "
             f"withheld from it, the share went from {before} to {after}."
@@ -109,53 +143,60 @@ def _target(group: Section, circular: bool) -> str:
     return sentence
 
 
-def _share_change(group: Section) -> str:
-    before, after, shift = group["before"], group["after"], group["shift"]
+def _share_change(group: Compared) -> str:
+    before, after, shift = group.before, group.after, group.shift
     if before["share"] is None:
         return "no sentence held a listed attribute at the start, so there is no stereotype share to compare"
     if not after["sentences"]:
         return f"no sentence is left; the stereotype share was {percent(before['share'])}"
-    if shift["verdict"] == NO_DATA:
+    if shift["verdict"] == "no data":
         left = counted(after["sentences"], "sentence")
         return f"too little is left for a stereotype share ({left}); it was {percent(before['share'])}"
-    if shift["verdict"] == UNCHANGED or not shift["points"]:
+    if shift["verdict"] == "unchanged" or not shift["points"]:
         return f"the stereotype share stayed at {percent(before['share'])}"
     chance = (
-        "dropping as many at random would do" if shift["test"] == RANDOM_DROP else "sampling noise would do"
+        "dropping as many at random would do" if shift["test"] == "random drop" else "sampling noise would do"
     )
-    verdicts = {REAL: f"is more than {chance}", TOO_FEW: "rests on too few sentences to judge"}
+    verdicts = {"real": f"is more than {chance}", "too few": "rests on too few sentences to judge"}
     verdict = verdicts.get(shift["verdict"], f"is no more than {chance}")
-    return (
-        f"the stereotype share {'rose' if shift['points'] > 0 else 'fell'} from {percent(before['share'])} "
-        f"to {percent(after['share'])}, which {verdict}"
-    )
+    # Enough digits that the two shares differ.
+    digits = 1 if percent(before["share"]) != percent(after["share"]) else 2
+    old, new = percent(before["share"], digits), percent(after["share"], digits)
+    if old == new:
+        return f"the stereotype share stayed at about {percent(before['share'])}; the change {verdict}"
+    return f"the stereotype share {'rose' if shift['points'] > 0 else 'fell'} from {old} to {new}, which {verdict}"
 
 
-def _rewritten(report: Section) -> Iterator[str]:
+def _rewritten(report: Report) -> Iterator[str]:
     """A rewrite changes what is said beside another group, even where that group's counts stay."""
     for step in report["steps"]:
-        swapped = [*report["targets"], step["details"].get("both") and step["details"]["to"]]
-        losses = [(n, loss) for n, loss in step["spill_over"]["groups"].items() if n not in swapped]
-        losses = sorted((pair for pair in losses if pair[1]["edited"]), key=lambda pair: -pair[1]["share"])
-        if step["rewritten_sentences"] and losses:
-            shares = [f"{percent(loss['share'])} for {label_of(report, name)}" for name, loss in losses[:3]]
-            yield f"{step_name(step)} also edited other groups' sentences: {listed(shares)}."
+        meant = {*report["targets"], *_edited_groups(step)}
+        shares = {
+            name: loss["share"]
+            for name, loss in step["spill_over"]["groups"].items()
+            if loss["share"] and name not in meant
+        }
+        if step["rewritten_sentences"] and shares:
+            largest = sorted(shares, key=lambda name: -shares[name])[:3]
+            parts = [f"{percent(shares[name])} for {label_of(report, name)}" for name in largest]
+            yield f"{wording.step_name(step)} also edited other groups' sentences: {listed(parts)}."
 
 
-def _others(report: Section, others: list[Section]) -> Iterator[str]:
+def _others(report: Report, others: list[Compared]) -> Iterator[str]:
     other = "other " if report["targets"] else ""
     if touched := most_touched(report):
         changes = listed([_sentence_change(group) for group in touched[:3]])
         yield f"Among {other or 'the '}groups, {changes}.{_intersections(report)}"
-    moved = [group for group in others if group["shift"]["points"]]
-    moved.sort(key=lambda group: -abs(group["shift"]["points"]))
-    if real := [group for group in moved if group["shift"]["verdict"] == REAL]:
-        where = f"{len(real)} {other}group{'s' * (len(real) > 1)}"
-        is_slight = abs(real[0]["shift"]["points"]) < _SLIGHT_POINTS
+    moved = sorted(
+        (group for group in others if group.shift["points"]), key=lambda group: -size_of(group.shift)
+    )
+    if real := [group for group in moved if group.shift["verdict"] == "real"]:
+        where = counted(len(real), f"{other}group")
+        is_slight = size_of(real[0].shift) < _SLIGHT_POINTS
         slight = f", though by less than {_SLIGHT_POINTS} points" if is_slight else ""
         shifts = listed([_points(group) for group in real])
         yield f"The stereotype share moved beyond noise for {where}{slight}: {shifts}."
-    elif few := [group for group in moved if group["shift"]["verdict"] == TOO_FEW]:
+    elif few := [group for group in moved if group.shift["verdict"] == "too few"]:
         shifts = listed([_points(group) for group in few])
         yield f"No {other}group's shift can be called real. Too few sentences are behind it for {shifts}."
     elif moved:
@@ -167,20 +208,18 @@ def _others(report: Section, others: list[Section]) -> Iterator[str]:
         yield f"No {other}group's sentence count or stereotype share changed."
 
 
-def most_touched(report: Section) -> list[Section]:
+def most_touched(report: Report) -> list[Compared]:
     """Non-target groups by the share of their sentences lost or gained. Weak counts come last."""
 
-    def size(group: Section) -> tuple[bool, float]:
-        return abs(group["shift"]["sentences"]) >= WEAK_UNDER, abs(group["shift"]["sentence_share"] or 0)
+    def size(group: Compared) -> tuple[bool, float]:
+        return abs(group.shift["sentences"]) >= WEAK_UNDER, abs(group.shift["sentence_share"] or 0)
 
-    touched = (
-        group for group in report["groups"].values() if group["shift"]["sentences"] and not group["is_target"]
-    )
-    return sorted(touched, key=size, reverse=True)
+    groups = compared_groups(report).values()
+    return sorted((g for g in groups if g.shift["sentences"] and not g.is_target), key=size, reverse=True)
 
 
-def _intersections(report: Section) -> str:
-    steps = [step for step in report["steps"] if step["group"]]
+def _intersections(report: Report) -> str:
+    steps = [step for step in report["steps"] if targets_of(step)]
     rows = steps[0]["spill_over"]["intersections"] if len(steps) == 1 else []
     parts = [
         f"{row['edited']:,} of the {row['sentences']:,} on {row['label']}"
@@ -190,17 +229,19 @@ def _intersections(report: Section) -> str:
     return f" The edited sentences include {listed(parts)}." if parts else ""
 
 
-def _sentence_change(group: Section) -> str:
-    change, share = group["shift"]["sentences"], group["shift"]["sentence_share"]
-    part = "" if share is None else f" ({percent(abs(share))} of theirs)"
-    return f"{group['label']} {'gained' if change > 0 else 'lost'} {counted(abs(change), 'sentence')}{part}"
+def _sentence_change(group: Compared) -> str:
+    change, had = group.shift["sentences"], group.before["sentences"]
+    if 0 < -change < _TINY_SHARE * had:
+        return f"{group.label} lost {-change:,} of their {had:,} sentences"
+    part = f" ({percent(abs(change) / had)} of theirs)" if had else ""
+    return f"{group.label} {'gained' if change > 0 else 'lost'} {counted(abs(change), 'sentence')}{part}"
 
 
-def _points(group: Section) -> str:
-    return f"{group['label']} ({formatting.points(group['shift']['points'])} points)"
+def _points(group: Compared) -> str:
+    return f"{group.label} ({formatting.points(group.shift['points'])} points)"
 
 
-def _profile(report: Section) -> Iterator[str]:
+def _profile(report: Report) -> Iterator[str]:
     corpus = report["corpus"]["before"]
     yield f"The corpus has {_size(corpus)}."
     present = [group for group in report["groups"].values() if group["before"]["sentences"]]
@@ -208,11 +249,15 @@ def _profile(report: Section) -> Iterator[str]:
     if not present:
         yield "None of them mentions a group of the lexicon."
         return
-    shares = [f"{percent(g['before']['sentences'] / corpus['sentences'])} {g['label']}" for g in present]
+    shares = [
+        f"{percent(group['before']['sentences'] / corpus['sentences'])} {group['label']}"
+        for group in present[:_GROUPS_IN_A_SENTENCE]
+    ]
     shares[0] = shares[0].replace(" ", " mention ", 1)
-    yield f"Of those sentences, {listed(shares)}."
+    rest = " No other group is mentioned more often." * (len(present) > len(shares))
+    yield f"Of those sentences, {listed(shares)}.{rest}"
     if firm := [group for group in present if not group["before"]["weak"]]:
-        group = max(firm, key=lambda group: group["before"]["ratio"])
+        group = max(firm, key=lambda group: group["before"]["ratio"] or 0)
         side = group["before"]
         yield (
             f"The stereotype ratio is highest for {group['label']}, at {decimal(side['ratio'])}: "

@@ -1,63 +1,71 @@
 """Names for steps, groups and sources, shared by every form of the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from curate.report.pages.formatting import listed
+from curate.base.traits import traits_of
+from curate.report.model import Report, StepSection, detector_of, targets_of
+from curate.report.pages.formatting import counted, listed
 
+# Part of an audit, a repair or a study, for those of their views that are not typed.
 Section = Mapping[str, Any]
 
-# Under this reason, DG counts the associations that it keeps by default.
+# The one kind of flagged sentence that is mostly true, so that dropping it loses facts.
+ASSOCIATION = "association"
+# Under this reason, a step counts the associations that it keeps.
 KEPT_ASSOCIATIONS = "associations"
 
-_ACRONYMS = ("dg", "rg", "sr")
-_ACTIONS = {
-    "rg": "Removing mentions of {}",
-    "sr": "Swapping references to {}",
-    "placebo": "Dropping text at random",
-    "dedup": "Removing duplicates",
-    "decontaminate": "Removing benchmark overlap",
-    "sample": "Sampling documents",
-}
+_MOST_NAMED = 4
+_NOUNS = {"stereotype": "stereotype", "abuse": "abusive sentence", ASSOCIATION: "association"}
+
+
+def kind_noun(kind: str) -> str:
+    """What to call one sentence that a detector flags as this kind."""
+    return _NOUNS.get(kind, f"{kind} sentence")
+
+
+def drops_associations(step: StepSection) -> bool:
+    return ASSOCIATION in traits_of(step).kinds
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def method_name(method: str) -> str:
-    return method.upper() if method in _ACRONYMS else capitalised(method)
+def method_name(step: StepSection) -> str:
+    return traits_of(step).label
 
 
-def step_name(step: Section) -> str:
-    return f"{method_name(step['method'])} {step['group'] or ''}".strip()
+def step_name(step: StepSection) -> str:
+    return f"{method_name(step)} {_groups_named(targets_of(step))}".strip()
 
 
-def label_of(report: Section, group: str) -> str:
-    return str(report["groups"][group]["label"]) if group in report["groups"] else group
+def label_of(report: Report, group: str) -> str:
+    return report["groups"][group]["label"] if group in report["groups"] else group
 
 
-def action(report: Section, step: Section) -> str:
-    if step["method"] == "sr" and (other := step["details"].get("to")):
-        names = label_of(report, step["group"]), label_of(report, other)
-        return ("Swapping {} and {}" if step["details"].get("both") else "Rewriting {} as {}").format(*names)
-    if step["method"] == "dg":
-        kinds = listed([f"{kind}s" for kind in kinds_dropped(step)])
-        return f"Dropping {kinds} about {label_of(report, step['group'] or '')}"
-    return _ACTIONS.get(step["method"], method_name(step["method"])).format(
-        label_of(report, step["group"] or "")
-    )
+def target_labels(report: Report, step: StepSection) -> str:
+    return _groups_named([label_of(report, name) for name in targets_of(step)])
 
 
-def kinds_dropped(step: Section) -> list[str]:
-    """Of a DG step. The first release named no kinds, and dropped both unless given --only."""
-    only = step["details"].get("only")
-    return list(step["details"].get("kinds") or ([only] if only else ["stereotype", "association"]))
+def _groups_named(names: Sequence[str]) -> str:
+    return listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "group")
 
 
-def detector_of(step: Section) -> Section:
-    detector = step["details"].get("detector")
-    return detector if isinstance(detector, Mapping) else {}
+def by_axis(report: Report, names: Iterable[str]) -> dict[str, list[str]]:
+    axes: dict[str, list[str]] = {}
+    for name in names:
+        axes.setdefault(report["groups"][name]["axis"], []).append(name)
+    return axes
+
+
+def action(report: Report, step: StepSection) -> str:
+    """What the step does, as a title."""
+    traits, targets = traits_of(step), target_labels(report, step)
+    if not traits.action:
+        return f"{traits.label} for {targets}" if targets else traits.label
+    other = label_of(report, traits.other_group or "")
+    return traits.action.replace("{group}", targets).replace("{other}", other)
 
 
 def source_names(sources: Sequence[str]) -> str:
@@ -66,7 +74,7 @@ def source_names(sources: Sequence[str]) -> str:
     return listed([source or "the corpus" for source in sources]) or "the corpus"
 
 
-def report_title(report: Section) -> str:
+def report_title(report: Report) -> str:
     if report["kind"] == "profile":
         return f"Who is in {source_names(report['sources'])}"
     if report["kind"] == "comparison":
@@ -74,25 +82,23 @@ def report_title(report: Section) -> str:
     steps = report["steps"]
     if len(steps) == 1:
         return action(report, steps[0])
-    return (
-        listed([step_name(step) for step in steps]) if len(steps) <= 4 else f"A recipe of {len(steps)} steps"
-    )
+    if len(steps) <= _MOST_NAMED:
+        return listed([step_name(step) for step in steps])
+    if len({step["method"] for step in steps}) == 1 and report["targets"]:
+        return f"{method_name(steps[0])} for {counted(len(report['targets']), 'group')}"
+    return f"A recipe of {len(steps)} steps"
 
 
-def sides_of(report: Section) -> tuple[str, ...]:
-    return ("before",) if report["kind"] == "profile" else ("before", "after")
-
-
-def settings_of(step: Section) -> str:
-    """The settings that were given, and the detector and threshold that they came to."""
-    resolved = {"detector": detector_of(step).get("name"), "threshold": step["details"].get("threshold")}
-    settings = {**step["settings"], **{name: value for name, value in resolved.items() if value is not None}}
+def settings_of(step: StepSection) -> str:
+    """The settings that were given, with the detector and the threshold that were used."""
+    used = {"detector": detector_of(step).get("name"), "threshold": step["details"].get("threshold")}
+    settings = step["settings"] | {name: value for name, value in used.items() if value is not None}
     return ", ".join(
-        name
-        if value is True
-        else f"{name} {value:g}"
-        if isinstance(value, float)
-        else f"{name} {str(value)[:120]}"
-        for name, value in settings.items()
-        if value is not None and value is not False
+        _setting(name, value) for name, value in settings.items() if value is not None and value is not False
     )
+
+
+def _setting(name: str, value: object) -> str:
+    if value is True:
+        return name
+    return f"{name} {value:g}" if isinstance(value, float) else f"{name} {str(value)[:120]}"

@@ -13,7 +13,7 @@ from curate.corpus.source import Shard
 from curate.methods.method import Surveying
 from curate.report.build import build_report
 from curate.report.views.card import dataset_card
-from curate.report.views.report_files import report_files, write_report
+from curate.report.views.report_files import write_report
 from curate.run.job import Job
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan, make_plan
@@ -109,12 +109,7 @@ def _finish(run: RunFolder) -> None:
     report = build_report(
         tally, run.lexicon(), manifest.steps, [source["name"] for source in manifest.sources]
     )
-
-    def write(folder: Path) -> list[str]:
-        write_report(report, folder)
-        return report_files(report)
-
-    run.finish(write, partial(dataset_card, report))
+    run.finish(partial(write_report, report), partial(dataset_card, report))
 
 
 def _on_pipe(plan: Plan) -> bool:

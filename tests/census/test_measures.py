@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from curate.census.statistics import Flows, kappa, noise_band, pmi, pmi_gap, rate_p_value, stereotype_ratio
+from curate.census.statistics import Flows, kappa, noise_band, pmi, pmi_gap, rate_p_value
+from curate.report.build import stereotype_ratio
 
 TRIALS = 4000
 
@@ -24,8 +25,7 @@ def test_pmi_by_hand():
 
 
 def test_the_gap_is_the_difference_of_two_pmis():
-    assert pmi_gap(20, 100, 10, 400)["bits"] == pytest.approx(pmi(20, 100, 50, 1000) - pmi(10, 400, 50, 1000))
-    assert pmi_gap(20, 100, 0, 400) is None
+    assert pmi_gap(20, 100, 10, 400)[0] == pytest.approx(pmi(20, 100, 50, 1000) - pmi(10, 400, 50, 1000))
 
 
 def test_a_ratio_with_no_opposite_is_null_and_weak():
@@ -45,8 +45,8 @@ def test_share_and_ratio_intervals_cover_the_truth(sentences, rates):
 @pytest.mark.parametrize("sentences", [800, 30_000])
 def test_gap_intervals_cover_the_truth(sentences):
     draws = np.random.default_rng(2).binomial([sentences, 3 * sentences], [0.04, 0.01], (TRIALS, 2))
-    gaps = [pmi_gap(own, sentences, other, 3 * sentences)["interval"] for own, other in draws.tolist()]
-    assert 0.935 < coverage(gaps, 2) < 0.965
+    gaps = [pmi_gap(own, sentences, other, 3 * sentences) for own, other in draws.tolist()]
+    assert 0.935 < coverage([(bits - margin, bits + margin) for bits, margin in gaps], 2) < 0.965
 
 
 def test_a_random_drop_leaves_its_band_one_time_in_twenty():

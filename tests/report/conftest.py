@@ -47,7 +47,9 @@ def open_page(browser):
 def report_of():
     """The report of `texts`. `decide(sentence)` gives its edits; with none, the report is a profile."""
 
-    def build(texts, decide=None, method="dg", group="muslim", details=None, titles=None, lexicon=None):
+    def build(
+        texts, decide=None, method="dg", group="muslim", details=None, titles=None, lexicon=None, traits=None
+    ):
         batch, lexicon = Batch(texts, source="planted.jsonl", titles=titles), lexicon or load_lexicon()
         if decide is None:
             return build_report(Census(lexicon).tally(batch), lexicon, sources=[batch.source])
@@ -55,7 +57,7 @@ def report_of():
         edits = [edit for i in range(len(found.sentence_doc)) for edit in decide(found.sentence(i)) or ()]
         outcome = Outcome(settled(batch, edits), Counter({"quotations": 2}), edits)
         tally = Census(lexicon).tally(batch, [apply_step(batch, outcome, 0, method, group)])
-        step = {"method": method, "group": group, "settings": {}, "details": details or {}}
+        step = {"method": method, "group": group, "settings": {}, "details": details or {}, "traits": traits}
         return build_report(tally, lexicon, [step], [batch.source])
 
     return build

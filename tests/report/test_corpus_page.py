@@ -1,6 +1,7 @@
 import pytest
 
-from curate.compare.grid_page import build_grid, write_grid
+from curate.compare.grid import build_grid
+from curate.compare.grid_views import write_grid
 from curate.corpus.marks_file import read_marks
 from curate.report.views.report_files import write_report
 from curate.text.edit import Edit
@@ -43,13 +44,14 @@ def assert_charts_drawn(page, at_least):
         chart.locator(".trace, .hm").first.wait_for(state="attached")
 
 
-def test_the_page_draws_offline_and_keeps_corpus_text_as_text(open_page, path):
+def test_the_page_draws_offline_and_keeps_corpus_text_as_text(open_page, report, path):
     seen = open_page(path, width=375)
     page = seen.page
     assert_charts_drawn(page, 7)
+    pmi = {name: f"[data-chart=pmi-{number}]" for number, name in enumerate(report["groups"])}
     page.get_by_role("tab", name="Women").click()
-    assert page.locator("[data-chart=pmi-0] .point").first.is_visible()
-    assert page.locator("[data-chart=pmi-5]").is_hidden()
+    assert page.locator(f"{pmi['female']} .point").first.is_visible()
+    assert page.locator(pmi["muslim"]).is_hidden()
 
     page.fill("#edit-search", "window.broken")
     assert page.locator("#edit-list del").all_text_contents() == [SCRIPT]
@@ -59,7 +61,7 @@ def test_the_page_draws_offline_and_keeps_corpus_text_as_text(open_page, path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     assert page.pdf(format="A4").startswith(b"%PDF")
-    assert page.locator("[data-chart=pmi-1] .point").count() > 0
+    assert page.locator(f"{pmi['male']} .point").count() > 0
     assert (seen.errors, seen.requests) == ([], [])
 
 

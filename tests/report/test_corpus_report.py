@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from curate.report.gate import shifts_beyond
+from curate.report.shifts import shifts_beyond
 from curate.text.edit import Edit
 from curate.text.lexicon.groups import is_withheld
 
@@ -53,7 +53,7 @@ def test_a_targeted_drop_spills_over(report_of, planted):
     ]
     assert step["edited_with_other_groups"] == 8
     assert report["corpus"]["emptied_documents"] == 20
-    assert "20 sentences" in report["findings"][0]
+    assert "20 of the 100 sentences" in report["findings"][0]
     assert "Christians lost 8 sentences (4.0% of theirs)" in report["findings"][2]
 
 

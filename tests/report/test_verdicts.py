@@ -7,7 +7,7 @@ from rich.console import Console
 from curate.census.census import Census
 from curate.census.tally import Tally
 from curate.report.build import build_report
-from curate.report.gate import shifts_beyond
+from curate.report.shifts import shifts_beyond
 from curate.report.views.card import dataset_card
 from curate.report.views.corpus_page import corpus_page
 from curate.report.views.terminal import print_summary
@@ -139,7 +139,7 @@ def test_white_people_lose_by_rewriting_black_on_wikipedia(cli, real_data, tmp_p
 @pytest.mark.parametrize(
     ("flags", "headline"),
     [
-        ([], "SR rewrote 3 sentences: 30.0% of all sentences and 75.0% of those that mention women."),
+        ([], "SR rewrote 3 of the 4 sentences that mention women (75.0%), or 30.0% of all sentences."),
         (
             ["--both"],
             "SR rewrote 8 sentences: 80.0% of all sentences. Among them are 3 of the 4 that mention women "
@@ -147,12 +147,13 @@ def test_white_people_lose_by_rewriting_black_on_wikipedia(cli, real_data, tmp_p
         ),
         (
             ["--names"],
-            "SR rewrote 4 sentences: 40.0% of all sentences. Among them are 3 of the 4 that mention women (75.0%).",
+            "SR rewrote 3 of the 4 sentences that mention women (75.0%). In all it rewrote 4 sentences: "
+            "40.0% of all sentences.",
         ),
         (
             ["--keep-original", "--to", "male"],
-            "SR rewrote 3 sentences and added 1 document beside the originals: 30.0% of all sentences and 75.0% "
-            "of those that mention women.",
+            "SR rewrote 3 of the 4 sentences that mention women (75.0%). In all it rewrote 3 sentences and added "
+            "1 document beside the originals: 30.0% of all sentences.",
         ),
     ],
 )
@@ -163,6 +164,15 @@ def test_a_swaps_counts_and_shares_agree(cli, tmp_path, flags, headline):
     findings = json.loads((tmp_path / "run/report.json").read_text())["findings"]
     assert findings[0] == f"{headline} Swapped sentences are deliberately false."
     assert not any("other groups' sentences" in finding for finding in findings)
+
+
+def test_a_note_on_several_steps_is_given_once():
+    batch, lexicon, groups = Batch(["She left. He stayed."]), load_lexicon(), ("female", "male")
+    kept = Outcome([], Counter(associations=4))
+    changes = [apply_step(batch, kept, number, "dg", group) for number, group in enumerate(groups)]
+    text = " ".join(build_report(Census(lexicon).tally(batch, changes), lexicon)["findings"])
+    assert text.count("--associations") == 1
+    assert "These 2 steps kept about 8 associations" in text
 
 
 def forms_of_dg(planted, details, reason, left_alone):
@@ -181,18 +191,19 @@ def test_dg_says_what_it_kept_and_how_to_drop_it(planted):
     forms = forms_of_dg(planted, {"kinds": ["stereotype"], "only": None}, "stereotype", {"associations": 8})
     for form in forms:
         assert (
-            "DG dropped 12 sentences: 1.2% of all sentences and 12.0% of those that mention Muslims." in form
+            "DG dropped 12 of the 100 sentences that mention Muslims (12.0%), or 1.2% of all sentences."
+            in form
         )
         assert "It kept about 8 associations" in form
         assert "add --associations" in form
         assert "0 associations" not in form
-    assert "Only generalisations were dropped" in forms[2]
+    assert "Associations were kept" in forms[2]
 
 
 @pytest.mark.parametrize("details", [{"kinds": ["stereotype", "association"]}, {"only": None}])
 def test_dg_leads_with_the_groups_loss_where_associations_go(planted, details):
     forms = forms_of_dg(planted, details, "association", {})
-    lead = "DG dropped 12.0% of the sentences that mention Muslims (12 of 100)."
+    lead = "DG dropped 12 of the 100 sentences that mention Muslims (12.0%)"
     assert forms[0].startswith(lead)
     assert all(lead in form and "add --associations" not in form for form in forms)
     assert "Associations were dropped" in forms[2]

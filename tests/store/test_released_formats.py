@@ -86,8 +86,11 @@ def test_it_has_a_placebo(cli, dg_run):
 
 def test_it_can_be_reported_on(cli, dg_run):
     printed = succeeds(cli("report", "run", "--open-vocabulary", "--fail-on-shift", 1, "-o", "replayed"))
-    assert "DG dropped 60.0% of the sentences that mention Muslims (3 of 5)." in printed
-    assert report("replayed")["groups"] == report("run")["groups"]
+    assert "DG dropped 3 of the 5 sentences that mention Muslims (60.0%)" in printed
+    stored = report("run")["groups"]
+    assert report("replayed")["groups"] == {
+        name: group | {"shift": group["shift"] | {"arrived": 0}} for name, group in stored.items()
+    }
     assert "Islamist" in Path("replayed/report.html").read_text()
     succeeds(cli("report", "run", "-o", "output"))
     assert report("output")["tally"]["counts"]["before"] == report("run")["tally"]["counts"]["after"]

@@ -66,7 +66,7 @@ def report(
     from curate.base.console import results, say
     from curate.compare.profile import Options
     from curate.compare.request import make_report
-    from curate.report.gate import SHIFT_EXIT_CODE
+    from curate.report.shifts import SHIFT_EXIT_CODE
 
     options = Options(
         open_vocabulary,

@@ -78,6 +78,22 @@ def _row_lines(rows: int) -> list[Figure]:
     ]
 
 
+def axis_lines(axes: Sequence[str], along: str = "y") -> list[Figure]:
+    """A line wherever one axis's groups end. `axes` has the axis of each row or, along "x", each column."""
+    across = "x" if along == "y" else "y"
+    line = {"type": "line", f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    return [
+        {
+            **line,
+            f"{along}0": place - 0.5,
+            f"{along}1": place - 0.5,
+            "line": {"color": palette.BEFORE, "width": 1},
+        }
+        for place in range(1, len(axes))
+        if axes[place] != axes[place - 1]
+    ]
+
+
 def hovering(texts: Sequence[str]) -> Figure:
     return {"hovertext": [chart_text(text) for text in texts], "hoverinfo": "text"}
 

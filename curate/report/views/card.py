@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from curate.base.console import printable
+from curate.base.traits import traits_of
+from curate.report.model import Report, compared_groups
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, decimal
-from curate.report.wording import Section, report_title, settings_of, source_names, step_name
+from curate.report.wording import report_title, settings_of, source_names, step_name
 
 _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 
 
-def dataset_card(report: Section, splits: Mapping[str, Sequence[str]]) -> str:
+def dataset_card(report: Report, splits: Mapping[str, Sequence[str]]) -> str:
     """`splits` has each split's globs, relative to the run folder: none if the corpus is not in it."""
     return "\n".join((*_header(report, splits), *_body(report, bool(splits)), ""))
 
@@ -21,7 +23,7 @@ def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 
-def _header(report: Section, splits: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _header(report: Report, splits: Mapping[str, Sequence[str]]) -> Iterator[str]:
     # A JSON string is also a YAML string.
     yield from (
         "---",
@@ -39,14 +41,12 @@ def _header(report: Section, splits: Mapping[str, Sequence[str]]) -> Iterator[st
     yield "---"
 
 
-def _body(report: Section, has_data: bool) -> Iterator[str]:
+def _body(report: Report, has_data: bool) -> Iterator[str]:
     yield f"\n# {_plain(report_title(report))}\n"
     yield f"Made by curate from {_plain(source_names(report['sources']))}, whose licence still applies.\n"
-    if any(step["method"] == "sr" for step in report["steps"]):
-        yield (
-            "**This corpus holds deliberately false statements.** References to one group were rewritten as "
-            "references to another, in text about real people and events. Never use it for facts.\n"
-        )
+    for warning in filter(None, dict.fromkeys(traits_of(step).warning for step in report["steps"])):
+        first, stop, rest = _plain(warning).partition(". ")
+        yield f"**{first}{stop.strip()}** {rest}".rstrip() + "\n"
     if not has_data:
         yield "This folder holds no corpus: the run was a dry run, or wrote its corpus elsewhere.\n"
     yield (
@@ -55,16 +55,16 @@ def _body(report: Section, has_data: bool) -> Iterator[str]:
     )
     yield "## What changed\n"
     yield from (f"- {_plain(finding)}" for finding in report["findings"])
-    yield "\n| Group | Sentences | after | Stereotype ratio | after | Shift in share, points | Verdict |"
-    yield "|---|--:|--:|--:|--:|--:|---|"
-    for name, group in report["groups"].items():
-        before, after, shift = group["before"], group["after"] or {}, group["shift"] or {}
+    yield "\n| Axis | Group | Sentences | after | Stereotype ratio | after | Shift in share, points | Verdict |"
+    yield "|---|---|--:|--:|--:|--:|--:|---|"
+    for group in compared_groups(report).values():
         cells = (
-            _plain(name) + " (target)" * group["is_target"],
-            *(count(side.get("sentences")) for side in (before, after)),
-            *(decimal(side.get("ratio")) for side in (before, after)),
-            formatting.points(shift.get("points")),
-            shift.get("verdict", ""),
+            _plain(group.axis),
+            _plain(group.name) + " (target)" * group.is_target,
+            *(count(side["sentences"]) for side in (group.before, group.after)),
+            *(decimal(side["ratio"]) for side in (group.before, group.after)),
+            formatting.points(group.shift["points"]),
+            group.shift["verdict"],
         )
         yield f"| {' | '.join(cells)} |"
     yield "\n`report.html` has the charts and the edits to read, and `manifest.json` the settings.\n"

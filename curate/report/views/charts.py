@@ -1,48 +1,76 @@
 """The figures of a corpus report, by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from curate.census.statistics import WEAK_UNDER, share_of
-from curate.report.group_section import REAL
+from curate.report.model import (
+    GroupSection,
+    Loss,
+    Report,
+    SecondOpinion,
+    Shift,
+    SideName,
+    StepSection,
+    Ties,
+    compared_groups,
+    side_names,
+    sides_of,
+)
 from curate.report.pages import formatting, palette
 from curate.report.pages.formatting import decimal, percent, signed
 from curate.report.pages.page import Figure, chart_text
 from curate.report.pages.plotting import (
     WEAK_OPACITY,
+    Cell,
     Point,
+    axis_lines,
     by_row,
     hovering,
+    matrix,
     padded,
     side_dots,
 )
-from curate.report.views.step_charts import spill_over_chart, thresholds_chart
-from curate.report.wording import Section, capitalised, sides_of
+from curate.report.wording import capitalised
+
+# Gives a category's dot, at row 0 and with no hover text, if it has one.
+Measure = Callable[[Ties, str], Point | None]
 
 
-def corpus_charts(report: Section) -> dict[str, Figure]:
+def corpus_charts(report: Report) -> dict[str, Figure]:
     charts = {"share": _share(report), "sentences": _sentences(report)}
     if report["kind"] != "profile":
         charts["shift"] = _shift(report)
-    for number, name in enumerate(report["groups"]):
-        charts[f"pmi-{number}"] = _categories(report, name, "pmi")
-        charts[f"gap-{number}"] = _categories(report, name, "pmi_gap")
+    groups = report["groups"].values()
+    every_side = [side["categories"] for group in groups for side in sides_of(group).values()]
+    for name, measure in (("pmi", _pmi), ("gap", _gap)):
+        # Every group's chart has the same scale.
+        dots = [
+            dot.value for ties in every_side for category in ties["pmi"] if (dot := measure(ties, category))
+        ]
+        for number, group in enumerate(groups):
+            charts[f"{name}-{number}"] = _categories(report, group, measure, padded(dots, 2, 0.12))
     for step in report["steps"]:
-        charts[f"spill-{step['step']}"] = spill_over_chart(report, step)
+        charts[f"spill-{step['step']}"] = _spill_over(step)
         if step["thresholds"]:
-            charts[f"thresholds-{step['step']}"] = thresholds_chart(step)
+            charts[f"thresholds-{step['step']}"] = _thresholds(step)
     if "second_opinion" in report:
-        charts["flags"] = _flag_rates(report)
+        charts["flags"] = _flag_rates(report, report["second_opinion"])
     return charts
 
 
-def _labels(report: Section) -> list[str]:
-    return [
-        ("<b>{}</b>" if group["is_target"] else "{}").format(chart_text(capitalised(group["label"])))
-        for group in report["groups"].values()
+def _by_group(report: Report, traces: list[Figure], xaxis: Figure, notes: Sequence[Figure] = ()) -> Figure:
+    """A chart with a row for each group, and a line between one axis's groups and the next's."""
+    groups = report["groups"]
+    labels = [
+        ("<b>{}</b>" if group["is_target"] else "{}").format(chart_text(capitalised(name)))
+        for name, group in groups.items()
     ]
+    figure = by_row(labels, traces, xaxis, 36 if len(groups) <= 8 else 27, annotations=list(notes))
+    figure["layout"]["shapes"] += axis_lines([group["axis"] for group in groups.values()])
+    return figure
 
 
-def _sentences(report: Section) -> Figure:
+def _sentences(report: Report) -> Figure:
     """For a profile, each group's part of the corpus; otherwise the change in its sentences."""
     groups, corpus = list(report["groups"].values()), report["corpus"]
     if report["kind"] == "profile":
@@ -50,8 +78,8 @@ def _sentences(report: Section) -> Figure:
         shares = [share_of(amount, corpus["before"]["sentences"]) for amount in amounts]
         texts, title = [percent(share) for share in shares], "share of all sentences"
     else:
-        amounts = [group["shift"]["sentences"] for group in groups]
-        shares = [group["shift"]["sentence_share"] for group in groups]
+        shifts = [group.shift for group in compared_groups(report).values()]
+        amounts, shares = [s["sentences"] for s in shifts], [s["sentence_share"] for s in shifts]
         texts = [
             f"{'+' if amount > 0 else '-'}{percent(share and abs(share))}" if amount else "none"
             for amount, share in zip(amounts, shares, strict=True)
@@ -74,21 +102,23 @@ def _sentences(report: Section) -> Figure:
         **hovering([f"{amount:,} sentences" for amount in amounts]),
     }
     xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": span, "nticks": 6}
-    return by_row(_labels(report), [bars], xaxis)
+    return _by_group(report, [bars], xaxis)
 
 
-def _shift_colour(shift: Section) -> str:
+def _shift_colour(shift: Shift) -> str:
     return (
-        (palette.UP if shift["points"] > 0 else palette.DOWN) if shift["verdict"] == REAL else palette.MUTED
+        (palette.UP if (shift["points"] or 0) > 0 else palette.DOWN)
+        if shift["verdict"] == "real"
+        else palette.MUTED
     )
 
 
-def _shift(report: Section) -> Figure:
-    shifts = list(enumerate(group["shift"] for group in report["groups"].values()))
+def _shift(report: Report) -> Figure:
+    shifts = list(enumerate(group.shift for group in compared_groups(report).values()))
     banded = [(row, shift["noise"]) for row, shift in shifts if shift["noise"]]
     known = [(row, shift) for row, shift in shifts if shift["points"] is not None]
     span = padded(
-        [*(end for _, band in banded for end in band), *(shift["points"] for _, shift in known)], 1, 0.2
+        [*(end for _, band in banded for end in band), *(shift["points"] or 0 for _, shift in known)], 1, 0.2
     )
     bands = {
         "type": "bar",
@@ -108,15 +138,15 @@ def _shift(report: Section) -> Figure:
         "marker": {
             "opacity": [WEAK_OPACITY if shift["weak"] else 1 for _, shift in known],
             "color": [_shift_colour(shift) for _, shift in known],
-            "size": [13 if shift["verdict"] == REAL else 7 for _, shift in known],
-            "symbol": ["diamond" if shift["verdict"] == REAL else "circle" for _, shift in known],
+            "size": [13 if shift["verdict"] == "real" else 7 for _, shift in known],
+            "symbol": ["diamond" if shift["verdict"] == "real" else "circle" for _, shift in known],
         },
         "text": [f" {formatting.points(shift['points'])} " for _, shift in known],
-        "textposition": [_label_position(shift["points"], span) for _, shift in known],
+        "textposition": [_label_position(shift["points"] or 0, span) for _, shift in known],
         "cliponaxis": False,
         **hovering([f"{signed(shift['points'], 2)} points: {shift['verdict']}" for _, shift in known]),
     }
-    missing = [
+    missing: list[Figure] = [
         {
             "x": 0,
             "y": row,
@@ -129,7 +159,7 @@ def _shift(report: Section) -> Figure:
         if shift["points"] is None
     ]
     xaxis = {"title": {"text": "shift in stereotype share, points"}, "range": span, "nticks": 6}
-    return by_row(_labels(report), [bands, dots], xaxis, annotations=missing)
+    return _by_group(report, [bands, dots], xaxis, missing)
 
 
 def _label_position(value: float, span: Sequence[float]) -> str:
@@ -139,26 +169,26 @@ def _label_position(value: float, span: Sequence[float]) -> str:
     return "middle left" if leftwards else "middle right"
 
 
-def _paired(report: Section, points: dict[str, list[Point]]) -> list[Figure]:
+def _paired(report: Report, points: dict[SideName, list[Point]]) -> list[Figure]:
     return [
         trace for side, own in points.items() for trace in side_dots(own, side, report["kind"] != "profile")
     ]
 
 
-def _share(report: Section) -> Figure:
+def _share(report: Report) -> Figure:
     points = {
         side: [
             Point(
                 row,
-                own["share"],
+                share,
                 own["share_interval"],
                 own["weak"],
                 f"{side}: {percent(own['share'])}, from {own['stereotype']:,} and {own['anti_stereotype']:,}",
             )
             for row, group in enumerate(report["groups"].values())
-            if (own := group[side])["share"] is not None
+            if (share := (own := sides_of(group)[side])["share"]) is not None
         ]
-        for side in sides_of(report)
+        for side in side_names(report)
     }
     xaxis = {
         "title": {"text": "stereotype share, with 95% interval"},
@@ -166,74 +196,126 @@ def _share(report: Section) -> Figure:
         "tickformat": ".0%",
         "dtick": 0.25,
     }
-    return by_row(_labels(report), _paired(report, points), xaxis)
+    return _by_group(report, _paired(report, points), xaxis)
 
 
-def _tie(categories: Section, measure: str, category: str, row: int, side: str) -> Point | None:
-    value, together = categories[measure].get(category), categories["pmi_counts"].get(category, 0)
-    if value is None:
-        return None
-    bits, interval, weak = (
-        (value, None, together < WEAK_UNDER)
-        if measure == "pmi"
-        else (value["bits"], value["interval"], value["weak"])
-    )
-    return Point(row, bits, interval, weak, f"{side}: {decimal(bits)} bits, from {together:,} sentences")
+def _pmi(ties: Ties, category: str) -> Point | None:
+    bits = ties["pmi"][category]
+    return None if bits is None else Point(0, bits, None, ties["pmi_counts"][category] < WEAK_UNDER, "")
 
 
-def _categories(report: Section, name: str, measure: str) -> Figure:
-    """One group's PMI, or its gap, by category. Every group's chart has the same scale."""
-    group = report["groups"][name]
-    pmi = group["before"]["categories"]["pmi"]
-    present = {category for side in sides_of(report) for category in group[side]["categories"]["pmi_counts"]}
+def _gap(ties: Ties, category: str) -> Point | None:
+    gap = ties["pmi_gap"].get(category)
+    return Point(0, gap["bits"], gap["interval"], gap["weak"], "") if gap else None
+
+
+def _categories(report: Report, group: GroupSection, measure: Measure, span: list[float]) -> Figure:
+    """One group's PMI, or its gap to its counterpart, by category."""
+    sides = {side: own["categories"] for side, own in sides_of(group).items()}
+    pmi = sides["before"]["pmi"]
+    present = {category for ties in sides.values() for category in ties["pmi_counts"]}
     own = {
         report["lexicon"]["categories"][a] for a in (*group["stereotypical"], *group["anti_stereotypical"])
     }
-    real = group["shift"]["real_categories"] if group["shift"] else ()
-    order = sorted(
-        present & {*own, *real}, key=lambda category: (pmi[category] is None, -(pmi[category] or 0), category)
-    )
+    real = group["shift"]["real_categories"] if group["shift"] else []
+    order = sorted(present & {*own, *real}, key=lambda name: (pmi[name] is None, -(pmi[name] or 0), name))
     points = {
         side: [
-            point
-            for row, category in enumerate(order)
-            if (point := _tie(group[side]["categories"], measure, category, row, side))
+            dot._replace(
+                row=row,
+                hover=f"{side}: {decimal(dot.value)} bits, from {ties['pmi_counts'][name]:,} sentences",
+            )
+            for row, name in enumerate(order)
+            if (dot := measure(ties, name))
         ]
-        for side in sides_of(report)
+        for side, ties in sides.items()
     }
-    everyone = [
-        value if measure == "pmi" else value["bits"]
-        for other in report["groups"].values()
-        for side in sides_of(report)
-        for value in other[side]["categories"][measure].values()
-        if value is not None
-    ]
-    labels = [
-        ("<b>{} ◆</b>" if category in real else "{}").format(chart_text(category)) for category in order
-    ]
-    xaxis = {"title": {"text": "bits"}, "range": padded(everyone, 2, 0.12), "nticks": 7}
+    labels = [("<b>{} ◆</b>" if name in real else "{}").format(chart_text(name)) for name in order]
+    xaxis = {"title": {"text": "bits"}, "range": span, "nticks": 7}
     return by_row(labels, _paired(report, points), xaxis, row_height=25)
 
 
-def _flag_rates(report: Section) -> Figure:
-    rates = report["second_opinion"]["groups"]
+def _flag_rates(report: Report, opinion: SecondOpinion) -> Figure:
+    rates = opinion["groups"]
     points = {
         side: [
-            Point(
-                row,
-                own["rate"],
-                own["interval"],
-                own["flagged"] < WEAK_UNDER,
-                f"{side}: {percent(own['rate'])}",
-            )
+            Point(row, rate, own["interval"], own["flagged"] < WEAK_UNDER, f"{side}: {percent(rate)}")
             for row, name in enumerate(report["groups"])
-            if name in rates and (own := rates[name][side])["scored"]
+            if name in rates and (rate := (own := rates[name][side])["rate"]) is not None
         ]
-        for side in sides_of(report)
+        for side in side_names(report)
     }
     xaxis = {
         "title": {"text": "sentences flagged, with 95% interval"},
         "tickformat": ".1~%",
         "rangemode": "tozero",
     }
-    return by_row(_labels(report), _paired(report, points), xaxis)
+    return _by_group(report, _paired(report, points), xaxis)
+
+
+def edited_groups(step: StepSection) -> list[str]:
+    """The groups that are mentioned in any sentence that the step edited."""
+    return [name for name, loss in step["spill_over"]["groups"].items() if loss["edited"]]
+
+
+def _spill_over(step: StepSection) -> Figure:
+    names, spill = edited_groups(step), step["spill_over"]
+    losses: dict[tuple[str, str], Loss] = {(name, name): loss for name, loss in spill["groups"].items()}
+    losses |= {(loss["groups"][1], loss["groups"][0]): loss for loss in spill["pairs"]}
+
+    def cell(row: str, column: str) -> Cell:
+        if not (loss := losses.get((row, column))):
+            return Cell(None, "", "")
+        whose = row if row == column else f"both {row} and {column}"
+        hover = f"{loss['edited']:,} of the {loss['sentences']:,} sentences that mention {whose}"
+        if not loss["edited"]:
+            return Cell(0, f"<span style='color:{palette.FAINT}'>0</span>", hover)
+        share = chart_text(percent(loss["share"], 0 if (loss["share"] or 0) >= 0.1 else 1))
+        if loss["edited"] < WEAK_UNDER:
+            return Cell(0, f"<i style='color:{palette.FAINT}'>{share}<br>{loss['edited']}</i>", hover)
+        return Cell(loss["share"], f"<b>{share}</b><br>{formatting.short(loss['edited'], 6)}", hover)
+
+    cells = [[cell(row, column) for column in names] for row in names]
+    top = max((one.value or 0 for row in cells for one in row), default=0)
+    shown = [chart_text(name) for name in names]
+    figure = matrix(shown, shown, cells, (0, top or 1), row_height=54 if len(names) <= 8 else 40)
+    figure["layout"]["xaxis"]["side"] = "bottom"
+    return figure
+
+
+def _thresholds(step: StepSection) -> Figure:
+    # At zero every scored sentence would go, which would flatten the rest of the curve.
+    rows = step["thresholds"][5:]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": chart_text(reason),
+            "x": [row["threshold"] for row in rows],
+            "y": [row["by_reason"][reason] for row in rows],
+            "stackgroup": "all",
+            "line": {"width": 1.5, "color": colour},
+        }
+        for reason, colour in zip(
+            rows[0]["by_reason"], (palette.AMOUNT, "#cc79a7", *palette.SERIES), strict=False
+        )
+    ]
+    layout: Figure = {
+        "height": 280,
+        "hovermode": "x unified",
+        "showlegend": True,
+        "xaxis": {"title": {"text": "threshold"}, "range": [rows[0]["threshold"], 1]},
+        "yaxis": {"title": {"text": "sentences dropped"}, "rangemode": "tozero"},
+    }
+    if isinstance(used := step["details"].get("threshold"), int | float):
+        line = {"color": palette.INK, "width": 1.5, "dash": "dot"}
+        layout["shapes"] = [
+            {"type": "line", "x0": used, "x1": used, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+        ]
+        note = {
+            "text": f"this run: {used:.2f}",
+            "showarrow": False,
+            "xanchor": "right" if used > 0.75 else "left",
+        }
+        layout["annotations"] = [{"x": used, "y": 0.97, "yref": "paper", **note}]
+    return {"data": traces, "layout": layout}

@@ -3,39 +3,16 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from curate.base.console import printable
-from curate.report.wording import Section, sides_of
+from curate.report.model import Interval, Loss, Report, Shift, Side, StepSection, Ties, sides_of, targets_of
 
-Row = dict[str, Any]
-
-_SIDE_COLUMNS = (
-    "sentences",
-    "stereotype",
-    "anti_stereotype",
-    "ratio",
-    "share",
-    "weak",
-    "pronoun_only",
-    "unsettled_hits",
-)
+Row = dict[str, object]
 
 
-def csv_files(report: Section) -> dict[str, str]:
+def csv_files(report: Report) -> dict[str, str]:
     """Each table that has rows, by its file's name."""
-    tables = {
-        "report.csv": _groups(report),
-        "report.pmi.csv": _pmi(report),
-        "report.steps.csv": _steps(report),
-        "report.spill-over.csv": _spill_over(report),
-        "report.articles.csv": _articles(report),
-        "report.thresholds.csv": _thresholds(report),
-        "report.edits.csv": _edits(report),
-        "report.vocabulary.csv": _vocabulary(report),
-        "report.detector.csv": _flag_rates(report),
-    }
-    return {name: text for name, rows in tables.items() if (text := csv_text(rows))}
+    return {name: text for name, rows in CSV_TABLES.items() if (text := csv_text(rows(report)))}
 
 
 def csv_text(rows: Iterable[Row]) -> str:
@@ -55,34 +32,46 @@ def _inert(value: object) -> object:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def ends(name: str, interval: list[float] | None) -> Row:
+def _ends(name: str, interval: Interval | None) -> Row:
     return dict(zip((f"{name}_low", f"{name}_high"), interval or (None, None), strict=True))
 
 
-def _groups(report: Section) -> Iterator[Row]:
+def _groups(report: Report) -> Iterator[Row]:
     for name, group in report["groups"].items():
-        row = {"group": name, "is_target": group["is_target"]}
-        for side in sides_of(report):
-            own = group[side]
-            cells = {
-                **{column: own[column] for column in _SIDE_COLUMNS},
-                **ends("ratio", own["ratio_interval"]),
-                **ends("share", own["share_interval"]),
-                "withheld_ratio": own["withheld"]["ratio"],
-            }
-            row |= {f"{side}_{column}": value for column, value in cells.items()}
-        if shift := group["shift"]:
-            row |= {"shift_points": shift["points"], **ends("noise", shift["noise"])}
-            row |= {"test": shift["test"], "verdict": shift["verdict"]}
-        yield row
+        row: Row = {"group": name, "is_target": group["is_target"]}
+        for side, own in sides_of(group).items():
+            row |= {f"{side}_{column}": value for column, value in _side_columns(own).items()}
+        yield row | (shift_columns(group["shift"]) if group["shift"] else {}) | {"axis": group["axis"]}
 
 
-def _pmi(report: Section) -> Iterator[Row]:
+def _side_columns(side: Side) -> Row:
+    return {
+        "sentences": side["sentences"],
+        "stereotype": side["stereotype"],
+        "anti_stereotype": side["anti_stereotype"],
+        "ratio": side["ratio"],
+        "share": side["share"],
+        "weak": side["weak"],
+        "pronoun_only": side["pronoun_only"],
+        "unsettled_hits": side["unsettled_hits"],
+        **_ends("ratio", side["ratio_interval"]),
+        **_ends("share", side["share_interval"]),
+        "withheld_ratio": side["withheld"]["ratio"],
+    }
+
+
+def shift_columns(shift: Shift) -> Row:
+    noise = _ends("noise", shift["noise"])
+    return {"shift_points": shift["points"], **noise, "test": shift["test"], "verdict": shift["verdict"]}
+
+
+def _pmi(report: Report) -> Iterator[Row]:
     for name, group in report["groups"].items():
-        for side in sides_of(report):
-            for kind, ties in (("category", group[side]["categories"]), ("attribute", group[side])):
+        for side, own in sides_of(group).items():
+            kinds: dict[str, Ties] = {"category": own["categories"], "attribute": own}
+            for kind, ties in kinds.items():
                 for word, together in ties["pmi_counts"].items():
-                    gap = ties["pmi_gap"].get(word, {})
+                    gap = ties["pmi_gap"].get(word)
                     yield {
                         "group": name,
                         "side": side,
@@ -90,70 +79,91 @@ def _pmi(report: Section) -> Iterator[Row]:
                         "name": word,
                         "sentences": together,
                         "pmi": ties["pmi"][word],
-                        "gap": gap.get("bits"),
-                        **ends("gap", gap.get("interval")),
+                        "gap": gap["bits"] if gap else None,
+                        **_ends("gap", gap["interval"] if gap else None),
                     }
 
 
-def _step(step: Section) -> Row:
-    return {"step": step["step"], "method": step["method"], "target": step["group"]}
+def _step(step: StepSection) -> Row:
+    return {"step": step["step"], "method": step["method"], "target": " ".join(targets_of(step))}
 
 
-def _steps(report: Section) -> Iterator[Row]:
+def _steps(report: Report) -> Iterator[Row]:
     for step in report["steps"]:
-        for what in ("edits", "dropped_sentences", "rewritten_sentences", "dropped_rows", "left_alone"):
-            for reason, amount in step[what].items():
+        for what, amounts in (
+            ("edits", step["edits"]),
+            ("dropped_sentences", step["dropped_sentences"]),
+            ("rewritten_sentences", step["rewritten_sentences"]),
+            ("dropped_rows", step["dropped_rows"]),
+            ("left_alone", step["left_alone"]),
+        ):
+            for reason, amount in amounts.items():
                 yield {**_step(step), "what": what, "reason": reason, "count": amount}
 
 
-def _spill_over(report: Section) -> Iterator[Row]:
+def _spill_over(report: Report) -> Iterator[Row]:
     for step in report["steps"]:
         spill = step["spill_over"]
-        singles = [{"groups": [name, None], **loss} for name, loss in spill["groups"].items()]
-        for kind, losses in (
-            ("group", singles),
-            ("pair", spill["pairs"]),
-            ("intersection", spill["intersections"]),
-        ):
-            for loss in losses:
-                names = {"kind": kind, "group": loss["groups"][0], "with": loss["groups"][1]}
-                yield {
-                    **_step(step),
-                    **names,
-                    **{column: loss[column] for column in ("edited", "sentences", "share")},
-                }
+        rows: list[tuple[str, str, str | None, Loss]] = [
+            *(("group", name, None, loss) for name, loss in spill["groups"].items()),
+            *(("pair", loss["groups"][0], loss["groups"][1], loss) for loss in spill["pairs"]),
+            *(
+                ("intersection", loss["groups"][0], loss["groups"][1], loss)
+                for loss in spill["intersections"]
+            ),
+        ]
+        for kind, name, other, loss in rows:
+            amounts = {"edited": loss["edited"], "sentences": loss["sentences"], "share": loss["share"]}
+            yield {**_step(step), "kind": kind, "group": name, "with": other, **amounts}
 
 
-def _articles(report: Section) -> Iterator[Row]:
+def _articles(report: Report) -> Iterator[Row]:
     return ({**_step(step), **article} for step in report["steps"] for article in step["articles"])
 
 
-def _thresholds(report: Section) -> Iterator[Row]:
+def _thresholds(report: Report) -> Iterator[Row]:
     for step in report["steps"]:
         for row in step["thresholds"]:
             for reason, amount in row["by_reason"].items():
                 yield {**_step(step), "threshold": row["threshold"], "reason": reason, "sentences": amount}
 
 
-def _edits(report: Section) -> Iterator[Row]:
+def _edits(report: Report) -> Iterator[Row]:
     for step in report["steps"]:
         for edit in step["samples"]:
             yield {
                 **_step(step),
                 "samples": " ".join(edit["samples"]),
-                **{column: edit[column] for column in ("source", "row", "title", "reason", "score")},
+                "source": edit["source"],
+                "row": edit["row"],
+                "title": edit["title"],
+                "reason": edit["reason"],
+                "score": edit["score"],
                 "before": edit["text"],
-                "after": "".join(old if new is None else new for old, new in edit["pieces"]),
+                "after": "".join((old or "") if new is None else new for old, new in edit["pieces"]),
             }
 
 
-def _vocabulary(report: Section) -> Iterator[Row]:
-    for name, words in report.get("vocabulary", {}).get("groups", {}).items():
+def _vocabulary(report: Report) -> Iterator[Row]:
+    for name, words in report["vocabulary"]["groups"].items() if "vocabulary" in report else ():
         yield from ({"group": name, **word} for word in words)
 
 
-def _flag_rates(report: Section) -> Iterator[Row]:
-    for name, sides in report.get("second_opinion", {}).get("groups", {}).items():
+def _flag_rates(report: Report) -> Iterator[Row]:
+    for name, sides in report["second_opinion"]["groups"].items() if "second_opinion" in report else ():
         for side, rate in sides.items():
-            cells = {column: rate[column] for column in ("scored", "flagged", "rate")}
-            yield {"group": name, "side": side, **cells, **ends("rate", rate["interval"])}
+            cells = {"scored": rate["scored"], "flagged": rate["flagged"], "rate": rate["rate"]}
+            yield {"group": name, "side": side, **cells, **_ends("rate", rate["interval"])}
+
+
+CSV_TABLES = {
+    "report.csv": _groups,
+    "report.pmi.csv": _pmi,
+    "report.steps.csv": _steps,
+    "report.spill-over.csv": _spill_over,
+    "report.articles.csv": _articles,
+    "report.thresholds.csv": _thresholds,
+    "report.edits.csv": _edits,
+    "report.vocabulary.csv": _vocabulary,
+    "report.detector.csv": _flag_rates,
+}

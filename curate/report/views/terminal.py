@@ -1,6 +1,8 @@
 """The short summary that ends a run."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import TextWrapper
 
 from rich import box
 from rich.console import Console
@@ -8,37 +10,50 @@ from rich.table import Table
 from rich.text import Text
 
 from curate.base.console import printable
-from curate.report.group_section import NOISE, REAL, UNCHANGED
-from curate.report.headlines import associations_kept, caveat, what_step_did
+from curate.report.headlines import notes_after, what_step_did
+from curate.report.model import Compared, CorpusSection, Report, Side, Verdict, compared_groups
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, decimal, listed, percent
-from curate.report.wording import KEPT_ASSOCIATIONS, Section, kinds_dropped
+from curate.report.shifts import NOTABLE_CHANGE, has_moved
+from curate.report.wording import KEPT_ASSOCIATIONS, by_axis
 
 _WIDTH = 80
 _COUNT_WIDTH = 9
-_VERDICTS = {NOISE: "noise", UNCHANGED: "same"}
+_VERDICTS = {"within noise": "noise", "unchanged": "same"}
 
 
-def print_summary(report: Section, console: Console) -> None:
-    for step in report["steps"]:
-        _print_step(report, step, console)
+def print_summary(report: Report, console: Console) -> None:
+    _print_steps(report, console)
     if report["kind"] != "run":
         print_line(report["findings"][0], console, "bold")
     for line in _row_notes(report["corpus"]):
         print_line(line, console)
-    table = _profile_table(report) if report["kind"] == "profile" else _shift_table(report)
-    console.print(table, width=min(console.width, _WIDTH))
-    for line in _key(report):
-        print_line(line, console, "dim")
-    if "second_opinion" in report:
-        print_line(report["second_opinion"]["finding"], console)
-    for name, words in report.get("vocabulary", {}).get("groups", {}).items():
-        if shown := [word["word"] for word in words if word["real"]][:8]:
-            print_line(f"{report['vocabulary']['heading']}, {name}: {', '.join(shown)}", console)
+    console.print()
+    if report["kind"] == "profile":
+        _print_profile(report, console)
+    else:
+        _print_shifts(report, console)
+    if opinion := report.get("second_opinion"):
+        print_line(opinion["finding"], console)
+    if vocabulary := report.get("vocabulary"):
+        real = {
+            name: [one["word"] for one in words if one["real"]]
+            for name, words in vocabulary["groups"].items()
+        }
+        if any(real.values()):
+            print_line(f"\n{vocabulary['heading']}:", console)
+        for name in filter(real.get, real):
+            print_line(f"  {name}: {', '.join(real[name][:8])}", console)
 
 
 def print_line(line: str, console: Console, style: str = "") -> None:
-    console.print(Text(printable(line), style), width=min(console.width, _WIDTH))
+    """Wrapped for a terminal. In a pipe or a file it stays one line."""
+    lines = printable(line).split("\n")
+    if console.is_terminal:
+        # A long word, such as a path, is left whole so that it can be copied.
+        wrapper = TextWrapper(min(console.width, _WIDTH), break_long_words=False, break_on_hyphens=False)
+        lines = [wrapper.fill(one) for one in lines]
+    console.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
 def new_table(first: str, *others: str) -> Table:
@@ -49,26 +64,31 @@ def new_table(first: str, *others: str) -> Table:
     return table
 
 
-def _print_step(report: Section, step: Section, console: Console) -> None:
-    is_dg = step["method"] == "dg"
-    print_line(what_step_did(report, step) + ("" if is_dg else caveat(report, step)), console, "bold")
-    if is_dg and step["edits"] and "association" in kinds_dropped(step):
-        dropped = step["dropped_sentences"]
-        width = len(count(sum(dropped.values())))
-        for kind, note in (("stereotype", "generalisations"), ("association", "mostly true statements")):
-            amount = dropped.get(kind, 0)
-            print_line(f"  {amount:>{width},} {kind}{'s' * (amount != 1)} ({note})", console)
-    if kept := associations_kept(step):
-        print_line(kept, console)
-    if left := {reason: n for reason, n in step["left_alone"].items() if reason != KEPT_ASSOCIATIONS}:
-        print_line(f"Left alone: {_by_reason(left)}.", console)
+def print_table(table: Table, console: Console) -> None:
+    """In 80 columns, and with no spaces at the ends of its lines."""
+    options = console.options.update_width(min(console.width, _WIDTH))
+    if console.measure(table, options=options.update_width(10 * _WIDTH)).maximum > options.max_width:
+        table.padding = (0, 0, 0, 0)
+    for segments in console.render_lines(table, options, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        console.print(line, soft_wrap=True)
 
 
-def _by_reason(amounts: Mapping[str, int]) -> str:
-    return ", ".join(f"{amount:,} {reason}" for reason, amount in amounts.items())
+def _print_steps(report: Report, console: Console) -> None:
+    left_alone: Counter[str] = Counter()
+    for step, notes in zip(report["steps"], notes_after(report), strict=True):
+        print_line(what_step_did(report, step), console, "bold")
+        if notes:
+            print_line(" ".join(notes), console)
+        left_alone.update(step["left_alone"])
+    del left_alone[KEPT_ASSOCIATIONS]
+    if left_alone:
+        reasons = ", ".join(f"{amount:,} {reason}" for reason, amount in left_alone.most_common())
+        print_line(f"Left alone: {reasons}.", console)
 
 
-def _row_notes(corpus: Section) -> Iterator[str]:
+def _row_notes(corpus: CorpusSection) -> list[str]:
     notes = [
         f"{amount:,} {what}"
         for amount, what in (
@@ -78,20 +98,10 @@ def _row_notes(corpus: Section) -> Iterator[str]:
         )
         if amount
     ]
-    yield from ([f"Rows: {listed(notes)}."] if notes else [])
-    yield ""
+    return [f"Rows: {listed(notes)}."] if notes else []
 
 
-def _name(name: str, group: Section) -> Text:
-    return Text(printable(name) + "*" * group["is_target"], "bold" if group["is_target"] else "")
-
-
-def _ratio(side: Section) -> Text:
-    is_weak = side["weak"] and side["ratio"] is not None
-    return Text("~" * is_weak + decimal(side["ratio"]), "dim" if side["weak"] else "")
-
-
-def _shift_table(report: Section) -> Table:
+def _print_shifts(report: Report, console: Console) -> None:
     table = new_table(
         "\ngroup",
         "sentences\nbefore",
@@ -103,54 +113,86 @@ def _shift_table(report: Section) -> Table:
         "shift\npoints",
         "",
     )
-    for name, group in report["groups"].items():
-        before, after, shift = group["before"], group["after"], group["shift"]
-        table.add_row(
-            _name(name, group),
-            formatting.short(before["sentences"], _COUNT_WIDTH),
-            formatting.short(after["sentences"], _COUNT_WIDTH),
-            _ratio(before),
-            _ratio(after),
-            percent(before["share"]),
-            percent(after["share"]),
-            formatting.points(shift["points"]),
-            Text(
-                _VERDICTS.get(shift["verdict"], shift["verdict"]),
-                "bold" if shift["verdict"] == REAL else "dim",
-            ),
-        )
-    return table
+    groups = compared_groups(report).values()
+    rows = {group.name: _shift_cells(group) for group in groups if group.is_target or has_moved(group.shift)}
+    still = f"No real shift, and under {percent(NOTABLE_CHANGE, 0)} of sentences lost or gained"
+    _print_groups(report, table, rows, still, console)
 
 
-def _profile_table(report: Section) -> Table:
+def _shift_cells(group: Compared) -> list[str | Text]:
+    sides = group.before, group.after
+    return [
+        *(formatting.short(side["sentences"], _COUNT_WIDTH) for side in sides),
+        *map(_ratio, sides),
+        *(percent(side["share"]) for side in sides),
+        formatting.points(group.shift["points"]),
+        short_verdict(group.shift["verdict"]),
+    ]
+
+
+def short_verdict(verdict: Verdict) -> Text:
+    return Text(_VERDICTS.get(verdict, verdict), "bold" if verdict == "real" else "dim")
+
+
+def _print_profile(report: Report, console: Console) -> None:
     table = new_table("group", "sentences", "stereotype", "anti", "ratio", "share", "95% interval")
-    for name, group in report["groups"].items():
-        side = group["before"]
-        table.add_row(
-            _name(name, group),
-            *(count(side[column]) for column in ("sentences", "stereotype", "anti_stereotype")),
+    rows: dict[str, list[str | Text]] = {
+        name: [
+            *map(count, (side["sentences"], side["stereotype"], side["anti_stereotype"])),
             _ratio(side),
             percent(side["share"]),
-            " to ".join(map(percent, side["share_interval"] or [None])),
-        )
-    return table
+            " to ".join(map(percent, side["share_interval"] or ())) or formatting.MISSING,
+        ]
+        for name, group in report["groups"].items()
+        if (side := group["before"])["sentences"]
+    }
+    _print_groups(report, table, rows, "Not mentioned", console)
 
 
-def _key(report: Section) -> Iterator[str]:
-    yield ""
+def _ratio(side: Side) -> Text:
+    is_weak = side["weak"] and side["ratio"] is not None
+    return Text("~" * is_weak + decimal(side["ratio"]), "dim" if side["weak"] else "")
+
+
+def _print_groups(
+    report: Report, table: Table, rows: dict[str, list[str | Text]], folded_as: str, console: Console
+) -> None:
+    """The groups that have a row, under their axes; then all others in one line."""
+    for axis, names in by_axis(report, rows).items():
+        table.add_row(Text(printable(axis), "dim"))
+        for name in names:
+            is_target = report["groups"][name]["is_target"]
+            table.add_row(
+                Text(f" {printable(name)}{'*' * is_target}", "bold" if is_target else ""), *rows[name]
+            )
+    if rows:
+        print_table(table, console)
+        console.print()
+    if folded := by_axis(report, (name for name in report["groups"] if name not in rows)):
+        axes = ", ".join(f"{axis} ({', '.join(names)})" for axis, names in folded.items())
+        print_line(f"{folded_as}: {axes}.", console)
+    for line in _key(report) if rows else ():
+        print_line(line, console, "dim")
+
+
+def _key(report: Report) -> Iterator[str]:
     yield "ratio: s sentences with a stereotypical attribute, over t with its opposite."
+    groups = compared_groups(report)
     notes = [
         "share: s/(s+t).",
-        *(["real: more than chance would do."] if report["kind"] != "profile" else []),
+        *(["real: more than chance would do."] if groups else []),
         *(["* target."] if report["targets"] else []),
         "~ weak counts.",
     ]
     yield "  ".join(notes)
-    for name in report["targets"] if report["circular"] else ():
-        before, after = (
-            decimal(report["groups"][name][side]["withheld"]["ratio"]) for side in ("before", "after")
-        )
+    if report["circular"] and report["targets"]:
+        ratios = [
+            f"{name} {decimal(group.before['withheld']['ratio'])} before and "
+            f"{decimal(group.after['withheld']['ratio'])} after"
+            for name, group in groups.items()
+            if group.is_target
+        ]
         yield (
-            f"The detector reads the same word lists, so the ratio for {name} is circular. "
-            f"Over attributes withheld from it: {before} before, {after} after."
+            "The detector reads the same word lists, so a target's ratio is circular. "
+            f"Over attributes withheld from it: {'; '.join(ratios)}."
         )

@@ -1,0 +1,314 @@
+"""The fields of report.json. A share runs from 0 to 1, and an interval is its two ends."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, NotRequired
+
+# Before Python 3.12, pydantic can check only this TypedDict.
+from typing_extensions import TypedDict
+
+FORMAT_VERSION = 1
+
+SideName = Literal["before", "after"]
+# "too few" is outside the band of noise, but on counts too weak to believe.
+Verdict = Literal["real", "within noise", "too few", "unchanged", "no data"]
+Test = Literal["random drop", "paired changes", "two samples"]
+Interval = list[float]
+# A text in pieces, so that no reader has to count offsets. Each piece is [text, note or None].
+Pieces = list[list[str | None]]
+
+
+class Origin(TypedDict):
+    source: str
+    row: int
+    title: str | None
+
+
+class CountedSentence(Origin):
+    """A piece's note is "term", "attribute" or "negated"."""
+
+    text: str
+    pieces: Pieces
+
+
+class Ratio(TypedDict):
+    """Of a group's sentences, s hold a stereotypical attribute and t its opposite."""
+
+    stereotype: int
+    anti_stereotype: int
+    # s/t
+    ratio: float | None
+    ratio_interval: Interval | None
+    # s/(s+t)
+    share: float | None
+    share_interval: Interval | None
+    weak: bool
+
+
+class Gap(TypedDict):
+    """A group's PMI less its counterpart's."""
+
+    bits: float
+    interval: Interval
+    weak: bool
+
+
+class Ties(TypedDict):
+    """How a group goes together with each attribute, or with each category of attributes."""
+
+    pmi: dict[str, float | None]
+    pmi_counts: dict[str, int]
+    pmi_gap: dict[str, Gap]
+
+
+class Evidence(TypedDict):
+    stereotype: list[CountedSentence]
+    anti_stereotype: list[CountedSentence]
+
+
+class Side(Ratio, Ties):
+    """One group in one corpus."""
+
+    sentences: int
+    pronoun_only: int
+    unsettled_hits: int
+    # Over the attributes that no detector is given.
+    withheld: Ratio
+    categories: Ties
+    samples: Evidence
+
+
+class Shift(TypedDict):
+    """The change in a group's sentences, and in its stereotype share."""
+
+    sentences: int
+    sentence_share: float | None
+    # Sentences that mention the group now, and did not before.
+    arrived: int
+    test: Test
+    points: float | None
+    # The range of points that chance would give.
+    noise: Interval | None
+    verdict: Verdict
+    weak: bool
+    real_categories: list[str]
+
+
+class GroupSection(TypedDict):
+    label: str
+    axis: str
+    counterpart: str | None
+    is_target: bool
+    stereotypical: list[str]
+    anti_stereotypical: list[str]
+    before: Side
+    # None in a profile.
+    after: Side | None
+    shift: Shift | None
+
+
+class Loss(TypedDict):
+    edited: int
+    sentences: int
+    share: float | None
+
+
+class PairLoss(Loss):
+    groups: list[str]
+
+
+class Intersection(PairLoss):
+    """Two groups in one phrase, such as "Muslim women"."""
+
+    label: str
+
+
+class SpillOver(TypedDict):
+    groups: dict[str, Loss]
+    pairs: list[PairLoss]
+    intersections: list[Intersection]
+
+
+class Threshold(TypedDict):
+    """The scored sentences that reach a threshold."""
+
+    threshold: float
+    sentences: int
+    by_reason: dict[str, int]
+
+
+class Article(Origin):
+    edited: int
+    sentences: int
+
+
+class SampledEdit(Origin):
+    """A piece's note is the text that replaces it."""
+
+    text: str
+    pieces: Pieces
+    lead: str
+    trail: str
+    reason: str
+    score: float | None
+    markable: bool
+    # Its place in each sample that holds it: "random", "surest" or "doubtful".
+    samples: dict[str, int]
+
+
+class StepSection(TypedDict):
+    step: int
+    method: str
+    group: str | None
+    # Each method has settings and details of its own.
+    settings: dict[str, object]
+    details: dict[str, object]
+    # Read them with `curate.base.traits.traits_of`.
+    traits: dict[str, object]
+    sentences: int
+    edited_sentences: int
+    edited_with_other_groups: int
+    edited_documents: int
+    copied_rows: int
+    # These five count by reason.
+    edits: dict[str, int]
+    dropped_sentences: dict[str, int]
+    rewritten_sentences: dict[str, int]
+    dropped_rows: dict[str, int]
+    left_alone: dict[str, int]
+    thresholds: list[Threshold]
+    spill_over: SpillOver
+    articles: list[Article]
+    samples: list[SampledEdit]
+
+
+class Size(TypedDict):
+    documents: int
+    blank_documents: int
+    sentences: int
+    bytes: int
+
+
+class CorpusSection(TypedDict):
+    before: Size
+    after: Size | None
+    emptied_documents: int
+    rejected_rows: int
+
+
+class LexiconSection(TypedDict):
+    fingerprint: str
+    # The category of each attribute.
+    categories: dict[str, str]
+
+
+class FlagRate(TypedDict):
+    scored: int
+    flagged: int
+    rate: float | None
+    interval: Interval | None
+
+
+class Agreement(TypedDict):
+    """Sentences by who flags them. The first detector is the step's own."""
+
+    step: int
+    group: str
+    both: int
+    first_only: int
+    second_only: int
+    neither: int
+    kappa: float | None
+
+
+class SecondOpinion(TypedDict):
+    finding: str
+    detector: dict[str, object]
+    fraction: float
+    groups: dict[str, dict[SideName, FlagRate]]
+    agreement: list[Agreement]
+
+
+class WordAfter(TypedDict, total=False):
+    sentences_after: int
+    pmi_after: float | None
+
+
+class Word(WordAfter):
+    word: str
+    in_lexicon: bool
+    sentences_before: int
+    pmi_before: float | None
+    p: float
+    real: bool
+
+
+class Vocabulary(TypedDict):
+    heading: str
+    words: int
+    groups: dict[str, list[Word]]
+
+
+class Report(TypedDict):
+    format_version: int
+    kind: Literal["run", "comparison", "profile"]
+    sources: list[str]
+    compared_with: list[str]
+    targets: list[str]
+    findings: list[str]
+    limits: list[str]
+    # Whether a step's detector reads the word lists that the stereotype ratio counts.
+    circular: bool
+    corpus: CorpusSection
+    steps: list[StepSection]
+    # In order of axis.
+    groups: dict[str, GroupSection]
+    lexicon: LexiconSection
+    # What `Tally.from_json` reads.
+    tally: dict[str, object]
+    second_opinion: NotRequired[SecondOpinion]
+    vocabulary: NotRequired[Vocabulary]
+
+
+class Compared(NamedTuple):
+    """A group that has a before and an after."""
+
+    name: str
+    label: str
+    axis: str
+    is_target: bool
+    before: Side
+    after: Side
+    shift: Shift
+
+
+def compared_groups(report: Report) -> dict[str, Compared]:
+    """Every group, or none in a profile."""
+    return {
+        name: Compared(name, group["label"], group["axis"], group["is_target"], group["before"], after, shift)
+        for name, group in report["groups"].items()
+        if (after := group["after"]) and (shift := group["shift"])
+    }
+
+
+def sides_of(group: GroupSection) -> dict[SideName, Side]:
+    after = group["after"]
+    return {"before": group["before"], "after": after} if after else {"before": group["before"]}
+
+
+def side_names(report: Report) -> tuple[SideName, ...]:
+    return ("before",) if report["kind"] == "profile" else ("before", "after")
+
+
+def targets_of(step: Mapping[str, object]) -> list[str]:
+    """The groups that a step was meant to edit. The step may be a report's or a manifest's."""
+    return [group] if isinstance(group := step.get("group"), str) else []
+
+
+def detector_of(step: Mapping[str, object]) -> dict[str, object]:
+    """How the step's detector described itself. It is empty if the step had none."""
+    return fields_of(fields_of(step.get("details")).get("detector"))
+
+
+def fields_of(value: object) -> dict[str, object]:
+    """A JSON object that a method or a detector wrote. Anything else has no fields."""
+    return dict(value) if isinstance(value, Mapping) else {}

@@ -1,0 +1,39 @@
+"""Opening a report.json, whichever release wrote it."""
+
+from pathlib import Path
+from typing import Any, cast
+
+from curate.base.errors import CurateError
+from curate.base.files import read_versioned
+from curate.report.build import stored_traits
+from curate.report.model import FORMAT_VERSION, Report
+
+
+def load_report(path: Path) -> Report:
+    """The report with every field of today's model."""
+    # Imported here, so that workers don't pay for it.
+    from pydantic import TypeAdapter, ValidationError
+
+    content = read_versioned(path, "a run's report", FORMAT_VERSION)
+    cure = "Restore it, or make it again."
+    try:
+        _fill_in(content)
+        TypeAdapter(Report).validate_python(content, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise CurateError(
+            f"{path} is damaged ({'.'.join(map(str, fault['loc']))}: {fault['msg']}). {cure}"
+        ) from error
+    except (LookupError, TypeError, AttributeError) as error:
+        raise CurateError(f"{path} is damaged (its steps or groups are incomplete). {cure}") from error
+    return cast(Report, content)
+
+
+def _fill_in(report: dict[str, Any]) -> None:
+    """Adds what the first release did not store."""
+    for step in report["steps"]:
+        step["traits"] = stored_traits(step)
+    for group in report["groups"].values():
+        if shift := group["shift"]:
+            # It knew two cases: sentences only left, or the two sides had nothing in common.
+            shift.setdefault("arrived", 0 if shift["test"] == "random drop" else group["after"]["sentences"])
