@@ -30,6 +30,7 @@ from curate.corpus.schema import (
     holds_text,
     is_json,
     schema_of,
+    text_candidates,
     unify,
 )
 from curate.corpus.source import WHOLE, Section, Shard, Source
@@ -181,17 +182,23 @@ def open_corpus(
     encoding: str | None = None,
     quoting: str | None = None,
     split: bool = True,
+    mirrored: bool = False,
     recorded: Sequence[Mapping[str, Any]] | None = None,
 ) -> Corpus:
     """Find the files, fix one schema and cut the shards. `split=False` cuts no file.
 
     With `recorded`, the sources in a run's manifest, the files are those that the run read.
+    `mirrored` says that --mirror wrote them, so that no row is passed over as padding.
     """
     if on_error not in ("stop", "skip"):
         raise CurateError(f"--on-error can't be {on_error}. {suggest(on_error, ('stop', 'skip'))}")
     found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs, recorded)
     request = Request(
-        text_column or found.text_column, on_error == "skip", encoding=encoding, quoting=quoting
+        text_column or found.text_column,
+        on_error == "skip",
+        encoding=encoding,
+        quoting=quoting,
+        mirrored=mirrored,
     ).checked()
     pipe = Pipe() if found.is_stream else None
     written_at = {} if pipe else _times_written(found.sources)
@@ -253,10 +260,13 @@ def _refuse_wrapped(rejected: list[Rejected]) -> None:
     opening = [row for number, row in enumerate(rejected[:20]) if row.row == number]
     start = b"".join(row.raw[:200].rstrip() + b"\n" for row in opening).decode(errors="replace")
     if start.lstrip().startswith("{") and (wrapper := re.search(r'"(\w+)"\s*:\s*\[\n\s*(\{|$)', start)):
-        raise CurateError(
-            f'{opening[0].source} is one JSON object with a list of rows under "{wrapper[1]}". '
-            f"Take them out first: jq -c '.[\"{wrapper[1]}\"][]'"
-        )
+        raise _wrapped(opening[0].source, wrapper[1])
+
+
+def _wrapped(source: str, key: str) -> CurateError:
+    return CurateError(
+        f'{source} is one JSON object with a list of rows under "{key}". Take them out first: jq -c \'.["{key}"][]\''
+    )
 
 
 def _all_rejected(rejected: list[Rejected]) -> CurateError:
@@ -288,6 +298,7 @@ def _layout(
 ) -> Layout:
     # A file with no rows may have no columns either.
     filled = [source for source in sources if source.columns]
+    _refuse_list_of_rows(sources, surveys, wanted)
     text_column = (
         choose_text_column(filled[0].name, filled[0].columns, wanted) if filled else wanted or "text"
     )
@@ -303,6 +314,14 @@ def _layout(
         if source.columns or source.partition
     ] or [inferred]
     return Layout.of(unify(schemas), text_column, provisional)
+
+
+def _refuse_list_of_rows(sources: Sequence[Source], surveys: list[Survey], wanted: str | None) -> None:
+    for source, survey in zip(sources, surveys, strict=True):
+        if sum(part.documents for part in survey.parts) == 1 and not text_candidates(source.columns, wanted):
+            for name, shape in survey.shapes.items():
+                if (items := shape.parts.get("")) and text_candidates(list(items.parts), wanted):
+                    raise _wrapped(source.name, name)
 
 
 def _check_columns(source: Source, survey: Survey, text_column: str, first: str) -> None:

@@ -20,6 +20,8 @@ class Style:
     spaced: bool = False
     # Lines above a table's header, such as a title.
     preamble: int = 0
+    # curate wrote it, so a blank row is a row and not a spreadsheet's padding.
+    mirrored: bool = False
     codec: str = "zstd"
     arrow_stream: bool = False
 

@@ -18,6 +18,8 @@ from curate.base.errors import CurateError
 SAMPLE_BYTES = 1 << 20
 
 _HUB_FILE = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@(refs/(?:convert|pr)/[^/]+|[^/]+))?/(.+)")
+# Names mislead: browsers unpack a .gz and keep its name, and pandas suggests x.parquet.gzip for plain Parquet.
+_UNCOMPRESSED = re.compile(rb'PAR1|ARROW1|\{\s*"')
 # pzstd starts its files with such a frame, which xopen does not know as zstd.
 _SKIPPABLE_ZSTD_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
@@ -82,8 +84,11 @@ def open_raw(location: str) -> BinaryIO:
 
 def decompressed(raw: BinaryIO) -> BinaryIO:
     """`raw` itself if it is not compressed."""
-    is_zstd = hasattr(raw, "peek") and _SKIPPABLE_ZSTD_FRAME.match(raw.peek(4))
-    return cast(BinaryIO, xopen(raw, "rb", threads=0, format="zst" if is_zstd else None))
+    start = raw.peek(8) if hasattr(raw, "peek") else b""
+    if _UNCOMPRESSED.match(start):
+        return raw
+    format = "zst" if _SKIPPABLE_ZSTD_FRAME.match(start) else None
+    return cast(BinaryIO, xopen(raw, "rb", threads=0, format=format))
 
 
 class Opened(NamedTuple):

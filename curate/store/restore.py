@@ -123,7 +123,9 @@ def _tables(run: "RunFolder") -> Iterator[pa.Table]:
 
 def chunks_in(file: Path, text_column: str, reading: Reading) -> Iterator[Chunk]:
     encoding, quoting = reading.get("encoding"), reading.get("quoting")
-    return open_corpus([file], text_column=text_column, encoding=encoding, quoting=quoting).chunks()
+    return open_corpus(
+        [file], text_column=text_column, encoding=encoding, quoting=quoting, mirrored=True
+    ).chunks()
 
 
 def _as_one(tables: list[pa.Table], schema: pa.Schema, run: "RunFolder") -> pa.Table:

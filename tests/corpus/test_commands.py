@@ -54,3 +54,14 @@ def test_fetch_lists_and_suggests(cli, save):
 def test_a_faulty_list_of_sources_is_explained(cli, save, keys, message):
     listing = f'format_version = 1\n[sources.a]\nlicence = "MIT"\nsave_as = "a.txt"\n{keys}'
     assert message in cli("fetch", "--sources", save("s.toml", listing)).err
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.tsv", 'text\nShe won.\nA 12" pipe.\n'), ("a.csv", "id,text\n,She won.\n2,Rain.\n")],
+)
+def test_a_mirrored_row_that_became_blank_is_undone(cli, save, read, tmp_path, name, content):
+    path, run, back = save(name, content), tmp_path / "run", tmp_path / "back.jsonl"
+    cli("rg", "--group", "female", path, "-o", run, "--mirror", "--workers", "1")
+    cli("undo", run, "-o", back)
+    assert read(back) == read(path)

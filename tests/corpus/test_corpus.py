@@ -131,3 +131,13 @@ def test_reading_parquet_loads_no_other_formats_libraries(tmp_path):
         "print(*{'pandas', 'fsspec', 'chardet', 'clevercsv', 'mwparserfromhell'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.parquet"]).strip() == b""
+
+
+def test_a_file_named_as_compressed_may_not_be(save, read, refusal, tmp_path):
+    pq.write_table(pa.table({"text": ["a"]}), tmp_path / "a.parquet.gz", compression="gzip")
+    assert read(tmp_path / "a.parquet.gz") == read(save("a.jsonl.gz", [{"text": "a"}])) == [{"text": "a"}]
+    assert "cut short" in refusal(save("b.jsonl.gz", b""))
+
+
+def test_rows_wrapped_in_one_object_are_named(save, refusal):
+    assert 'a list of rows under "data"' in refusal(save("a.json", '{"v": 1, "data": [{"text": "a"}]}'))

@@ -169,7 +169,9 @@ class Csv(RecordFormat):
         dialect = clevercsv.Sniffer().sniff(header[:2000] or "text", delimiters=_DELIMITERS)
         delimiter = (dialect and dialect.delimiter) or ("," if split_name(source.name)[1] == "csv" else "\t")
         spaced = 0 < header.count(delimiter) == header.count(f"{delimiter} ")
-        style = replace(style, delimiter=delimiter, preamble=preamble, spaced=spaced)
+        style = replace(
+            style, delimiter=delimiter, preamble=preamble, spaced=spaced, mirrored=request.mirrored
+        )
         quoted = request.quoting == "csv" if request.quoting else _is_quoted(replace(source, style=style))
         return replace(style, quoted=quoted)
 
@@ -226,6 +228,8 @@ def _rows(file: Opened, source: Source) -> Iterator[_Row]:
             row, line, written = _Row(cells, line, written), line + len(written), []
             if cells:
                 yield row
+            elif style.mirrored:
+                yield row._replace(cells=[""])
     except csv.Error as error:
         if "field limit" in str(error) and len(written) == 1:
             raise too_large(f"{source.name}, line {line}") from None
@@ -294,7 +298,8 @@ def _records(file: Opened, source: Source) -> Iterator[tuple[Row, int, int]]:
     for cells, line, written in rows:
         whole = "".join(written)
         # Files joined with cat repeat their header.
-        if len(names) > 1 and (whole.lstrip("\ufeff") == header_text or not any(map(str.strip, cells))):
+        may_be_padding = len(names) > 1 and not style.mirrored
+        if may_be_padding and (whole.lstrip("\ufeff") == header_text or not any(map(str.strip, cells))):
             continue
         fault = undecodable(whole, style.encoding)
         if not fault and (len(cells) < needed or any(cells[len(names) :])):

@@ -24,6 +24,8 @@ class Request(NamedTuple):
     # What the user said of how text files were saved.
     encoding: str | None = None
     quoting: str | None = None
+    # The file is one that --mirror wrote.
+    mirrored: bool = False
 
     def checked(self) -> "Request":
         """With the encoding under Python's own name for it."""

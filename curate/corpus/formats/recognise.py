@@ -74,6 +74,8 @@ def format_in(name: str, location: str) -> str | None:
     # Before decompressing, since a stand-in for `a.jsonl.gz` is not compressed.
     with open_raw(location) as raw:
         start = raw.read(_START_BYTES)
+    if suffix and compression and not start:
+        raise CurateError(f"{name} is cut short: it has no bytes at all. {_DOWNLOAD}")
     if suffix:
         refuse_stand_in(name, start)
     elif compression or not mimetypes.guess_type(name)[0]:
@@ -89,7 +91,11 @@ def format_in(name: str, location: str) -> str | None:
 
 
 def unknown_format(name: str) -> CurateError:
-    suffixes = dict.fromkeys(f".{suffix}" for _, format in all_formats() for suffix in format.suffixes)
+    suffixes = (
+        f".{format.suffixes[0]}"
+        for _, format in all_formats()
+        if format.suffixes and not format.strips_markup
+    )
     return CurateError(
         f"{name} is not in a format that curate reads. Give wikiextractor's output, a MediaWiki dump, "
         f"or files named as what they hold: {', '.join(suffixes)}."

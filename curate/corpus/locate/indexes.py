@@ -75,7 +75,7 @@ def listed_by_index(entries: Entries, paths: Sequence[str]) -> tuple[str, Listed
         index = entries["dataset_dict.json"]
         return "dataset_dict.json", {path: _split(top, index) for path, top in tops.items() if top in splits}
     if isinstance(files := _json(entries.get("state.json")).get("_data_files"), list):
-        names = [file.get("filename") if isinstance(file, dict) else file for file in files]
+        names = [str(file.get("filename") if isinstance(file, dict) else file) for file in files]
         _require(names, entries, "state.json")
         return "state.json", dict.fromkeys(names)
     listed = _by_card(entries, paths)
