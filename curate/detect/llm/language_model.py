@@ -6,7 +6,7 @@ from typing import Any
 
 from curate.base.console import warn
 from curate.base.hashing import seeded_hash
-from curate.detect.detector import UNANSWERED, Score
+from curate.detect.detector import UNANSWERED, Detector, Score
 from curate.detect.labels.rows import ASSOCIATION, KINDS, STEREOTYPE
 from curate.detect.llm.prompt import (
     TASK,
@@ -29,7 +29,7 @@ GATE = 0.04
 _ABUSE = "abuse"
 
 
-class LanguageModel:
+class LanguageModel(Detector):
     settles_mentions = True
 
     def __init__(self, model: str, llm_url: str | None, lexicon: Lexicon, device: str = "cpu") -> None:
@@ -87,9 +87,6 @@ class LanguageModel:
                 "They have no verdict, so none is dropped, and a new run asks about them again."
             )
         return answers
-
-    def threshold(self, group: str) -> float:
-        return 0.5
 
     def check_group(self, group: str) -> None:
         self._uses_attributes |= not is_in_guide(self._lexicon.group(group))
