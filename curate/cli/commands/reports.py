@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from curate.cli.options import Encoding, Inputs, Lexicons, OnError, Quoting, Seed, TextColumn, Workers
+from curate.cli.options import Encoding, Inputs, Lexicons, LlmUrl, OnError, Quoting, Seed, TextColumn, Workers
 from curate.cli.running import FailOnShift
 
 commands = typer.Typer()
@@ -39,6 +39,7 @@ def report(
             help="Add how often this detector flags each group's sentences. `curate dg --help` lists the detectors.",
         ),
     ] = None,
+    llm_url: LlmUrl = None,
     detector_fraction: Annotated[
         float, typer.Option(metavar="F", help="Have that detector score only this share of the sentences.")
     ] = 1.0,
@@ -80,6 +81,7 @@ def report(
         workers,
         encoding,
         quoting,
+        llm_url,
     )
     shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite)
     for shift in shifts:
@@ -110,6 +112,7 @@ def grid(
     detector: Annotated[
         str | None, typer.Option(metavar="NAME", help="The detector for dg. `curate dg --help` lists them.")
     ] = None,
+    llm_url: LlmUrl = None,
     lexicon: Lexicons = None,
     text_column: TextColumn = None,
     on_error: OnError = None,
@@ -141,4 +144,4 @@ def grid(
         quoting=quoting,
         overwrite=overwrite,
     )
-    run_grid(job, method or (), group or (), detector, workers, results)
+    run_grid(job, method or (), group or (), detector, workers, results, llm_url)
