@@ -20,7 +20,7 @@ from curate.base.console import messages
 from curate.base.errors import CurateError
 from curate.base.paths import shipped
 from curate.corpus.corpus import open_corpus
-from curate.corpus.formats.writers import mirror_format, mirror_path, open_writer, parse_format
+from curate.corpus.output import mirror_format, mirror_path, open_writer, parse_format
 from curate.corpus.wikitext.prose import to_prose
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon

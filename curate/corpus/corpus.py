@@ -18,10 +18,10 @@ from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.english_check import plainly_not_english
 from curate.corpus.formats.format import Part, Request, Survey, refuse_rejected
-from curate.corpus.formats.pipe import Pipe
 from curate.corpus.formats.table import format_named
 from curate.corpus.locate.inputs import find_sources
 from curate.corpus.partitions import with_partition, with_partition_fields
+from curate.corpus.pipe import Pipe
 from curate.corpus.schema import (
     Layout,
     Shape,

@@ -13,7 +13,7 @@ from curate.base.files import replacing
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
 from curate.corpus.formats.table import format_named
-from curate.corpus.formats.writers import (
+from curate.corpus.output import (
     OutputFormat,
     files_by_split,
     format_of,

@@ -7,7 +7,7 @@ from pathlib import Path
 from curate.base.errors import CurateError
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.formats.table import JSONL
-from curate.corpus.formats.writers import OutputFormat, format_of, is_mirror_only, parse_format
+from curate.corpus.output import OutputFormat, format_of, is_mirror_only, parse_format
 from curate.run.job import Job
 from curate.store.manifest import OutputKind
 from curate.store.names import DATA, RUN_SUFFIX

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from curate.base.errors import CurateError
 from curate.base.files import replacing
-from curate.corpus.formats.writers import files_by_split, format_of, open_writer, parse_format
+from curate.corpus.output import files_by_split, format_of, open_writer, parse_format
 from curate.corpus.schema import Layout
 
 if TYPE_CHECKING:

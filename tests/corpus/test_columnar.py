@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from curate.corpus.corpus import open_corpus
-from curate.corpus.formats.writers import open_writer, parse_format
+from curate.corpus.output import open_writer, parse_format
 from curate.corpus.schema import Layout
 from curate.corpus.sizes import CHUNK_BYTES
 

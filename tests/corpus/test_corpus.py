@@ -126,7 +126,7 @@ def test_text_that_is_plainly_not_english_gets_a_warning(save, capsys, text, for
 def test_reading_parquet_loads_no_other_formats_libraries(tmp_path):
     pq.write_table(pa.table({"text": ["a"]}), tmp_path / "a.parquet")
     program = (
-        "import sys; from curate.corpus.corpus import open_corpus; import curate.corpus.formats.writers;"
+        "import sys; from curate.corpus.corpus import open_corpus; import curate.corpus.output;"
         "list(open_corpus(sys.argv[1:]).chunks());"
         "print(*{'pandas', 'fsspec', 'chardet', 'clevercsv', 'mwparserfromhell'} & sys.modules.keys())"
     )

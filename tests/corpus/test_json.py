@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from curate.corpus.corpus import open_corpus
 from curate.corpus.formats.common.jsonlines import parse_record, with_field
-from curate.corpus.formats.writers import open_writer, parse_format
+from curate.corpus.output import open_writer, parse_format
 
 ROWS = [{"id": 1, "text": "Café “one”."}, {"id": 2, "text": "Two\u2028and\u2029a\x85half."}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)

@@ -7,7 +7,7 @@ import mwparserfromhell
 import pytest
 
 from curate.corpus.corpus import open_corpus
-from curate.corpus.formats.writers import mirror_path
+from curate.corpus.output import mirror_path
 from curate.corpus.wikitext.prose import to_prose
 
 START = (

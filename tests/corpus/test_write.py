@@ -12,7 +12,7 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.corpus.corpus import open_corpus
-from curate.corpus.formats.writers import (
+from curate.corpus.output import (
     format_of,
     join_files,
     mirror_format,

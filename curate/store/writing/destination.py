@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curate.base.errors import CurateError
-from curate.corpus.formats.writers import (
+from curate.corpus.output import (
     OutputFormat,
     merging_splits,
     mirror_format,

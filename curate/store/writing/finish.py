@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
-from curate.corpus.formats.writers import OutputFormat, join_files, open_writer, parse_format
+from curate.corpus.output import OutputFormat, join_files, open_writer, parse_format
 from curate.corpus.schema import Layout
 from curate.store.ledger import LEDGER_LAYOUT
 from curate.store.manifest import Manifest, Part

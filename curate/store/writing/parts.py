@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple, Protocol, Self
 from curate.base.files import replacing, write_text
 from curate.base.hashing import file_sha256
 from curate.corpus.chunk import Chunk, Rejected
-from curate.corpus.formats.writers import Writer, open_writer, parse_format
+from curate.corpus.output import Writer, open_writer, parse_format
 from curate.corpus.partitions import mirrored_lines
 from curate.corpus.schema import Layout
 from curate.corpus.source import Shard, Source
