@@ -13,7 +13,8 @@ from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
 from curate.methods.method import Surveying
-from curate.run.pipeline import Bundle, Pipeline, bundles
+from curate.run.bundle import Bundle, bundles
+from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan
 from curate.run.workers.executor import counted
 from curate.run.workers.processes import Advance, Spread
@@ -48,17 +49,17 @@ class SurveyPass(_Pass):
         super().__init__(plan, run, step, advance)
         self._step = step
 
-    def process(self, chunk: Chunk) -> pa.Table:
-        batch, method = batch_of(chunk), self._pipeline.methods[self._step]
+    def process(self, bundle: Bundle) -> pa.Table:
+        batch, method = batch_of(bundle.joined()), self._pipeline.methods[self._step]
         assert isinstance(method, Surveying)
-        changes = self._pipeline.changes(batch, self._step)
-        return method.survey(changes[-1].after if changes else batch)
+        changes = self._pipeline.changes(batch, self._step, bundle)
+        return bundle.survey_by_source(method, changes[-1].after if changes else batch)
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
         layout = self._plan.corpus.layout
-        schema = self.process(Chunk.of(layout.schema.empty_table(), layout)).schema
-        chunks = counted(self._plan.corpus.read(shard), self._advance)
-        tables = spread(chunks) if spread else map(self.process, chunks)
+        schema = self.process(Bundle([Chunk.of(layout.schema.empty_table(), layout)])).schema
+        left: Iterable[Any] = bundles(shard, counted(self._plan.corpus.read(shard), self._advance))
+        tables = spread(left) if spread else map(self.process, left)
         self._run.write_survey(self._step, shard.index, schema, tables)
 
 

@@ -21,6 +21,8 @@ from curate.base.hashing import file_sha256
 from curate.base.run_marker import manifest_of_run
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
+from curate.corpus.formats.common.lines import TextWriter
+from curate.corpus.formats.table import format_named
 from curate.corpus.schema import Layout
 from curate.corpus.source import Shard
 from curate.store import format1
@@ -65,12 +67,9 @@ class RunFolder:
         path = Path(path)
         if path.is_file() and Path(f"{path}{RUN_SUFFIX}").is_dir():
             path = Path(f"{path}{RUN_SUFFIX}")
-        if not is_run(path):
-            cause = (
-                f"is not a run folder: it has no {MANIFEST} that a run wrote"
-                if path.exists()
-                else "does not exist"
-            )
+        # Any other fault is named by loading the manifest, which may be a newer release's.
+        if not (path / MANIFEST).is_file():
+            cause = f"is not a run folder: it has no {MANIFEST}" if path.exists() else "does not exist"
             raise CurateError(f"{path} {cause}. Give the folder that a run such as `curate dg` wrote.")
         manifest = Manifest.load(path)
         if not (manifest.finished or unfinished_too):
@@ -325,13 +324,14 @@ class RunFolder:
             return [{} for _ in manifest.output.files]
         if manifest.format_version == 1:
             return format1.mirror_readings(self)
-        return [
-            {
-                "encoding": source.get("encoding", manifest.settings["encoding"]),
-                "quoting": "csv" if source["quoted"] else "none",
-            }
-            for source in manifest.sources
-        ]
+        readings = []
+        for source in manifest.sources:
+            readings.append({"quoting": "csv" if source["quoted"] else "none"})
+            writer = format_named(source["format"]).writer
+            # JSON is always written as UTF-8.
+            if writer and issubclass(writer, TextWriter):
+                readings[-1]["encoding"] = source.get("encoding", manifest.settings["encoding"])
+        return readings
 
     def _check_restorable(self) -> None:
         """Refuse a corpus or a ledger that has changed since the run, before any row is given out."""

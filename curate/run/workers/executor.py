@@ -12,6 +12,7 @@ from curate.base.machine import visible_gpus
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus
 from curate.corpus.source import Shard
+from curate.run.bundle import Bundle, bundles
 from curate.run.workers.needs import Needs
 from curate.run.workers.processes import Advance, Make, Processes, Spread, Workers
 from curate.run.workers.tuning import keep_freed_memory, rare_collections
@@ -73,10 +74,23 @@ def map_chunks(
     corpus: Corpus, make: Callable[[], Callable[[Chunk], R]], workers: int | None, label: str
 ) -> Iterator[R]:
     """Each chunk's result, in order. `make` is picklable, and each worker calls it once for its function."""
+    return _map(corpus, make, workers, label, bundled=False)
+
+
+def map_bundles(
+    corpus: Corpus, make: Callable[[], Callable[[Bundle], R]], workers: int | None, label: str
+) -> Iterator[R]:
+    """As `map_chunks`, but small files come many at a time."""
+    return _map(corpus, make, workers, label, bundled=True)
+
+
+def _map(
+    corpus: Corpus, make: Callable[[], Any], workers: int | None, label: str, *, bundled: bool
+) -> Iterator[Any]:
     # A worker returns a shard's results together, which only a small shard's may be.
     read_here = corpus.is_stream or any(shard.size > 64 << 20 for shard in corpus.shards)
     for results in Executor(workers).run(
-        partial(_Mapping, corpus, make, read_here), corpus.shards, label, read_here=read_here
+        partial(_Mapping, corpus, make, read_here, bundled), corpus.shards, label, read_here=read_here
     ):
         yield from results
 
@@ -95,12 +109,15 @@ def _on_batches(make: Callable[[], Callable[[Batch], R]]) -> Callable[[Chunk], R
 
 class _Mapping:
     def __init__(
-        self, corpus: Corpus, make: Callable[[], Callable[[Chunk], Any]], lazy: bool, advance: Advance
+        self, corpus: Corpus, make: Callable[[], Any], lazy: bool, bundled: bool, advance: Advance
     ) -> None:
         self._corpus, self._lazy, self._advance, self.process = corpus, lazy, advance, make()
+        self._bundled = bundled
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> Iterable[Any]:
-        chunks = counted(self._corpus.read(shard), self._advance)
+        chunks: Iterable[Any] = counted(self._corpus.read(shard), self._advance)
+        if self._bundled:
+            chunks = bundles(shard, chunks)
         results = spread(chunks) if spread else map(self.process, chunks)
         return results if self._lazy else list(results)
 
