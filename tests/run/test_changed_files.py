@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from curate.compare import profile
 from curate.corpus.corpus import Corpus
-from curate.run import conversion, runner
+from curate.run import runner
+from curate.run.workers.executor import Executor
 
 RG = ("rg", "--group", "female")
 TEXTS = ["She won. Rain fell.", "Snow fell. Wind rose.", "Sun shone. She lost."]
@@ -53,14 +53,14 @@ def test_an_input_that_changes_during_a_run_stops_it(
     assert corpora.output("out") == ["Rain fell.", TEXTS[1], "Sun shone."]
 
 
-@pytest.mark.parametrize(("module", "command"), [(conversion, "convert"), (profile, "report")])
+@pytest.mark.parametrize("command", ["convert", "report"])
 @pytest.mark.parametrize("can_stat", [True, False])
-def test_convert_and_report_stop_too(refused, inputs, tmp_path, monkeypatch, module, command, can_stat):
-    def map_chunks(*arguments, original=module.map_chunks):
+def test_convert_and_report_stop_too(refused, inputs, tmp_path, monkeypatch, command, can_stat):
+    def run(*arguments, original=Executor.run, **options):
         halve(tmp_path / "in.jsonl")
-        return original(*arguments)
+        return original(*arguments, **options)
 
-    monkeypatch.setattr(module, "map_chunks", map_chunks)
+    monkeypatch.setattr(Executor, "run", run)
     if not can_stat:
         # As for a remote file, where only the count of rows tells.
         monkeypatch.setattr(Corpus, "_check_unchanged", lambda *_: None)

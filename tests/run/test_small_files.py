@@ -44,6 +44,18 @@ def test_sharing_a_shard_changes_no_result(ok, corpora, rows, monkeypatch, tmp_p
     assert corpora.lines("shared/rejected.jsonl") == corpora.lines("apart/rejected.jsonl")
 
 
+def test_sharing_a_shard_changes_no_placebo_and_no_profile(ok, corpora, rows, monkeypatch):
+    ok(*RG, "in", "--on-error", "skip", "--dry-run", "-o", "run")
+    for name in ("shared", "apart"):
+        ok("placebo", "run", "-o", name)
+        ok("report", "in", "--on-error", "skip", "-o", f"{name}.report")
+        monkeypatch.setattr(corpus, "SHARED_BYTES", 0)
+    edits = corpora.table("apart/edits")
+    assert len(edits) and corpora.table("shared/edits") == edits
+    shared, apart = (corpora.json(f"{name}.report/report.json")["tally"] for name in ("shared", "apart"))
+    assert shared["counts"] == apart["counts"]
+
+
 def test_a_reports_samples_name_their_own_files(ok, corpora, rows):
     ok(*RG, "in", "--on-error", "skip", "-o", "out")
     samples = [one for pool in corpora.json("out/report.json")["tally"]["samples"].values() for one in pool]
