@@ -35,5 +35,8 @@ def _fill_in(report: dict[str, Any]) -> None:
         step["traits"] = stored_traits(step)
     for group in report["groups"].values():
         if shift := group["shift"]:
-            # It knew two cases: sentences only left, or the two sides had nothing in common.
-            shift.setdefault("arrived", 0 if shift["test"] == "random drop" else group["after"]["sentences"])
+            # Its test of two samples took every sentence of a group that had changed to be new.
+            all_new = shift["test"] == "two samples" and (
+                shift["sentences"] or shift["verdict"] != "unchanged"
+            )
+            shift.setdefault("arrived", group["after"]["sentences"] if all_new else 0)

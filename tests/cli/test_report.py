@@ -118,7 +118,7 @@ def test_the_open_vocabulary_finds_words_outside_the_lexicon(corpus, report):
 
 
 def test_a_second_detector_gives_flag_rates_and_agreement(corpus, report, cli):
-    report("dg", "--group", "muslim", "--dry-run", "in.jsonl", name="run")
+    report("dg", "-g", "muslim", "--detector", "fast", "--associations", "--dry-run", "in.jsonl", name="run")
     found = report("report", "run", "--detector", "lexical")
     opinion, [row] = found["second_opinion"], found["second_opinion"]["agreement"]
     muslim = opinion["groups"]["muslim"]
@@ -127,7 +127,7 @@ def test_a_second_detector_gives_flag_rates_and_agreement(corpus, report, cli):
     assert muslim["before"]["flagged"] == row["both"] + row["second_only"] > 0
     assert muslim["after"]["scored"] == row["second_only"] + row["neither"]
     assert opinion["groups"]["female"]["before"]["scored"] == 60
-    refused = cli("report", "run", "--detector", "default")
+    refused = cli("report", "run", "--detector", "fast")
     assert refused.code == 1
     assert "by construction" in refused.err
 
@@ -147,12 +147,27 @@ def test_a_grid_resumes_and_equals_a_report_on_its_runs(corpus, report, cli):
     report("grid", "in.jsonl", "--method", "rg", *groups, name="grid")
     done = cli("grid", "in.jsonl", "--method", "rg", "--method", "sr", *groups, "-o", "grid")
     assert done.err.count("already finished") == 2
-    assert max(map(len, done.out.splitlines())) <= 80
+    assert any(line.startswith("RG muslim") and "christian -20.0" in line for line in done.out.splitlines())
     grid = report("report", "grid/rg-muslim", "grid/rg-female", "grid/sr-muslim", "grid/sr-female")
     assert grid == report("grid", "in.jsonl", "--method", "rg", "--method", "sr", *groups, name="grid")
     assert [run["name"] for run in grid["runs"]] == ["RG muslim", "RG female", "SR muslim", "SR female"]
     assert grid["runs"][0]["groups"]["christian"]["shift"]["sentences"] == -40
     assert cli("report", "grid/rg-muslim", "grid/rg-female", "--fail-on-shift", 5).code == 3
+
+
+def test_a_grid_skips_what_a_method_cannot_do_and_says_so(corpus, report, cli, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/sikh.toml").write_text(SIKH)
+    options = ("in.jsonl", "--lexicon", "mine", "--group", "sikh", "--detector", "fast")
+    grid = report("grid", *options, name="grid")
+    assert [run["name"] for run in grid["runs"]] == ["RG sikh"]
+    assert [note.partition(":")[0] for note in grid["findings"][-2:]] == [
+        "DG was skipped for sikh",
+        "SR was skipped for sikh",
+    ]
+    refused = cli("grid", *options, "--method", "sr", "-o", "none")
+    assert (refused.code, "needs a counterpart" in refused.err) == (1, True)
+    assert not (tmp_path / "none").exists()
 
 
 def test_datasets_loads_the_data_alone(corpus, report, tmp_path):
