@@ -10,6 +10,7 @@ from typing import Annotated, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from curate.base.errors import CurateError
@@ -42,6 +43,7 @@ _ESTIMATE_SLACK = 4 * 0.5 / PERMUTATIONS**0.5
 _NEIGHBOURS = 3
 # Bounds memory and time where thousands of documents are all a little short of the threshold.
 _MOST_CANDIDATES = 6
+_SMALL_PLAN_ROWS = 200_000
 _PAIRS_AT_ONCE = 1 << 16
 
 
@@ -205,6 +207,7 @@ class Deduplicate:
             raise CurateError(f"--threshold can't be {threshold}. Give a similarity above 0 and up to 1.")
         self._threshold, self._seed = threshold, seed
         self._plan: Path | None = None
+        self._small_plan: pa.Table | None = None
         self._of_source: tuple[str, Indices, Any, Any] | None = None
 
     def survey(self, batch: Batch) -> pa.Table:
@@ -229,6 +232,11 @@ class Deduplicate:
 
     def follow(self, folder: Path) -> None:
         self._plan, self._of_source = folder / PLAN, None
+        # Opening it again for each of many small files would cost more than all the rest.
+        with pq.ParquetFile(self._plan) as file:
+            self._small_plan = (
+                file.read(use_threads=False) if file.metadata.num_rows <= _SMALL_PLAN_ROWS else None
+            )
 
     def edits(self, batch: Batch) -> Outcome:
         keys, exact, similarity = self._duplicates_in(batch.source)
@@ -250,7 +258,10 @@ class Deduplicate:
     def _duplicates_in(self, source: str) -> tuple[Indices, Any, Any]:
         """One source's part of the plan at a time, so that a worker's memory doesn't grow with the corpus."""
         if self._of_source is None or self._of_source[0] != source:
-            found = pq.read_table(self._plan, filters=[("source", "=", source)], use_threads=False)
+            if self._small_plan is None:
+                found = pq.read_table(self._plan, filters=[("source", "=", source)], use_threads=False)
+            else:
+                found = self._small_plan.filter(pc.equal(self._small_plan["source"], source))
             keys = found["row"].to_numpy() << COPY_BITS | found["copy"].to_numpy()
             self._of_source = source, keys, found["exact"].to_numpy(), found["similarity"].to_numpy()
         return self._of_source[1:]

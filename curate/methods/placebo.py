@@ -34,9 +34,12 @@ class DropAtRandom:
         return {}
 
     def survey(self, batch: Batch) -> pa.Table:
+        return self.survey_at(batch, _places(batch))
+
+    def survey_at(self, batch: Batch, places: Sequence[tuple[str, int]]) -> pa.Table:
         # A dropped sentence takes a space with it.
         return pa.table(
-            {"ticket": self._tickets(batch), "bytes": scan(batch, self._lexicon).sentence_bytes + 1}
+            {"ticket": self._tickets(batch, places), "bytes": scan(batch, self._lexicon).sentence_bytes + 1}
         )
 
     def plan(self, surveys: Sequence[Path], folder: Path) -> None:
@@ -51,17 +54,22 @@ class DropAtRandom:
         self._cut = read_versioned(folder / "cut.json", "a placebo's plan", 1)["cut"]
 
     def edits(self, batch: Batch) -> Outcome:
+        return self.edits_at(batch, _places(batch))
+
+    def edits_at(self, batch: Batch, places: Sequence[tuple[str, int]]) -> Outcome:
         found = scan(batch, self._lexicon)
-        drawn = np.flatnonzero(self._tickets(batch) < self._cut)
+        drawn = np.flatnonzero(self._tickets(batch, places) < self._cut)
         return Outcome([Edit.drop(found.sentence(index), "random") for index in drawn.tolist()])
 
-    def _tickets(self, batch: Batch) -> Indices:
+    def _tickets(self, batch: Batch, rows: Sequence[tuple[str, int]]) -> Indices:
         docs = scan(batch, self._lexicon).sentence_doc
-        keys = np.array(
-            [seeded_hash(self._seed, batch.source, row) for row in batch.rows.tolist()], np.uint64
-        )
+        keys = np.array([seeded_hash(self._seed, source, row) for source, row in rows], np.uint64)
         places = (np.arange(len(docs)) - np.searchsorted(docs, docs)).astype(np.uint64)
         # The number at each place of each key's stream. NumPy's generators take one seed at a time.
         states = keys[docs] + (places + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         draws = (splitmix(states) / 2.0**64).astype(np.float32)
         return (draws.view(np.int32) >> _DISCARDED_BITS).astype(np.int64)
+
+
+def _places(batch: Batch) -> list[tuple[str, int]]:
+    return [(batch.source, row) for row in batch.rows.tolist()]
