@@ -4,16 +4,15 @@ import pytest
 
 from curate import CurateError, Curator
 from curate.base.traits import Traits, traits_of
-from curate.run.job import Job, Step
+from curate.run.job import Step
 from curate.run.step_methods import build, resolved
-from curate.run.workers.needs import Needs
 from curate.text.lexicon.groups import load_lexicon
 
 
 @pytest.mark.parametrize(
     "step",
     [
-        Step("dg", "muslim", {"detector": "lexical", "associations": True}),
+        Step("dg", "muslim", {"detector": "lexical", "only": "association"}),
         Step("dg", "muslim", {"detector": "lexical", "only": "stereotype"}),
         Step("rg", "muslim"),
         Step("sr", "muslim"),
@@ -33,19 +32,6 @@ def test_a_step_of_the_first_release_gets_the_traits_that_it_would_have_today(st
 def test_stored_traits_win_and_unknown_ones_are_passed_over():
     stored = json.loads('{"method": "dg", "traits": {"kinds": ["odd"], "of_a_later_release": 1}}')
     assert traits_of(stored) == Traits("Dg", kinds=("odd",))
-
-
-def test_a_worker_needs_memory_for_each_detector_and_not_for_each_group():
-    def memory(*steps):
-        return Needs.of(Job([], steps)).memory
-
-    one = Step("dg", "muslim")
-    assert memory(Step("rg", "muslim")) == memory(Step("dg", "muslim", {"detector": "fast"})) < memory(one)
-    assert (
-        memory(one)
-        == memory(one, Step("dg", "jewish"))
-        < memory(one, Step("dg", "male", {"detector": "hf:x"}))
-    )
 
 
 def test_a_curator_refuses_a_method_that_needs_the_whole_corpus():

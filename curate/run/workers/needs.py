@@ -16,12 +16,12 @@ class Needs:
 
     @classmethod
     def of(cls, job: Job) -> "Needs":
-        # Steps that differ only in their group share a model.
-        models = {
-            (step.method, str(step.settings)): method.needs(step.settings)
+        # Each step loads a model of its own.
+        models = [
+            method.needs(step.settings)
             for step in job.steps
             if is_method(step.method) and isinstance(method := method_class(step.method), Heavy)
-        }.values()
+        ]
         return cls(
             _PLAIN_WORKER + sum(memory for memory, _ in models),
             not job.replays and any(gpu for _, gpu in models),
