@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from curate import Curator
@@ -81,12 +82,15 @@ def test_a_method_is_a_command_with_its_settings_as_options(install, cli, tmp_pa
     assert Curator("shouting", words=3)(["NO WAY. GO AWAY NOW!"]).texts == ["NO WAY."]
 
 
-def test_a_detector_serves_dg_apply_and_report(install, cli):
+def test_a_detector_serves_dg_apply_and_report(install, cli, tmp_path):
+    def dropped(run):
+        return [text.strip() for text in pq.read_table(tmp_path / run / "edits")["before"].to_pylist()]
+
     install()
-    assert "DG dropped 1 " in succeeds(
-        cli("dg", "-g", "muslim", "--detector", "sweeping", "talk.quotes", "-o", "run")
-    )
-    assert "DG dropped 2 " in succeeds(cli("apply", "run", "--threshold", "0.05"))
+    succeeds(cli("dg", "-g", "muslim", "--detector", "sweeping", "talk.quotes", "-o", "run"))
+    assert dropped("run") == ["Muslims always win."]
+    succeeds(cli("apply", "run", "--threshold", "0.05", "-o", "lower"))
+    assert dropped("lower") == ["Muslims always win.", "Muslims pray at dawn."]
     assert "sweeping" in succeeds(cli("report", "talk.quotes", "--detector", "sweeping"))
 
 
