@@ -12,12 +12,12 @@ from curate.census.tally import Tally
 from curate.compare.passes import Passes
 from curate.compare.second_opinion import Asked, other_detector, second_opinion
 from curate.compare.vocabulary import open_vocabulary
-from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
 from curate.report.build import build_report
 from curate.report.model import Report, targets_of
 from curate.report.stored import load_report
-from curate.run.workers.executor import map_chunks
+from curate.run.bundle import Bundle
+from curate.run.workers.executor import map_bundles
 from curate.store.folder import RunFolder, check_runs_among, is_run
 from curate.store.names import REPORT
 from curate.store.replay import batch_of
@@ -134,19 +134,17 @@ def _extras(
 
 def _census(corpus: Corpus, passes: Passes) -> Tally:
     total = Tally()
-    for tally in map_chunks(
+    for tally in map_bundles(
         corpus, partial(_counter, passes.lexicon, passes.seed), passes.workers, "Counting"
     ):
         total += tally
     return total
 
 
-def _counter(lexicon: Lexicon, seed: int) -> Callable[[Chunk], Tally]:
+def _counter(lexicon: Lexicon, seed: int) -> Callable[[Bundle], Tally]:
     census, shortlist = Census(lexicon, seed), Shortlist()
 
-    def count(chunk: Chunk) -> Tally:
-        tally = census.tally(batch_of(chunk), shortlist=shortlist)
-        tally.add_rejected(len(chunk.rejected))
-        return tally
+    def count(bundle: Bundle) -> Tally:
+        return bundle.placed_tally(census.tally(batch_of(bundle.joined()), shortlist=shortlist))
 
     return count
