@@ -118,7 +118,8 @@ def test_each_file_of_a_released_run_has_its_own_encoding(cli, monkeypatch):
             source.update(bytes=len(content), fingerprint=hashlib.sha256(content).hexdigest())
 
     edit_manifest("run", saved_otherwise)
-    assert texts_of(cli("apply", "run", "-o", "-").out) == ["Café shut. Très bien.", "Rain fell."] * 2
+    cli("apply", "run", "-o", "out.jsonl")
+    assert texts_of(Path("out.jsonl").read_bytes()) == ["Café shut. Très bien.", "Rain fell."] * 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
