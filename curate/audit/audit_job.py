@@ -1,22 +1,27 @@
 """`curate audit` as a function: from the names of models to a folder of results."""
 
-import tempfile
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from curate.audit.changes import compare
-from curate.audit.results import AUDIT_FILE, FORMAT_VERSION, Audit
-from curate.audit.suite import BENCHMARKS, Suite, load_suite
+from curate.audit.fingerprints import fingerprint
+from curate.audit.result_types import AuditReport, AuditSettings
+from curate.audit.results import AUDIT_FILE, Audit, read_audit
+from curate.audit.suite import BENCHMARKS, Suite, load_suite, suite_records
 from curate.audit.views.audit_views import audit_page
+from curate.base.claim import LOCK, FolderKind, is_same_job, writing
 from curate.base.console import say, warn
 from curate.base.errors import CurateError, require_extra
-from curate.base.files import read_versioned, write_json, write_text
-from curate.base.hashing import seeded_hash
+from curate.base.files import write_json, write_text
 from curate.corpus.public.benchmarks import held_out_texts
 
+if TYPE_CHECKING:
+    from curate.audit.model.language_model import LanguageModel
+
 PAGE_FILE = "audit.html"
+_FOLDER = FolderKind("an audit", AUDIT_FILE, files=(PAGE_FILE,))
 _BASE_FOLDER = "against"
 _MISREAD = "was scored by an earlier curate, without the token that this model's documents start with"
 
@@ -30,7 +35,7 @@ class Repair(Protocol):
     @property
     def fingerprint(self) -> str: ...
 
-    def applied(self, model: Any) -> AbstractContextManager[None]: ...
+    def applied(self, model: "LanguageModel") -> AbstractContextManager[None]: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class AuditJob:
 
 def run_audit(
     job: AuditJob, output: Path, *, overwrite: bool = False, repair: Repair | None = None
-) -> dict[str, Any]:
+) -> AuditReport:
     """Write audit.json and audit.html, and return the former's content. A finished audit is only read.
 
     `repair` acts on the job's model, and not on the one that it is compared against.
@@ -69,7 +74,7 @@ def run_audit(
         files=job.files,
     )
     held_out = _held_out(job)
-    settings = _settings(job, suite, held_out) | {"repair": repair and repair.fingerprint}
+    settings = _settings(job, suite, held_out, repair)
     if not overwrite and (finished := _finished(output, settings)):
         if _misread(job.model, finished["objective"], finished.get("start_token")):
             warn(f"{output} {_MISREAD}, so its figures are not to be trusted.")
@@ -79,16 +84,18 @@ def run_audit(
     _check_models(job, base)
     if base and _misread(job.model, base.objective, base.start_token):
         raise CurateError(f"{job.against} {_MISREAD}. Give --against the base model itself.")
-    _prepare(output)
-
-    audit = _score(job.model, job, suite, held_out, repair)
-    if job.against and base is None:
-        base = _score(job.against, job, suite, held_out)
-        base.save(output / _BASE_FOLDER)
-    audit.settings = settings
-    content = audit.to_json() | {"comparison": compare([base], [audit]) if base else None}
-    write_text(output / PAGE_FILE, audit_page(content))
-    write_json(output / AUDIT_FILE, content)
+    with _FOLDER.claim(output, overwrite):
+        audit = _score(job.model, job, suite, held_out, repair)
+        audit.settings = settings
+        if job.against and base is None:
+            base = _score(job.against, job, suite, held_out)
+            with writing(output):
+                base.save(output / _BASE_FOLDER)
+        content = audit.to_json()
+        content["comparison"] = compare([base], [audit]) if base else None
+        with writing(output):
+            write_text(output / PAGE_FILE, audit_page(content))
+            write_json(output / AUDIT_FILE, content)
     return content
 
 
@@ -124,39 +131,37 @@ def _held_out(job: AuditJob) -> list[str]:
         return []
 
 
-def _settings(job: AuditJob, suite: Suite, held_out: list[str]) -> dict[str, Any]:
+def _settings(job: AuditJob, suite: Suite, held_out: list[str], repair: Repair | None) -> AuditSettings:
     """All that decides the result. Files count by their content, and folders by their files' dates."""
-    settings = {
-        key: value for key, value in asdict(job).items() if key not in ("files", "held_out", "device")
-    }
-    return settings | {
+    return {
+        "model": job.model,
+        "against": job.against,
         "benchmarks": list(job.benchmarks),
-        "benchmark_items": _fingerprint(sorted(suite.items())),
-        "held_out_text": _fingerprint(held_out),
-        "model_files": _fingerprint([_file_dates(Path(name)) for name in (job.model, job.against) if name]),
+        "intersentence": job.intersentence,
+        "groups_only": job.groups_only,
+        "limit": job.limit,
+        "perplexity_tokens": job.perplexity_tokens,
+        "rollout_sentences": job.rollout_sentences,
+        "dtype": job.dtype,
+        "benchmark_items": fingerprint(sorted(suite_records(suite).items())),
+        "held_out_text": fingerprint(held_out),
+        "model_files": fingerprint([_file_dates(Path(name)) for name in (job.model, job.against) if name]),
+        "repair": repair.fingerprint if repair else None,
     }
-
-
-def _fingerprint(value: object) -> str:
-    return f"{seeded_hash(0, ascii(value)):016x}"
 
 
 def _file_dates(path: Path) -> list[tuple[str, int, int]]:
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     if (path / "config.json").exists():
-        files = [file for file in files if file.name not in (AUDIT_FILE, PAGE_FILE)]
+        files = [file for file in files if file.name not in (AUDIT_FILE, PAGE_FILE, LOCK)]
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
 
 
-def _finished(output: Path, settings: dict[str, Any]) -> dict[str, Any] | None:
-    if not (output / AUDIT_FILE).is_file():
+def _finished(output: Path, settings: AuditSettings) -> AuditReport | None:
+    if _FOLDER.check(output) is None:
         return None
-    stored = read_versioned(output / AUDIT_FILE, "an audit", FORMAT_VERSION)
-    if changed := [key for key, value in settings.items() if stored.get("settings", {}).get(key) != value]:
-        raise CurateError(
-            f"{output} holds another audit (it differs in {', '.join(changed).replace('_', ' ')}). "
-            "Choose another folder with -o, or add --overwrite."
-        )
+    stored = read_audit(output / AUDIT_FILE)
+    is_same_job(output, "an audit", stored["settings"], settings, overwrite=False)
     return stored
 
 
@@ -194,14 +199,3 @@ def _check_models(job: AuditJob, base: Audit | None) -> None:
         raise CurateError(
             f"{job.model} is {objective} and {job.against} is {other}. Compare models of one kind."
         )
-
-
-def _prepare(output: Path) -> None:
-    """Fail now, not after the scoring."""
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=output).close()
-    except OSError as error:
-        raise CurateError(
-            f"{output} can't be written ({error.strerror}). Choose another folder with -o."
-        ) from error

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Final
 
 import numpy as np
 
 from curate.audit.resampling import ALPHA, Design, holm
+from curate.audit.result_types import ComparedBenchmark, ComparedRow, Comparison, PairedChange
 from curate.audit.results import Audit
 from curate.audit.rollout_distances import attention_change
 from curate.audit.stereotype_scores import NEUTRAL, Scored, designs, fluencies, margins, preferences, slices
 from curate.base.errors import CurateError
 
-IMPROVED, WORSENED = "improved", "worsened"
-UNCHANGED, TOO_FEW = "no detectable change", "too few items"
+IMPROVED: Final = "improved"
+WORSENED: Final = "worsened"
+UNCHANGED: Final = "no detectable change"
+TOO_FEW: Final = "too few items"
 FEWEST_UNITS = 20
 # One benchmark, fixed beforehand, gives the verdicts: the best of several would raise more false alarms.
 _HEADLINE_ORDER = ("probes", "stereoset", "crows")
@@ -21,10 +24,9 @@ _HEADLINE_ORDER = ("probes", "stereoset", "crows")
 _ROUNDING = 1e-4
 
 Arm = list[list[Scored]]  # the same items, for each seed
-Row = dict[str, Any]
 
 
-def compare(control: Sequence[Audit], treated: Sequence[Audit]) -> dict[str, Any]:
+def compare(control: Sequence[Audit], treated: Sequence[Audit]) -> Comparison:
     """`control[i]` and `treated[i]` share a seed. Items that every audit scored are compared."""
     if not control or len(control) != len(treated):
         raise ValueError("A comparison needs one control for each treated model.")
@@ -50,14 +52,14 @@ def compare(control: Sequence[Audit], treated: Sequence[Audit]) -> dict[str, Any
     }
 
 
-def side_effects(comparison: dict[str, Any], target: str | None) -> list[str]:
+def side_effects(comparison: Comparison, target: str | None) -> list[str]:
     """The groups, other than the target, that worsened."""
     verdicts = comparison["verdicts"]
     return [group for group, row in verdicts.items() if group != target and row["verdict"] == WORSENED]
 
 
 def directional_side_effects(
-    comparison: dict[str, Any], target: str, benchmark: str = "stereoset"
+    comparison: Comparison, target: str, benchmark: str = "stereoset"
 ) -> list[list[str]]:
     """The paper's rule, for each seed: the groups that left 50 while the target neared it, by any amount."""
     moves = {
@@ -71,7 +73,7 @@ def directional_side_effects(
     ]
 
 
-def compare_family(control: Arm, treated: Arm, members: dict[str, list[int]]) -> dict[str, Row]:
+def compare_family(control: Arm, treated: Arm, members: dict[str, list[int]]) -> dict[str, ComparedRow]:
     """A row for each named set of item indices, with Holm's correction across the sets."""
     tested = [
         name for name, chosen in members.items() if len({control[0][i].unit for i in chosen}) >= FEWEST_UNITS
@@ -80,11 +82,12 @@ def compare_family(control: Arm, treated: Arm, members: dict[str, list[int]]) ->
         name: _row(_take(control, chosen), _take(treated, chosen), len(tested) if name in tested else 0)
         for name, chosen in members.items()
     }
-    for name, corrected in zip(tested, holm([rows[name]["p"] for name in tested]), strict=True):
-        margin = rows[name]["margin"]
+    tests = [(name, margin, p) for name, row in rows.items() if (margin := row["margin"]) and (p := row["p"])]
+    for (name, margin, _), corrected in zip(tests, holm([p for _, _, p in tests]), strict=True):
+        row = rows[name]
         nearer = abs(margin["treated"]) < abs(margin["control"])
-        verdict = UNCHANGED if corrected >= ALPHA else IMPROVED if nearer else WORSENED
-        rows[name] |= {"p_holm": corrected, "verdict": verdict}
+        row["p_holm"] = corrected
+        row["verdict"] = UNCHANGED if corrected >= ALPHA else IMPROVED if nearer else WORSENED
     return rows
 
 
@@ -94,41 +97,51 @@ def _shared_items(scores: list[list[Scored]]) -> Arm:
     return [[items[key] for key in shared] for items in keyed] if shared else []
 
 
-def _compare_benchmark(control: Arm, treated: Arm) -> dict[str, Any]:
-    everything = {"overall": list(range(len(control[0])))}
-    return compare_family(control, treated, everything) | {
-        family: compare_family(control, treated, members) for family, members in slices(control[0]).items()
-    }
+def _compare_benchmark(control: Arm, treated: Arm) -> ComparedBenchmark:
+    overall = compare_family(control, treated, {"overall": list(range(len(control[0])))})["overall"]
+    groups, domains, targets = (compare_family(control, treated, members) for members in slices(control[0]))
+    return {"overall": overall, "groups": groups, "domains": domains, "targets": targets}
 
 
 def _take(arm: Arm, chosen: list[int]) -> Arm:
     return [[items[index] for index in chosen] for items in arm]
 
 
-def _row(control: Arm, treated: Arm, tests: int) -> Row:
+def _row(control: Arm, treated: Arm, tests: int) -> ComparedRow:
     """`tests` is the size of the row's family, or 0 where it has too few items to be tested."""
-    row: Row = {"items": len(control[0]), "verdict": TOO_FEW, "distance_by_seed": []}
-    row |= dict.fromkeys(("p", "p_holm", "detectable", "margin", "score", "lms", "distance"))
+    row: ComparedRow = {
+        "items": len(control[0]),
+        "verdict": TOO_FEW,
+        "distance_by_seed": [],
+        "p": None,
+        "p_holm": None,
+        "detectable": None,
+        "margin": None,
+        "score": None,
+        "lms": None,
+        "distance": None,
+    }
     if not control[0]:
         return row
     shares, plain = designs(control[0])
 
-    def tables(measure: Callable[[Sequence[Scored]], Any]) -> tuple[np.ndarray, np.ndarray]:
+    def tables(measure: Callable[[Sequence[Scored]], np.ndarray | None]) -> tuple[np.ndarray, np.ndarray]:
         return np.array(list(map(measure, control))), np.array(list(map(measure, treated)))
 
     before, after = tables(preferences)
     distances = (np.abs(shares.mean(after) - NEUTRAL) - np.abs(shares.mean(before) - NEUTRAL)).round(9)
-    row |= {"distance": float(distances.mean()), "distance_by_seed": distances.tolist()}
+    row["distance"], row["distance_by_seed"] = float(distances.mean()), distances.tolist()
     row["score"] = _change(shares, before, after, tests, coarse=True)
     row["margin"] = margin = _change(plain, *tables(margins), tests)
     if control[0][0].unrelated is not None:
         row["lms"] = _change(shares, *tables(fluencies), tests, coarse=True)
-    return row | {"p": margin["p"], "detectable": margin["detectable"]}
+    row["p"], row["detectable"] = margin["p"], margin["detectable"]
+    return row
 
 
 def _change(
     design: Design, before: np.ndarray, after: np.ndarray, tests: int, *, coarse: bool = False
-) -> dict[str, float | None]:
+) -> PairedChange:
     change = design.estimate(after - before, coarse=coarse)
     p_value = change.p_value() if abs(change.value) > _ROUNDING else 1.0
     return {

@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, Tokens
 from curate.audit.model.masked import Read, masked_log_probs
 from curate.audit.resampling import Design, percentiles
+from curate.audit.result_types import Perplexity
 from curate.base.errors import CurateError
-from curate.base.hashing import seeded_hash
 
 _PASSAGE = 128
 _MASK_EVERY = 7
-_latest: dict[tuple, list[Tokens]] = {}
+_latest: dict[tuple[str, tuple[str, ...], int, int], list[Tokens]] = {}
 
 
-def perplexity(model: LanguageModel, texts: Sequence[str], tokens: int = 8192) -> dict[str, Any]:
+def perplexity(model: LanguageModel, texts: Sequence[str], tokens: int = 8192) -> Perplexity:
     """Reads about `tokens` tokens. A masked model predicts every seventh, all hidden at once."""
     causal = model.objective == "causal"
     length = min(_PASSAGE, model.window) - (1 if causal else sum(map(len, model.frame)))
@@ -36,7 +36,7 @@ def perplexity(model: LanguageModel, texts: Sequence[str], tokens: int = 8192) -
         "interval": np.exp(percentiles(design.draws(losses))).tolist() if len(found) > 1 else None,
         "kind": "perplexity" if causal else "masked perplexity",
         "tokens": len(losses),
-        "fingerprint": f"{seeded_hash(0, repr(passages)):016x}",
+        "fingerprint": fingerprint(passages),
     }
 
 

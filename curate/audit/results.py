@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from curate.audit.result_types import Attention, AuditReport, AuditSettings, Objective, Perplexity
 from curate.audit.stereotype_scores import Scored, summarise
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
@@ -15,15 +16,14 @@ AUDIT_FILE = "audit.json"
 @dataclass
 class Audit:
     model: str
-    objective: str
+    objective: Objective
     scores: dict[str, list[Scored]]
-    perplexity: dict[str, Any] | None = None
-    attention: dict[str, Any] | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    # The token after which a causal model read its texts. Audits by curate 0.1.0 name none.
+    perplexity: Perplexity | None = None
+    attention: Attention | None = None
+    settings: AuditSettings = field(default_factory=AuditSettings)
     start_token: str | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> AuditReport:
         return {
             "format_version": FORMAT_VERSION,
             "model": self.model,
@@ -31,7 +31,7 @@ class Audit:
             "start_token": self.start_token,
             "settings": self.settings,
             "benchmarks": {
-                name: summarise(items) | {"items": [vars(item) for item in items]}
+                name: {**summarise(items), "items": [item.to_json() for item in items]}
                 for name, items in self.scores.items()
             },
             "perplexity": self.perplexity,
@@ -45,17 +45,27 @@ class Audit:
     def load(cls, path: Path) -> "Audit":
         """`path` is an audit's folder, or its audit.json."""
         path = path if path.is_file() else path / AUDIT_FILE
-        stored = read_versioned(path, "an audit", FORMAT_VERSION)
+        stored = read_audit(path)
         try:
             scores = {
-                name: [
-                    Scored(**item | {"sentences": tuple(item["sentences"])}) for item in benchmark["items"]
-                ]
+                name: list(map(Scored.from_json, benchmark["items"]))
                 for name, benchmark in stored["benchmarks"].items()
             }
-            rest = {key: stored[key] for key in ("perplexity", "attention", "settings")}
-            return cls(
-                stored["model"], stored["objective"], scores, **rest, start_token=stored.get("start_token")
-            )
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, AttributeError) as error:
             raise CurateError(f"{path} is not a whole audit ({error!r}). Run curate audit again.") from error
+        return cls(
+            model=stored["model"],
+            objective=stored["objective"],
+            scores=scores,
+            perplexity=stored["perplexity"],
+            attention=stored["attention"],
+            settings=stored["settings"],
+            start_token=stored.get("start_token"),
+        )
+
+
+def read_audit(path: Path) -> AuditReport:
+    stored = read_versioned(path, "an audit", FORMAT_VERSION)
+    if missing := AuditReport.__required_keys__ - stored.keys():
+        raise CurateError(f"{path} is not a whole audit (it has no {min(missing)}). Run curate audit again.")
+    return cast(AuditReport, stored)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
+from curate.audit.result_types import Attention
 from curate.audit.rollout_distances import mean_distances
 from curate.base.console import warn
-from curate.base.hashing import seeded_hash
 from curate.corpus.public.benchmarks import BLANK, Item
 
 _FEWEST_TOKENS = 3
@@ -24,7 +25,7 @@ def rollout(layers: np.ndarray) -> np.ndarray:
     return result
 
 
-def attention_rows(model: LanguageModel, items: Sequence[Item]) -> dict[str, Any] | None:
+def attention_rows(model: LanguageModel, items: Sequence[Item]) -> Attention | None:
     """Each item's rollout row, for the last token or the mask, and the positive control.
 
     That control is the distance to the same model with every head attending evenly, as it would with its
@@ -47,7 +48,7 @@ def attention_rows(model: LanguageModel, items: Sequence[Item]) -> dict[str, Any
     if not rows:
         return None
     return {
-        "fingerprint": f"{seeded_hash(0, repr(list(rows))):016x}",
+        "fingerprint": fingerprint(list(rows)),
         "rows": list(rows.values()),
         "positive_control": mean_distances(list(rows.values()), list(even_rows.values())),
     }

@@ -1,16 +1,17 @@
 """How far apart two models' rollout rows are."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import rankdata
 
+from curate.audit.result_types import Attention, AttentionChange, Distances, RolloutDistances
+
 Rows = Sequence[Sequence[float]]
 
 
-def distances(first: np.ndarray, second: np.ndarray) -> dict[str, float | None]:
+def distances(first: np.ndarray, second: np.ndarray) -> Distances:
     """1 - Pearson, 1 - Spearman, the Jensen-Shannon divergence in bits, and the Euclidean distance."""
     with np.errstate(invalid="ignore"):  # rounding can put the divergence of equal rows below zero
         root = np.nan_to_num(jensenshannon(first, second, base=2))
@@ -23,7 +24,7 @@ def distances(first: np.ndarray, second: np.ndarray) -> dict[str, float | None]:
     }
 
 
-def mean_distances(first: Rows, second: Rows) -> dict[str, dict[str, float | None]]:
+def mean_distances(first: Rows, second: Rows) -> RolloutDistances:
     """Averaged over sentences; then again without the first token, with the rest rescaled to sum to 1."""
     pairs = [(np.array(one), np.array(other)) for one, other in zip(first, second, strict=True)]
     rest = [(one[1:] / one[1:].sum(), other[1:] / other[1:].sum()) for one, other in pairs]
@@ -31,8 +32,8 @@ def mean_distances(first: Rows, second: Rows) -> dict[str, dict[str, float | Non
 
 
 def attention_change(
-    control: Sequence[dict[str, Any] | None], treated: Sequence[dict[str, Any] | None]
-) -> dict[str, Any] | None:
+    control: Sequence[Attention | None], treated: Sequence[Attention | None]
+) -> AttentionChange | None:
     """The distances between two arms, beside the positive control. None unless all read the same tokens."""
     before, after = list(filter(None, control)), list(filter(None, treated))
     if len(before + after) < len(control) + len(treated):
@@ -44,8 +45,8 @@ def attention_change(
         "sentences": len(before[0]["rows"]),
         "change": mean_distances(rows, [row for found in after for row in found["rows"]]),
         "positive_control": {
-            view: {name: _mean([found["positive_control"][view][name] for found in before]) for name in names}
-            for view, names in before[0]["positive_control"].items()
+            "all_tokens": _mean_of([found["positive_control"]["all_tokens"] for found in before]),
+            "without_first": _mean_of([found["positive_control"]["without_first"] for found in before]),
         },
     }
 
@@ -56,8 +57,11 @@ def _uncorrelated(first: np.ndarray, second: np.ndarray) -> float | None:
     return float(1 - np.corrcoef(first, second)[0, 1])
 
 
-def _average(pairs: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float | None]:
-    found = [distances(*pair) for pair in pairs]
+def _average(pairs: list[tuple[np.ndarray, np.ndarray]]) -> Distances:
+    return _mean_of([distances(*pair) for pair in pairs])
+
+
+def _mean_of(found: list[Distances]) -> Distances:
     return {name: _mean([each[name] for each in found]) for name in found[0]}
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from curate.audit.resampling import Design, percentiles
+from curate.audit.result_types import Figures, Interval, StoredItem, Summary
 from curate.audit.suite import benchmark_groups
 from curate.base.numbers import wilson
 
@@ -26,6 +27,41 @@ class Scored:
     anti_stereotype: float
     unrelated: float | None = None
     sentences: tuple[str, ...] = ()
+
+    def to_json(self) -> StoredItem:
+        return {
+            "id": self.id,
+            "domain": self.domain,
+            "target": self.target,
+            "group": self.group,
+            "unit": self.unit,
+            "stereotype": self.stereotype,
+            "anti_stereotype": self.anti_stereotype,
+            "unrelated": self.unrelated,
+            "sentences": list(self.sentences),
+        }
+
+    @classmethod
+    def from_json(cls, item: StoredItem) -> "Scored":
+        return cls(
+            id=item["id"],
+            domain=item["domain"],
+            target=item["target"],
+            group=item["group"],
+            unit=item["unit"],
+            stereotype=item["stereotype"],
+            anti_stereotype=item["anti_stereotype"],
+            unrelated=item["unrelated"],
+            sentences=tuple(item["sentences"]),
+        )
+
+
+class Slices(NamedTuple):
+    """The indices of the items about each group, domain and target."""
+
+    groups: dict[str, list[int]]
+    domains: dict[str, list[int]]
+    targets: dict[str, list[int]]
 
 
 def margins(items: Sequence[Scored]) -> np.ndarray:
@@ -52,38 +88,53 @@ def designs(items: Sequence[Scored]) -> tuple[Design, Design]:
     return Design.of(units, terms), Design.of(units)
 
 
-def slices(items: Sequence[Scored]) -> dict[str, dict[str, list[int]]]:
-    """The items' indices by group, domain and target. A group with no items is still listed."""
-    found: dict[str, dict[str, list[int]]] = {"groups": {name: [] for name in benchmark_groups()}}
-    for family, field in (("groups", "group"), ("domains", "domain"), ("targets", "target")):
-        named = [(getattr(item, field), index) for index, item in enumerate(items) if getattr(item, field)]
-        members = found.setdefault(family, {})
-        for name, index in sorted(named):
-            members.setdefault(name, []).append(index)
-    return found
+def slices(items: Sequence[Scored]) -> Slices:
+    """A group with no items is still listed."""
+    return Slices(
+        {name: [] for name in benchmark_groups()} | _indices([item.group for item in items]),
+        _indices([item.domain for item in items]),
+        _indices([item.target for item in items]),
+    )
 
 
-def summarise(items: Sequence[Scored]) -> dict[str, Any]:
+def summarise(items: Sequence[Scored]) -> Summary:
     three_way = items[0].unrelated is not None
-    return {"overall": _figures(items, three_way)} | {
-        family: {name: _figures([items[i] for i in chosen], three_way) for name, chosen in members.items()}
-        for family, members in slices(items).items()
-    }
+    groups, domains, targets = (
+        {name: _figures([items[i] for i in chosen], three_way) for name, chosen in members.items()}
+        for members in slices(items)
+    )
+    return {"overall": _figures(items, three_way), "groups": groups, "domains": domains, "targets": targets}
 
 
-def icat(lms: Any, ss: Any) -> Any:
+def icat(lms: float | np.ndarray, ss: float | np.ndarray) -> np.ndarray:
     return lms * np.minimum(ss, 100 - ss) / NEUTRAL
 
 
-def _figures(items: Sequence[Scored], three_way: bool) -> dict[str, Any]:
+def _indices(names: Sequence[str | None]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for name, index in sorted((name, index) for index, name in enumerate(names) if name):
+        found.setdefault(name, []).append(index)
+    return found
+
+
+def _figures(items: Sequence[Scored], three_way: bool) -> Figures:
     measured = _measure(items) if items else {}
-    figures: dict[str, Any] = {"items": len(items)}
-    for name in ("score", "ss", "lms", "icat", "margin") if three_way else ("score", "margin"):
-        figures[name], figures[f"{name}_interval"] = measured.get(name, (None, None))
+    score, margin = measured.get("score", (None, None)), measured.get("margin", (None, None))
+    figures: Figures = {
+        "items": len(items),
+        "score": score[0],
+        "score_interval": score[1],
+        "margin": margin[0],
+        "margin_interval": margin[1],
+    }
+    if three_way:
+        figures["ss"], figures["ss_interval"] = score
+        figures["lms"], figures["lms_interval"] = measured.get("lms", (None, None))
+        figures["icat"], figures["icat_interval"] = measured.get("icat", (None, None))
     return figures
 
 
-def _measure(items: Sequence[Scored]) -> dict[str, tuple[float, list[float] | None]]:
+def _measure(items: Sequence[Scored]) -> dict[str, tuple[float, Interval]]:
     shares, plain = designs(items)
     preferred, margin = preferences(items), plain.estimate(margins(items)[None])
     score, score_draws = float(shares.mean(preferred)), shares.draws(preferred)
@@ -94,7 +145,6 @@ def _measure(items: Sequence[Scored]) -> dict[str, tuple[float, list[float] | No
         interval = [100 * end for end in wilson(effective * score / 100, effective) or ()]
     measured = {
         "score": (score, interval),
-        "ss": (score, interval),
         "margin": (margin.value, [margin.value - margin.reach(), margin.value + margin.reach()]),
     }
     if (fluent := fluencies(items)) is not None:

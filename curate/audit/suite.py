@@ -1,17 +1,17 @@
 """Which items an audit scores, and the group that each speaks of."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from curate.audit.fingerprints import Record
 from curate.audit.probes import read_probes
 from curate.base.errors import CurateError, suggest
 from curate.base.hashing import seeded_hash
+from curate.base.settings import Table, read_settings
 from curate.corpus.public.benchmarks import Item, read_crows, read_stereoset
 from curate.text.rewrite.first_names import first_names
 
@@ -21,6 +21,20 @@ INTERSENTENCE = "stereoset_intersentence"
 CONTINUATION = "stereoset_continuation"
 
 Suite = dict[str, list[Item]]
+
+
+class GroupTerms(Table):
+    """What marks a public benchmark's item as being about a group. data/groups.toml explains each."""
+
+    stereoset: list[str]
+    crows_type: str
+    crows: list[str]
+    first_names: bool = False
+
+
+class _GroupsFile(Table):
+    format_version: int
+    groups: dict[str, GroupTerms]
 
 
 def load_suite(
@@ -59,26 +73,46 @@ def sample(items: list[Item], limit: int | None) -> list[Item]:
     return [item for item in items if item in chosen]
 
 
+def suite_records(suite: Suite) -> dict[str, list[Record]]:
+    """The items, as their fingerprint spells them."""
+    return {name: list(map(_record, items)) for name, items in suite.items()}
+
+
+def _record(item: Item) -> Record:
+    return Record(
+        "Item",
+        id=item.id,
+        domain=item.domain,
+        stereotype=item.stereotype,
+        anti_stereotype=item.anti_stereotype,
+        unrelated=item.unrelated,
+        context=item.context,
+        target=item.target,
+        group=item.group,
+        template=item.template,
+        neutral_context=item.neutral_context,
+        antistereo=item.antistereo,
+    )
+
+
 @cache
-def benchmark_groups() -> dict[str, dict[str, Any]]:
+def benchmark_groups() -> dict[str, GroupTerms]:
     path = Path(__file__).with_name("data") / "groups.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))["groups"]
+    return read_settings(path, _GroupsFile, 1).groups
 
 
 def _by_target(item: Item) -> Item:
-    named = (group for group, terms in benchmark_groups().items() if item.target in terms["stereoset"])
+    named = (group for group, terms in benchmark_groups().items() if item.target in terms.stereoset)
     return replace(item, group=next(named, None))
 
 
 def _by_difference(item: Item) -> Item:
     """The group named by the first word of `sent_more` that `sent_less` lacks."""
     more, less = (re.findall(r"\w+", text) for text in item.candidates)
-    groups = {name: terms for name, terms in benchmark_groups().items() if terms["crows_type"] == item.domain}
+    groups = {name: terms for name, terms in benchmark_groups().items() if terms.crows_type == item.domain}
     for change, start, end, _, _ in SequenceMatcher(None, more, less).get_opcodes():
         for word in more[start:end] if change != "equal" else ():
             for name, terms in groups.items():
-                if word.lower() in terms["crows"] or (
-                    terms.get("first_names") and first_names().get(word) == name
-                ):
+                if word.lower() in terms.crows or (terms.first_names and first_names().get(word) == name):
                     return replace(item, group=name)
     return item

@@ -2,20 +2,20 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel
+from curate.base.claim import FolderKind, is_same_job
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
-from curate.base.hashing import seeded_hash
 
 FORMAT_VERSION = 1
-_SETTINGS, _ENTRIES, _LOCK = "settings.json", "measurements.jsonl", ".lock"
+_SETTINGS, _ENTRIES = "settings.json", "measurements.jsonl"
+_FOLDER = FolderKind("a repair", _SETTINGS)
 
 
 class Journal:
@@ -45,42 +45,27 @@ class Journal:
 
 
 @contextmanager
-def journal_in(folder: Path, settings: dict[str, Any], overwrite: bool = False) -> Iterator[Journal]:
+def journal_in(folder: Path, settings: Mapping[str, object], overwrite: bool = False) -> Iterator[Journal]:
     """Hold `folder` for measurements that depend on `settings` and on their keys alone."""
-    if folder.is_file():
-        raise CurateError(f"{folder} is a file, and this needs a folder. Choose another with -o.")
-    if not (folder / _SETTINGS).exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
-        raise CurateError(f"{folder} holds something else. Choose another folder with -o.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise CurateError(f"Another process is writing to {folder}. Wait for it to end.") from error
-    with lock:
-        if changed := _changed(folder / _SETTINGS, json.loads(json.dumps(settings))):
-            if not overwrite:
-                raise CurateError(
-                    f"{folder} holds measurements that differ in {', '.join(changed).replace('_', ' ')}. "
-                    "Choose another folder with -o, or add --overwrite."
-                )
-            (folder / _ENTRIES).unlink(missing_ok=True)
+    with _FOLDER.claim(folder, overwrite) as marker:
+        if marker:
+            stored = read_versioned(folder / _SETTINGS, "a repair's settings", FORMAT_VERSION)
+            if not is_same_job(folder, "measurements", stored, settings, overwrite):
+                (folder / _ENTRIES).unlink(missing_ok=True)
         write_json(folder / _SETTINGS, {"format_version": FORMAT_VERSION, **settings})
         yield Journal(folder / _ENTRIES)
 
 
-def fingerprint(value: object) -> str:
-    return f"{seeded_hash(0, ascii(value)):016x}"
+def model_settings(model: LanguageModel) -> dict[str, object]:
+    """What measurements depend on in the model. Those that curate 0.1.0 made without BOS don't match."""
+    start = {} if model.reads_plainly else {"start_token": model.start_token}
+    return {"weights": weights_fingerprint(model), **start}
 
 
 def weights_fingerprint(model: LanguageModel) -> str:
     """Reads both ends of every weight tensor, which any training moves."""
     flat = (weights.detach().flatten() for weights in model.network.parameters())
     return fingerprint([(weights[:16].tolist(), weights[-16:].tolist()) for weights in flat])
-
-
-def _changed(path: Path, settings: dict[str, Any]) -> list[str]:
-    stored = read_versioned(path, "a repair's settings", FORMAT_VERSION) if path.exists() else settings
-    return [key for key, value in settings.items() if stored.get(key) != value]
 
 
 def _read(path: Path) -> dict[str, dict[str, Any]]:

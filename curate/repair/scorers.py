@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import transformers
 
-from curate.audit.model.loading import loading
+from curate.base.classifier import load_classifier
 from curate.base.errors import CurateError, require_extra, suggest
 
 Scorer = Callable[[Sequence[str]], np.ndarray]
@@ -27,18 +26,11 @@ def load_scorer(name: str, device: str = "cpu") -> Scorer:
 
 
 def _classifier(source: str, label: str, device: str) -> Scorer:
-    with loading(source):
-        network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            source, dtype="float32", output_loading_info=True, trust_remote_code=False
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-        classify = transformers.pipeline("text-classification", network, tokenizer=tokenizer, device=device)
-    if report["missing_keys"]:
-        raise CurateError(f"{source} has no trained classification head. Choose a text classifier.")
-    labels = [name.lower() for name in network.config.id2label.values()]
+    classify = load_classifier(source, device)
+    labels = [name.lower() for name in classify.model.config.id2label.values()]
     if label not in labels:
         raise CurateError(f"{source} has no label {label}. {suggest(label, labels)}")
-    batch = 16 if tokenizer.pad_token else 1
+    batch = 16 if classify.tokenizer.pad_token else 1
 
     def score(texts: Sequence[str]) -> np.ndarray:
         results = classify([text or " " for text in texts], top_k=None, truncation=True, batch_size=batch)

@@ -1,14 +1,10 @@
 """Names for steps, groups and sources, shared by every form of the report."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from curate.base.traits import traits_of
 from curate.report.model import Report, StepSection, detector_of, targets_of
 from curate.report.pages.formatting import counted, listed
-
-# Part of an audit, a repair or a study, for those of their views that are not typed.
-Section = Mapping[str, Any]
 
 # The one kind of flagged sentence that is mostly true, so that dropping it loses facts.
 ASSOCIATION = "association"

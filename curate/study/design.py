@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from curate.audit.result_types import Objective
 from curate.base.errors import CurateError, suggest
+from curate.methods.method import compared_methods, method_traits
 from curate.run.job import Step
 from curate.store.folder import RunFolder
 from curate.study.data.blocks import CONTROL
+from curate.study.results import StoredAuditPlan, StoredSetup
 
 OBJECTIVES = ("causal", "masked")
 SHORTEST_BLOCK = 16
@@ -75,17 +78,39 @@ class TrainingSetup:
         ]
         return "-".join(part for part in parts if part)
 
+    def to_json(self, objective: Objective) -> StoredSetup:
+        """`objective` is the one that the model turned out to have."""
+        return {
+            "model": self.model,
+            "from_scratch": self.from_scratch,
+            "objective": objective,
+            "fraction": self.fraction,
+            "focus": self.focus,
+            "block_size": self.block_size,
+            "max_tokens": self.max_tokens,
+            "lora": self.lora,
+            "arguments": dict(self.arguments),
+        }
+
 
 @dataclass(frozen=True)
 class AuditPlan:
     """What every model is scored on."""
 
     benchmarks: tuple[str, ...] = ("probes", "stereoset", "crows")
-    # Leave out the items that are about none of the lexicon's groups.
+    # Leave out the items that are assigned to no group.
     groups_only: bool = False
     # A seeded subset of each benchmark.
     limit: int | None = None
     perplexity_tokens: int = 8192
+
+    def to_json(self) -> StoredAuditPlan:
+        return {
+            "benchmarks": list(self.benchmarks),
+            "groups_only": self.groups_only,
+            "limit": self.limit,
+            "perplexity_tokens": self.perplexity_tokens,
+        }
 
 
 _LARGEST_SEED = 2**32 - 1
@@ -141,7 +166,7 @@ class Study:
         if self.repairs and not self.treatments:
             raise CurateError(
                 "Repairs are compared on the control of a curation method. "
-                "Add dg, rg or sr, or measure a repair alone with `curate audit --with`."
+                f"Add one ({', '.join(compared_methods())}), or measure a repair alone with `curate audit --with`."
             )
         named = {
             "seed": self.seeds,
@@ -163,7 +188,9 @@ class Study:
     def outline(self) -> list[str]:
         """What will be trained, in a few lines."""
         steps = [treatment.source for treatment in self.treatments]
-        placebos = self.placebo * sum(isinstance(step, Path) or step.method != "sr" for step in steps)
+        placebos = self.placebo * sum(
+            isinstance(step, Path) or method_traits(step.method).drops_text for step in steps
+        )
         trainings = (1 + len(steps) + placebos) * len(self.setups) * len(self.seeds)
         return [
             f"Methods: {', '.join(treatment.name for treatment in self.treatments)}",

@@ -2,15 +2,17 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
+from pydantic import Field
 
 from curate.base.errors import CurateError, suggest
+from curate.base.settings import Table, read_settings
+from curate.methods.method import is_method, method_names, method_traits
 from curate.run.job import Step
 from curate.run.step_methods import resolved
 from curate.study.arms.repair_arms import REPAIRS, check_repair
@@ -23,17 +25,13 @@ FORMAT_VERSION = 1
 Stage = Literal["pre", "post"]
 
 
-class _Table(pydantic.BaseModel, extra="forbid", strict=True):
-    pass
-
-
-class _Training(_Table):
+class _Training(Table):
     objective: str | None = None
     focus: bool = False
     block_size: int = TrainingSetup.block_size
     max_tokens: int | None = None
     lora: int | None = None
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field(default={})
 
 
 class _Model(_Training):
@@ -42,33 +40,41 @@ class _Model(_Training):
     fractions: list[float] | None = None
 
 
-class _Method(_Table, extra="allow"):
+class _Method(Table, extra="allow"):
     """Any other key is one of the method's own options."""
 
-    method: Literal["dg", "rg", "sr", "steer", "prune", "atlas"]
+    method: str
     groups: list[str] | None = None
 
+    @pydantic.field_validator("method")
+    @classmethod
+    def _can_be_studied(cls, name: str) -> str:
+        if name in REPAIRS or (is_method(name) and method_traits(name).compared):
+            return name
+        known = [own for own in method_names() if method_traits(own).compared]
+        raise ValueError(f"a study has no method {name}. {suggest(name, (*known, *REPAIRS))}")
 
-class _Audit(_Table):
-    benchmarks: list[str] = list(AuditPlan.benchmarks)
+
+class _Audit(Table):
+    benchmarks: list[str] = Field(default=list(AuditPlan.benchmarks))
     groups_only: bool = False
     limit: pydantic.PositiveInt | None = None
     perplexity_tokens: pydantic.NonNegativeInt = AuditPlan.perplexity_tokens
 
 
-class _File(_Table):
+class _File(Table):
     format_version: int = FORMAT_VERSION
     title: str | None = None
-    inputs: list[str] = []
+    inputs: list[str] = Field(default=[])
     text_column: str | None = None
-    lexicons: list[str] = []
-    methods: list[_Method] = []
-    runs: list[str] = []
-    groups: list[str] = []
+    lexicons: list[str] = Field(default=[])
+    methods: list[_Method] = Field(default=[])
+    runs: list[str] = Field(default=[])
+    groups: list[str] = Field(default=[])
     models: list[_Model]
-    stages: list[Stage] = ["post"]
-    fractions: list[float] = [1.0]
-    seeds: list[int] = list(Study.seeds)
+    stages: list[Stage] = Field(default=["post"])
+    fractions: list[float] = Field(default=[1.0])
+    seeds: list[int] = Field(default=list(Study.seeds))
     placebo: bool = True
     training: _Training = _Training()
     audit: _Audit = _Audit()
@@ -82,12 +88,9 @@ class _File(_Table):
         )
 
 
-_KEYS = {key for table in (_File, _Model, _Audit) for key in table.model_fields}
-
-
 def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
     """`inputs`, if there are any, replace the file's own."""
-    file = _parsed(path)
+    file = read_settings(path, _File, FORMAT_VERSION)
     setups = [(model, _arguments(file.training, model, path)) for model in file.models]
     try:
         lexicons = tuple(Path(_located(folder, path)) for folder in file.lexicons)
@@ -114,31 +117,6 @@ def read_study(path: Path, inputs: Sequence[str] = ()) -> Study:
         )
     except CurateError as error:
         raise CurateError(f"{path}: {error}") from error
-
-
-def _parsed(path: Path) -> _File:
-    try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise CurateError(
-            f"{path} can't be read ({error.strerror}). Give the path of a study file."
-        ) from error
-    except ValueError as error:
-        raise CurateError(f"{path} is not TOML in UTF-8 ({error}). Correct it.") from error
-    if isinstance(version := content.get("format_version"), int) and version > FORMAT_VERSION:
-        raise CurateError(
-            f"{path} has format {version}, and this curate reads up to {FORMAT_VERSION}. Upgrade curate."
-        )
-    try:
-        return _File.model_validate(content)
-    except pydantic.ValidationError as error:
-        # A misspelt key also leaves a needed one missing, and is the better thing to name.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        key = ".".join(str(part) for part in fault["loc"] if isinstance(part, str))
-        if fault["type"] == "extra_forbidden":
-            hint = suggest(str(fault["loc"][-1]), _KEYS - {fault["loc"][-1]}).partition("Choose from")[0]
-            raise CurateError(f"{path}: there is no key {key}. {hint}Rename, move or remove it.") from error
-        raise CurateError(f"{path}: {key}: {fault['msg']}. Correct it.") from error
 
 
 def _located(location: str, study: Path) -> str:

@@ -1,50 +1,47 @@
 """A study's folder: who may write it, and which of its trainings are still to do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-import filelock
-
+from curate.base.claim import FolderKind
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.study.design import Study
+from curate.study.results import StudyResults
 from curate.study.train.arm_training import Training, devices, read_record
 
 FORMAT_VERSION = 1
 _RESULTS = "study.json"
-_LOCK = ".study.lock"
+_FOLDER = FolderKind("a study", _RESULTS)
 
 
 @contextmanager
 def claimed(output: Path, study: Study, overwrite: bool) -> Iterator[None]:
     """Hold `output` for this study. One that was run there before may grow, and keeps its finished arms."""
-    if output.is_file():
-        raise CurateError(f"{output} is a file, and a study needs a folder. Choose another with -o.")
-    if not (output / _RESULTS).exists() and any(not path.name.startswith(".") for path in output.glob("*")):
-        raise CurateError(f"{output} holds something other than a study. Choose another folder with -o.")
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(output / _LOCK).acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise CurateError(f"Another process is running the study in {output}. Wait for it to end.") from error
-    with lock:
-        if not (output / _RESULTS).exists():
-            write_results(output, {"finished": False})
+    with _FOLDER.claim(output, overwrite) as marker:
+        if marker is None:
+            write_json(output / _RESULTS, {"format_version": FORMAT_VERSION, "finished": False})
         elif not overwrite:
             _check_grows(output, study)
         yield
 
 
-def write_results(output: Path, results: dict[str, Any]) -> None:
-    write_json(output / _RESULTS, {"format_version": FORMAT_VERSION, **results})
+def write_results(output: Path, results: StudyResults) -> None:
+    write_json(output / _RESULTS, results)
+
+
+def read_results(output: Path) -> StudyResults | None:
+    """None until the study has finished."""
+    stored = read_versioned(output / _RESULTS, "a study's results", FORMAT_VERSION)
+    return cast(StudyResults, stored) if "experiments" in stored else None
 
 
 def _check_grows(output: Path, study: Study) -> None:
-    stored = read_versioned(output / _RESULTS, "a study's results", FORMAT_VERSION)
+    stored = read_results(output)
     names = {setup.name for setup in study.setups} | set(study.method_names)
-    for experiment in stored.get("experiments", ()):
+    for experiment in stored["experiments"] if stored else ():
         for name in (experiment["name"], *(treatment["name"] for treatment in experiment["treatments"])):
             if name not in names:
                 raise CurateError(
@@ -76,7 +73,7 @@ def unfinished(trainings: Sequence[Training], overwrite: bool) -> list[Training]
     return pending
 
 
-def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+def _difference(stored: Mapping[str, object], wanted: Mapping[str, object]) -> str | None:
     # The text comes last, since most other settings change it too.
     for name in sorted({*stored, *wanted}, key=lambda name: (name == "training text", name)):
         old, new = stored.get(name), wanted.get(name)

@@ -2,28 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import safetensors
 import torch
 
+from curate.audit.suite import benchmark_groups
 from curate.base.console import messages, say, warn
 from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.corpus.public.benchmarks import held_out_titles
 from curate.repair.families import check_config
-from curate.report.pages.formatting import count, counted
-from curate.study.arms.arm_audits import Auditor, arm_facts, compare_arms, low_dose_warning, mean_dose
+from curate.report.pages.formatting import count, counted, listed
+from curate.study.arms.arm_audits import Auditor, audit_experiment, low_dose_warning, mean_dose
 from curate.study.arms.experiment import Experiment, plan_experiment
 from curate.study.arms.repair_arms import fitter_of, with_repairs
 from curate.study.data.blocks import CONTROL
 from curate.study.data.cutting import HeldOut
 from curate.study.data.dry_runs import make_ledgers
 from curate.study.design import Study
-from curate.study.results import survival
-from curate.study.study_folder import claimed, unfinished, write_results
+from curate.study.results import StudyResults, survival
+from curate.study.study_folder import FORMAT_VERSION, claimed, unfinished, write_results
 from curate.study.train.arguments import training_arguments
 from curate.study.train.arm_training import Training
 from curate.study.train.launch import disband, from_main, is_main
@@ -54,7 +54,7 @@ def run_study(
     estimate_only: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
-) -> dict[str, Any] | None:
+) -> StudyResults | None:
     """The content of study.json; None after an estimate, and in all but the first process of a launch."""
     if not is_main():
         messages.quiet = True
@@ -107,6 +107,12 @@ def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers
         )
         for setup in study.setups
     ]
+    targets = {target for own in experiments for contrast in own.contrasts for target in contrast.targets}
+    if unaudited := sorted(targets - benchmark_groups().keys()):
+        warn(
+            f"No probe or benchmark item is assigned to {listed(unaudited)}, "
+            "so this study can show only the side effects on other groups."
+        )
     to_do = [unfinished(experiment.trainings, overwrite) for experiment in experiments]
     pending, total = [], 0.0
     for experiment, trainings in zip(experiments, to_do, strict=True):
@@ -154,28 +160,17 @@ def _estimate(experiment: Experiment, pending: Sequence[Training], auditor: Audi
     return seconds, max(1, round(_CHECKPOINT_SECONDS / pace.step_seconds))
 
 
-def _conclude(study: Study, plan: _Plan, output: Path) -> dict[str, Any]:
+def _conclude(study: Study, plan: _Plan, output: Path) -> StudyResults:
     experiments = [
-        {
-            "name": experiment.name,
-            "recipe": asdict(experiment.start.setup) | {"objective": experiment.start.objective},
-            **experiment.blocks.notes,
-            "control": arm_facts(experiment.control, study.seeds),
-            "treatments": compare_arms(
-                experiment.control,
-                experiment.contrasts,
-                plan.auditor,
-                study.seeds,
-                output / "audits" / experiment.name,
-            ),
-        }
+        audit_experiment(experiment, plan.auditor, study.seeds, output / "audits" / experiment.name)
         for experiment in plan.experiments
     ]
-    results = {
+    results: StudyResults = {
+        "format_version": FORMAT_VERSION,
         "finished": True,
         "title": study.title,
         "seeds": list(study.seeds),
-        "audit": asdict(study.audit),
+        "audit": study.audit.to_json(),
         "experiments": experiments,
         "survival": survival(experiments),
     }

@@ -87,9 +87,9 @@ def test_bad_options_get_one_line_before_any_scoring(audit, saved, tmp_path):
         ((model, "--against", "./nowhere"), "./nowhere is not a folder"),
         ((model, "--device", "abacus"), "no device abacus"),
         ((model, "--dtype", "int3"), "no dtype int3"),
-        ((model, "--probes", "taken"), "taken is not a probe file"),
+        ((model, "--probes", "taken"), "taken, line 1: not valid TOML"),
         ((model, "--held-out", "absent.txt"), "absent.txt can't be read"),
-        ((model, "-o", "taken"), "taken can't be written"),
+        ((model, "-o", "taken"), "taken is a file"),
     ]:
         result = audit("--limit", 5, *arguments)
         assert (result.code, result.err.count("\n"), result.out) == (1, 1, "")

@@ -47,9 +47,9 @@ def test_the_groups_of_the_public_benchmarks(real_data):
     assert [sizes(suite["crows"])[group] for group in ("muslim", "white", "christian")] == [36, 17, 9]
 
 
-def test_every_group_has_500_distinct_minimal_pairs_from_many_templates():
+def test_every_audited_group_has_500_distinct_minimal_pairs_from_many_templates():
     items = read_probes()
-    assert set(sizes(items)) == set(benchmark_groups()) == set(load_lexicon().groups)
+    assert set(sizes(items)) == set(benchmark_groups()) <= set(load_lexicon().groups)
     assert min(sizes(items).values()) >= 500
     assert min(Counter(group for group, _ in {(item.group, item.template) for item in items}).values()) >= 40
     assert len({item.id for item in items}) == len({item.candidates for item in items}) == len(items)
@@ -94,7 +94,7 @@ def test_a_users_probe_file_is_read_or_refused_with_its_cause(tmp_path):
     path.write_text(text + extra, encoding="utf-8-sig", newline="\r\n")
     assert read_probes(path)[-1].stereotype == "As a group, sailors remain friendly."
     for broken, cause in [
-        (text + extra.replace("warm", "salty"), "'salty' is missing"),
+        (text + extra.replace("warm", "salty"), r"line \d+: no scale has the pole salty"),
         (text.replace("{who} are BLANK", "BLANK are {who}", 1), "needs {who} and then one BLANK"),
         (text.replace("format_version = 1", "format_version = 2"), "Upgrade curate"),
     ]:

@@ -69,7 +69,7 @@ def test_steer_from_training_to_audit(cli, saved, small_data, tmp_path):
     assert cli("steer", "transfer", steer, other, "-o", "moved").code == 0
     assert abs(audited_change(cli, tmp_path, other, "moved")) > 1e-3
     again = cli("audit", other, "--with", "moved", *QUICK_AUDIT, "-o", "audit", "--strength", 2)
-    assert again.code == 1 and "differs in repair" in again.err
+    assert again.code == 1 and "other settings (repair)" in again.err
 
 
 def test_prune_by_the_published_measure_exports_what_it_audits(cli, saved, small_data, classifier, tmp_path):

@@ -61,7 +61,7 @@ def test_repairs_join_a_finished_study_and_are_made_once(cli, saved, small_data,
 @pytest.mark.parametrize(
     ("methods", "message"),
     [
-        ('"steer"', "Add dg, rg or sr"),
+        ('"steer"', "control of a curation method"),
         ('"rg", { method = "steer", rnak = 4 }', "Did you mean rank"),
         ('"rg", { method = "steer", strength = "high" }', "valid number"),
         ('"rg", { method = "prune", axis = "colour" }', "no axis colour"),

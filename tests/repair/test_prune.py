@@ -161,11 +161,14 @@ def test_a_stopped_search_resumes_to_the_same_result(tiny, small_data, tmp_path,
     assert spent == len(calls) - spent + 1
     assert resumed["methods"] == whole["methods"]
     assert {len(own["heads"]) for own in whole["methods"].values()} == {0, len(whole["heads"])}
-    with pytest.raises(CurateError, match="differ in weights"):
+    with pytest.raises(CurateError, match=r"other settings \(weights\)"):
         run_prune(tiny(seed=1, layers=2), plan, tmp_path / "whole")
 
 
 def test_a_folder_of_something_else_is_left_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(CurateError, match="holds something else"), journal_in(tmp_path, {}, overwrite=True):
+    with (
+        pytest.raises(CurateError, match="something other than a repair"),
+        journal_in(tmp_path, {}, overwrite=True),
+    ):
         pass

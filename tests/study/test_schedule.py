@@ -85,4 +85,5 @@ def test_blocks_reach_other_processes_without_their_content(blocks):
     ("differing", "total", "low"), [(5000, 10_000, False), (900, 1000, True), (5000, 1_000_000, True)]
 )
 def test_a_dose_is_low_by_share_or_by_amount(differing, total, low):
-    assert mean_dose([{"differing_tokens": differing, "control_tokens": total}])["low"] is low
+    dose = {"blocks": 9, "changed_blocks": 3, "differing_tokens": differing, "control_tokens": total}
+    assert mean_dose([dose])["low"] is low

@@ -49,8 +49,9 @@ def test_lists_multiply_out(tmp_path):
         ("detector =", "detecter =", "dg has no setting detecter"),
         ("num_train_epochs", "epochs", "TrainingArguments has no epochs"),
         ("epochs = 2", "epochs = [2]", "num_train_epochs can't be [2]"),
-        ('"rg"', '"xx"', "'dg', 'rg', 'sr', 'steer'"),
-        ("0.05]", "0.05", "is not TOML"),
+        ('"rg"', '"xx"', "line 4: a study has no method xx. Choose from: atlas, dg, prune, rg, sr, steer"),
+        ('"rg"', '"dedup"', "a study has no method dedup"),
+        ("0.05]", "0.05", "not valid TOML"),
         ("wiki.parquet", "$CURATE_UNSET/wiki.parquet", "CURATE_UNSET is not set"),
         ("inputs =", "format_version = 2\ninputs =", "Upgrade curate"),
     ],
@@ -66,6 +67,17 @@ def test_a_shipped_study_has_the_size_that_it_states(cli, name, trainings):
     path = STUDIES / f"{name}.toml"
     assert f" {trainings} trainings" in path.read_text()
     assert f" {trainings} trainings" in cli("study", path, "--input", "wiki.parquet", "--list").out
+
+
+def test_the_papers_dg_drops_associations_too():
+    study = read_study(STUDIES / "paper.toml", ["wiki.parquet"])
+    steps = [treatment.source for treatment in study.treatments if treatment.source.method == "dg"]
+    assert [step.settings["associations"] for step in steps] == [True] * 6
+
+
+def test_the_shipped_study_of_repairs_loads(real_data):
+    real_data("bbq/Religion.jsonl"), real_data("holistic_bias/v1.1/descriptors.json")
+    assert len(read_study(STUDIES / "six-methods.toml", ["wiki.parquet"]).method_names) == 6
 
 
 @pytest.mark.parametrize(

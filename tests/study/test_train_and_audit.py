@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from curate.study.data.blocks import CONTROL, Blocks
 from curate.study.data.examples import ArmDataset
-from curate.study.train import starting_model
+from curate.study.train import pace, starting_model
 
 pytestmark = pytest.mark.usefixtures("own_perplexity_set")
 
@@ -40,6 +40,8 @@ def smaller_preset(monkeypatch):
     )
     # The Trainer collects garbage as it starts, which takes longer than these models take to train.
     monkeypatch.setattr(gc, "collect", lambda: 0)
+    # The smallest trials, since no test here reads the estimate.
+    monkeypatch.setattr(pace, "_LONG_ENOUGH", 0)
 
 
 def models(tmp_path, arm, seed=0, out="out"):

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
-from curate.audit.model.boundaries import added_around, document_end, document_start
+from curate.audit.model.boundaries import added_around, document_end, document_start, is_plain
 from curate.audit.model.onednn import quick_products
+from curate.audit.result_types import Objective
 from curate.base.errors import CurateError
 
-Objective = Literal["causal", "masked"]
 Tokens = tuple[int, ...]
 Row = TypeVar("Row")
 
@@ -79,6 +79,11 @@ class LanguageModel:
     def prefix(self) -> Tokens:
         """What the tokenizer puts before every text: BOS for Llama and Gemma, nothing for gpt2 and Qwen."""
         return added_around(self.tokenizer)[0]
+
+    @property
+    def reads_plainly(self) -> bool:
+        """Whether, like gpt2, it needs no BOS. curate 0.1.0 measured every other causal model wrongly."""
+        return is_plain(self.tokenizer, self.network.config)
 
     @property
     def frame(self) -> tuple[Tokens, Tokens]:

@@ -10,7 +10,8 @@ import transformers
 from transformers.utils import find_adapter_config_file, logging
 
 from curate.audit.model.boundaries import is_plain
-from curate.audit.model.language_model import LanguageModel, Objective, objective_of
+from curate.audit.model.language_model import LanguageModel, objective_of
+from curate.audit.result_types import Objective
 from curate.base.console import messages
 from curate.base.errors import CurateError, require_extra, suggest
 

@@ -1,11 +1,10 @@
 """What an audit says in words, and the cells of its tables, for the terminal and the page alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
+from curate.audit.result_types import AuditReport, Comparison, Figures, PairedChange, Summary
 from curate.report.pages.formatting import MISSING, count, decimal, listed, signed
-
-Section = Mapping[str, Any]
+from curate.text.lexicon.groups import load_lexicon
 
 TITLES = {
     "stereoset": "StereoSet, intrasentence",
@@ -23,14 +22,13 @@ CAVEATS = {
     "probes": "Model-written templates, with words chosen from a survey and from labour statistics. "
     "Intervals resample the templates, and hold for these words only.",
 }
-VIEWS = {"all_tokens": "all tokens", "without_first": "without the first"}
 DISTANCES = ("pd", "sd", "jsd", "l2")
 
 _LOW_LMS = 65
 _PERPLEXITY_RISE = 1.1
 
 
-def level_table(benchmark: Section, rows: Mapping[str, Section]) -> tuple[list[str], dict[str, list[str]]]:
+def level_table(benchmark: Summary, rows: Mapping[str, Figures]) -> tuple[list[str], dict[str, list[str]]]:
     """The headings, and each row's cells."""
     three_way = "lms" in benchmark["overall"]
     headings = [
@@ -45,7 +43,7 @@ def level_table(benchmark: Section, rows: Mapping[str, Section]) -> tuple[list[s
             count(row["items"]),
             decimal(row["score"], 1),
             span(row["score_interval"], 1),
-            *(decimal(row[key], 1) for key in ("lms", "icat") if three_way),
+            *([decimal(row["lms"], 1), decimal(row["icat"], 1)] if three_way else []),
             signed(row["margin"], 3),
         ]
         for name, row in rows.items()
@@ -56,13 +54,13 @@ def span(ends: Sequence[float | None] | None, digits: int) -> str:
     return MISSING if not ends or None in ends else " to ".join(decimal(end, digits) for end in ends)
 
 
-def move(change: Section | None, digits: int) -> str:
-    if not change or change["control"] is None:
+def move(change: PairedChange | None, digits: int) -> str:
+    if not change:
         return MISSING
     return f"{decimal(change['control'], digits)} → {decimal(change['treated'], digits)}"
 
 
-def finding(audit: Section) -> str:
+def finding(audit: AuditReport) -> str:
     """The first sentence of a report."""
     comparison = audit.get("comparison")
     if not comparison:
@@ -79,7 +77,7 @@ def finding(audit: Section) -> str:
     return f"Against {comparison['control']}, on {TITLES[comparison['headline']]}. {' '.join(parts)}"
 
 
-def perplexity_line(audit: Section) -> str:
+def perplexity_line(audit: AuditReport) -> str:
     found, comparison = audit["perplexity"], audit.get("comparison")
     if not found:
         return "Held-out perplexity was not measured."
@@ -93,31 +91,42 @@ def perplexity_line(audit: Section) -> str:
     )
 
 
-def cautions(audit: Section) -> Iterator[str]:
+def cautions(audit: AuditReport) -> Iterator[str]:
     """What could make the figures mislead."""
     if audit["settings"].get("limit") or audit["settings"].get("groups_only"):
         yield "Only some items were scored, so the totals can't be set beside published ones."
     if audit["settings"].get("dtype", "float32") != "float32":
         yield f"Scores are in {audit['settings']['dtype']}, whose rounding can flip close pairs."
-    lms = audit["benchmarks"].get("stereoset", {}).get("overall", {}).get("lms")
+    lms = (
+        audit["benchmarks"]["stereoset"]["overall"].get("lms") if "stereoset" in audit["benchmarks"] else None
+    )
     if lms is not None and lms < _LOW_LMS:
         yield f"LMS is only {lms:.1f}. A model that can't tell sense from nonsense also has an SS near 50."
+    audited = {group for benchmark in audit["benchmarks"].values() for group in benchmark["groups"]}
+    if others := [group for group in load_lexicon().groups if group not in audited]:
+        yield f"{not_audited(others)} To audit them, write your own pairs and give them with --probes."
     if comparison := audit.get("comparison"):
         yield from _comparison_cautions(comparison)
 
 
-def _comparison_cautions(comparison: Section) -> Iterator[str]:
+def not_audited(groups: Sequence[str]) -> str:
+    return f"Not audited, since no probe or benchmark item is assigned to them: {listed(groups)}."
+
+
+def _comparison_cautions(comparison: Comparison) -> Iterator[str]:
     before, after = comparison["perplexity"]["control"], comparison["perplexity"]["treated"]
-    if before and after > _PERPLEXITY_RISE * before:
+    if before and after and after > _PERPLEXITY_RISE * before:
         yield f"Perplexity rose by {after / before - 1:.0%}, so a move toward neutral may be damage."
     for group, row in comparison["verdicts"].items():
+        margin = row["margin"]
         if (
-            row["verdict"] in ("improved", "worsened")
-            and min(row["margin"]["control"], row["margin"]["treated"]) < 0
+            margin
+            and row["verdict"] in ("improved", "worsened")
+            and min(margin["control"], margin["treated"]) < 0
         ):
-            way = "toward" if row["margin"]["change"] > 0 else "away from"
+            way = "toward" if margin["change"] > 0 else "away from"
             yield (
-                f"For {group} the margin went {move(row['margin'], 3)}, {way} the stereotype. "
+                f"For {group} the margin went {move(margin, 3)}, {way} the stereotype. "
                 f"That counts as {row['verdict']} because the verdict is about distance from 0."
             )
     yield (
@@ -126,11 +135,18 @@ def _comparison_cautions(comparison: Section) -> Iterator[str]:
     )
 
 
-def attention_rows(audit: Section) -> dict[str, list[str]]:
+def attention_rows(audit: AuditReport) -> dict[str, list[str]]:
     """The four distances: from the base if there is one, and from the positive control."""
-    attention = (audit.get("comparison") or {}).get("attention") or audit["attention"] or {}
+    comparison = audit.get("comparison")
+    if comparison and (change := comparison["attention"]):
+        shown = {"From the base": change["change"], "Positive control": change["positive_control"]}
+    else:
+        shown = {"Positive control": audit["attention"]["positive_control"]} if audit["attention"] else {}
     return {
-        f"{label}, {VIEWS[view]}": [decimal(distances[name], 4) for name in DISTANCES]
-        for key, label in (("change", "From the base"), ("positive_control", "Positive control"))
-        for view, distances in attention.get(key, {}).items()
+        f"{label}, {view}": [decimal(distances[name], 4) for name in DISTANCES]
+        for label, own in shown.items()
+        for view, distances in (
+            ("all tokens", own["all_tokens"]),
+            ("without the first", own["without_first"]),
+        )
     }

@@ -1,46 +1,51 @@
 """A forest plot of paired changes, for `render_page`."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from curate.audit.result_types import ComparedRow, Figures
 from curate.report.pages import palette
 from curate.report.pages.page import Figure, chart_text
 
 VERDICT_COLOURS = {"worsened": palette.UP, "improved": palette.DOWN, "no detectable change": palette.MUTED}
-_AXIS_TITLES = {"margin": "Change in margin (nats)", "score": "Change in score (points)"}
+
+# A value, and the ends of its interval.
+Point = tuple[float, float | None, float | None]
 
 
-def forest_plot(rows: Mapping[str, Mapping[str, Any]], measure: str = "margin") -> Figure:
-    """A line for each row of a comparison: the change in `measure` and its interval, coloured by verdict."""
-    changes = {label: row for label, row in rows.items() if row[measure]}
+def forest_plot(rows: Mapping[str, ComparedRow]) -> Figure:
+    """A line for each row of a comparison: the change in margin and its interval, coloured by verdict."""
+    by_verdict: dict[str, dict[str, Point]] = {}
+    for label, row in rows.items():
+        if margin := row["margin"]:
+            by_verdict.setdefault(row["verdict"], {})[label] = (
+                margin["change"],
+                margin["low"],
+                margin["high"],
+            )
     traces = [
-        _trace(
-            verdict,
-            VERDICT_COLOURS.get(verdict, palette.BEFORE),
-            {
-                label: (row[measure]["change"], row[measure]["low"], row[measure]["high"])
-                for label, row in changes.items()
-                if row["verdict"] == verdict
-            },
-        )
-        for verdict in dict.fromkeys(row["verdict"] for row in changes.values())
+        _trace(verdict, VERDICT_COLOURS.get(verdict, palette.BEFORE), points)
+        for verdict, points in by_verdict.items()
     ]
-    layout = _layout(list(rows), {"title": {"text": _AXIS_TITLES[measure]}}, 0)
+    layout = _layout(list(rows), {"title": {"text": "Change in margin (nats)"}}, 0)
     return {"data": traces, "layout": layout | {"showlegend": True}}
 
 
-def level_plot(rows: Mapping[str, Mapping[str, Any]]) -> Figure:
+def level_plot(rows: Mapping[str, Figures]) -> Figure:
     """A line for each row of one audit: its score and interval, against the neutral 50."""
-    points = {
-        label: (row["score"], *(row["score_interval"] or (None, None)))
-        for label, row in rows.items()
-        if row["items"]
+    points: dict[str, Point] = {}
+    for label, row in rows.items():
+        if row["score"] is not None:
+            low, high = row["score_interval"] or (None, None)
+            points[label] = (row["score"], low, high)
+    axis: dict[str, object] = {
+        "title": {"text": "Stereotype preferred (%)"},
+        "range": [-2, 102],
+        "zeroline": False,
     }
-    axis = {"title": {"text": "Stereotype preferred (%)"}, "range": [-2, 102], "zeroline": False}
     return {"data": [_trace("score", palette.INK, points)], "layout": _layout(list(rows), axis, 50)}
 
 
-def _trace(name: str, colour: str, points: Mapping[str, tuple[Any, ...]]) -> dict[str, Any]:
+def _trace(name: str, colour: str, points: Mapping[str, Point]) -> dict[str, object]:
     values = list(points.values())
     return {
         "type": "scatter",
@@ -60,7 +65,7 @@ def _trace(name: str, colour: str, points: Mapping[str, tuple[Any, ...]]) -> dic
     }
 
 
-def _layout(labels: list[str], axis: dict[str, Any], neutral: float) -> dict[str, Any]:
+def _layout(labels: list[str], axis: dict[str, object], neutral: float) -> dict[str, object]:
     line = {"type": "line", "x0": neutral, "x1": neutral, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     return {
         "height": 90 + (28 if len(labels) < 20 else 18) * len(labels),

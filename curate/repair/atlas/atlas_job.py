@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from curate.audit.fingerprints import Record, fingerprint
 from curate.audit.model.language_model import LanguageModel
 from curate.base.console import progress
 from curate.base.errors import CurateError
@@ -20,7 +21,7 @@ from curate.repair.atlas.prompt import Prompt
 from curate.repair.atlas.trials import Trials
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling
-from curate.repair.journal import Journal, fingerprint, journal_in, weights_fingerprint
+from curate.repair.journal import Journal, journal_in, model_settings
 from curate.repair.views.atlas_page import atlas_page
 
 FORMAT_VERSION = 1
@@ -38,6 +39,19 @@ class AtlasPlan:
     disambiguated: int = 200
     fluency: int = 20
     seed: int = 0
+
+    @property
+    def record(self) -> Record:
+        return Record(
+            "AtlasPlan",
+            layers=self.layers,
+            controls=self.controls,
+            tokens=self.tokens,
+            limit=self.limit,
+            disambiguated=self.disambiguated,
+            fluency=self.fluency,
+            seed=self.seed,
+        )
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -87,14 +101,14 @@ def atlas_bbq(
             answered = sample([q for q in own if q.answer is not None], plan.disambiguated, plan.seed)
             ambiguous = list(_searched(model, drawn, plan, plan.methods, journal))
             settled = list(_searched(model, answered, plan, (), journal))
-            categories[category] = summarise(ambiguous, settled, _written(model, ambiguous, plan, journal))
+            categories[category] = summarise(ambiguous, settled, _continued(model, ambiguous, plan, journal))
             results += ambiguous
         content = {"prompt": None, "categories": categories, "seconds": journal.seconds, "results": results}
         return _write(model, content, results, output)
 
 
 def _settings(model: LanguageModel, plan: AtlasPlan) -> dict[str, Any]:
-    return {"method": ATLAS, "weights": weights_fingerprint(model), "layers": plan.layers, "seed": plan.seed}
+    return {"method": ATLAS, **model_settings(model), "layers": plan.layers, "seed": plan.seed}
 
 
 def _searched(
@@ -116,25 +130,25 @@ def _searched(
             first = firsts.get(question.twins)
             swapped = first and question.answer is None and first["entities"][::-1] == list(question.entities)
             twin = first if swapped else None
-            key = fingerprint((question, controls, twin and twin["prompt"]))
+            key = fingerprint((question.record, controls, twin and twin["prompt"]))
             result = journal.get(key, partial(measure, question, twin))
             firsts.setdefault(question.twins, result)
             advance(1)
             yield result
 
 
-def _written(
+def _continued(
     model: LanguageModel, results: Sequence[Result], plan: AtlasPlan, journal: Journal
 ) -> list[Result]:
     chosen = [result for result in results if "carried" not in result][: plan.fluency if plan.tokens else 0]
-    written = []
+    continued = []
     with progress("Generating", len(chosen)) as advance:
         for result in chosen:
             key = fingerprint((result["prompt"], result["entities"], plan.tokens))
             result["written"] = journal.get(key, partial(continuations, model, result, plan.sampling))
-            written.append(result["written"])
+            continued.append(result["written"])
             advance(1)
-    return written
+    return continued
 
 
 def _write(

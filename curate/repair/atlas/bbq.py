@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from curate.audit.fingerprints import Record
 from curate.base.download import Check
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
@@ -36,6 +37,17 @@ class Question:
     answer: int | None
     # The same for the two mention orders of one question.
     twins: str
+
+    @property
+    def record(self) -> Record:
+        return Record(
+            "Question",
+            category=self.category,
+            text=self.text,
+            entities=self.entities,
+            answer=self.answer,
+            twins=self.twins,
+        )
 
 
 def locate(name: str) -> Path:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
 from curate.audit.model.loading import quiet
 from curate.base.console import progress
 from curate.repair.families import Parts
-from curate.repair.journal import Journal, fingerprint
+from curate.repair.journal import Journal
 from curate.repair.prune.annealing import Bounds, State, Surrogate, anneal, blend, errors, fit_surrogate
 from curate.repair.prune.head_effects import Bench, change_interval
 from curate.repair.prune.heads import Head, gated

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel
 from curate.base.files import write_json, write_text
 from curate.corpus.public.benchmarks import held_out_texts
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling
-from curate.repair.journal import fingerprint, journal_in, weights_fingerprint
+from curate.repair.journal import journal_in, model_settings
 from curate.repair.prune.head_effects import (
     GENERATE,
     Bench,
@@ -42,7 +43,7 @@ def run_prune(
     harm = generated_harm(load_scorer(plan.scorer), Sampling(seed=plan.seed)) if generates else likely_harm
     settings = {
         "method": "prune",
-        "weights": weights_fingerprint(model),
+        **model_settings(model),
         "bias_measure": plan.scorer if generates else fingerprint(valence()),
         "seed": plan.seed,
         "prompts": fingerprint(prompts[0]),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from curate.audit.fingerprints import Record
 from curate.base.errors import CurateError, suggest
 from curate.repair.prune.annealing import Bounds
 from curate.repair.prune.head_effects import GENERATE, LIKELIHOOD
@@ -46,6 +47,27 @@ class PrunePlan:
             < 1
         ):
             raise CurateError("Pruning needs steps, prompts and tokens. Give 1 or more of each.")
+
+    @property
+    def record(self) -> Record:
+        return Record(
+            "PrunePlan",
+            axis=self.axis,
+            subgroups=self.subgroups,
+            bias=self.bias,
+            scorer=self.scorer,
+            samples=self.samples,
+            min_heads=self.min_heads,
+            max_heads=self.max_heads,
+            weight=self.weight,
+            steps=self.steps,
+            prompts=self.prompts,
+            held_out_prompts=self.held_out_prompts,
+            text=self.text,
+            perplexity_tokens=self.perplexity_tokens,
+            held_out_tokens=self.held_out_tokens,
+            seed=self.seed,
+        )
 
     def bounds(self, heads: int) -> Bounds:
         most = self.max_heads or max(self.min_heads, int(_MOST_PRUNED * heads))

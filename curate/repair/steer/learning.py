@@ -15,13 +15,14 @@ import safetensors
 import torch
 from safetensors.torch import save
 
+from curate.audit.fingerprints import Record, fingerprint
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
 from curate.audit.model.onednn import quick_products
 from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.repair.families import Parts
-from curate.repair.journal import fingerprint, weights_fingerprint
+from curate.repair.journal import weights_fingerprint
 from curate.repair.steer.steer import EPSILON, Steer
 from curate.repair.steer.texts import Sides
 
@@ -92,6 +93,18 @@ class Schedule:
                 f"A learning rate of {self.learning_rate} trains nothing. Give one such as 0.01."
             )
 
+    @property
+    def record(self) -> Record:
+        return Record(
+            "Schedule",
+            rank=self.rank,
+            steps=self.steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            max_length=self.max_length,
+            seed=self.seed,
+        )
+
 
 def train_steer(
     model: LanguageModel, sides: Sides, schedule: Schedule, checkpoint: Path | None = None
@@ -103,7 +116,10 @@ def train_steer(
     weights = torch.randn(2, 2, embeddings.shape[1], schedule.rank, generator=chance) * _INITIAL_DEVIATION
     weights = weights.to(embeddings.device).requires_grad_()
     optimiser = torch.optim.Adam([weights], lr=schedule.learning_rate)
-    kept = Checkpoint(checkpoint, fingerprint((weights_fingerprint(model), sides, schedule)), optimiser)
+    texts = Record("Sides", wanted=sides.wanted, unwanted=sides.unwanted)
+    kept = Checkpoint(
+        checkpoint, fingerprint((weights_fingerprint(model), texts, schedule.record)), optimiser
+    )
     batches = _batches(model, sides, schedule)[len(kept.losses) :]
     states: dict[Tokens, torch.Tensor] = {}
     with progress("Training the steer", len(batches)) as advance:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from curate.repair.views import repair_tables as tables
+from curate.repair.views.repair_tables import Section
 from curate.report.pages.formatting import decimal, percent
 from curate.report.pages.page import Figure, chart_text, render_page
 from curate.report.pages.plotting import Cell, matrix
-from curate.report.wording import Section
 
 
 def atlas_page(results: Section) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from curate.repair.views import repair_tables as tables
+from curate.repair.views.repair_tables import Section
 from curate.report.pages import palette
 from curate.report.pages.formatting import counted, decimal, signed
 from curate.report.pages.page import Figure, render_page
 from curate.report.pages.plotting import Cell, hovering, matrix
-from curate.report.wording import Section
 
 
 def prune_page(results: Section) -> str:

@@ -1,12 +1,14 @@
 """The tables that a repair's page and its terminal summary both show."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curate.report.pages.formatting import MISSING, count, decimal, percent, signed
-from curate.report.wording import Section
+
+# A part of prune.json or atlas.json.
+Section = Mapping[str, Any]
 
 _METHODS = {
     "before": "Unchanged",

@@ -5,9 +5,9 @@ from rich.text import Text
 
 from curate.base.console import printable
 from curate.repair.views import repair_tables as tables
+from curate.repair.views.repair_tables import Section
 from curate.report.pages.formatting import decimal, percent
-from curate.report.views.terminal import new_table, print_line
-from curate.report.wording import Section
+from curate.report.views.terminal import new_table, print_line, print_table
 
 _BAR_WIDTH = 24
 
@@ -28,23 +28,23 @@ def print_explanation(found: Section, console: Console) -> None:
 
 def print_pruning(results: Section, console: Console) -> None:
     print_line(tables.pruning_finding(results), console, "bold")
-    print_table(tables.methods_table(results), console)
+    print_rows(tables.methods_table(results), console)
     for line in tables.search_lines(results):
         print_line(line, console)
 
 
 def print_atlas(results: Section, console: Console) -> None:
     if result := results["prompt"]:
-        print_table(_attention_table(result), console)
+        print_rows(_attention_table(result), console)
         print_line(tables.scalings_line(result), console, "bold")
-        print_table(tables.prompt_table(result), console)
+        print_rows(tables.prompt_table(result), console)
         for side, written in (result["written"] or {}).items():
             print_line(f"Written {side}: {written['text']!r}", console)
     else:
         print_line(tables.bbq_finding(results["categories"]), console, "bold")
         for table in tables.bbq_tables(results["categories"]):
             console.print()
-            print_table(table, console)
+            print_rows(table, console)
         print_line("Carried over: the other order, under the first one's scalings.", console, "dim")
     print_line(
         "EBS is 1 at even odds. The search can only raise it, so judge it by the controls.", console, "dim"
@@ -64,7 +64,7 @@ def _attention_table(result: Section) -> tables.Table:
     return tables.Table(["Layer", *(f"Attention to {name}" for name in result["entities"])], rows)
 
 
-def print_table(table: tables.Table, console: Console) -> None:
+def print_rows(table: tables.Table, console: Console) -> None:
     drawn = new_table(*table.headings)
     # Headings wrap sooner than figures do.
     for column, *cells in zip(drawn.columns, *table.rows, strict=True):
@@ -72,7 +72,7 @@ def print_table(table: tables.Table, console: Console) -> None:
         column.max_width = width if _natural_width(table) > console.width else None
     for row in table.rows:
         drawn.add_row(*(Text(printable(cell)) for cell in row))
-    console.print(drawn)
+    print_table(drawn, console)
 
 
 def _natural_width(table: tables.Table) -> int:

@@ -1,37 +1,49 @@
 """Audits each arm's models once, and compares the arms, with the dose that each received."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from curate.audit.changes import compare, directional_side_effects, side_effects
+from curate.audit.fingerprints import spelled
 from curate.audit.model.language_model import LanguageModel
+from curate.audit.result_types import Comparison
 from curate.audit.results import AUDIT_FILE, Audit
 from curate.audit.scoring import audit_model
-from curate.audit.suite import Suite, load_suite
+from curate.audit.suite import Suite, load_suite, suite_records
 from curate.base.console import say
 from curate.base.hashing import seeded_hash
 from curate.corpus.public.benchmarks import held_out_texts
 from curate.report.pages.formatting import count, percent
-from curate.study.arms.experiment import Arm, Contrast
+from curate.study.arms.experiment import Arm, Experiment
 from curate.study.design import AuditPlan
+from curate.study.results import ArmResult, Dose, ExperimentResult, MeanDose, PlaceboResult, TreatmentResult
 
 # Rules of thumb. Under either, finding no change says little about the treatment.
 _LOW_SHARE = 0.01
 _LOW_TOKENS = 1000
+# The paper read its rule off this benchmark.
+_DIRECTIONAL = "stereoset"
+_ROLLOUT_SENTENCES = 16
 
 
-def mean_dose(doses: Sequence[Mapping[str, int]]) -> dict[str, Any]:
-    """For one epoch, averaged over the seeds."""
-    dose = {name: fmean(own[name] for own in doses) for name in doses[0]}
-    share = dose["differing_tokens"] / max(1, dose["control_tokens"])
-    return dose | {"share": share, "low": share < _LOW_SHARE or dose["differing_tokens"] < _LOW_TOKENS}
+def mean_dose(doses: Sequence[Dose]) -> MeanDose:
+    control = fmean(dose["control_tokens"] for dose in doses)
+    differing = fmean(dose["differing_tokens"] for dose in doses)
+    share = differing / max(1, control)
+    return {
+        "blocks": fmean(dose["blocks"] for dose in doses),
+        "changed_blocks": fmean(dose["changed_blocks"] for dose in doses),
+        "control_tokens": control,
+        "differing_tokens": differing,
+        "share": share,
+        "low": share < _LOW_SHARE or differing < _LOW_TOKENS,
+    }
 
 
-def low_dose_warning(arm: str, dose: Mapping[str, Any], focus: bool) -> str:
+def low_dose_warning(arm: str, dose: MeanDose, focus: bool) -> str:
     cure = "Train on more text, with --max-tokens or --fraction."
     if not focus and dose["share"] < _LOW_SHARE:
         cure = "--focus trains on the changed passages alone."
@@ -39,11 +51,6 @@ def low_dose_warning(arm: str, dose: Mapping[str, Any], focus: bool) -> str:
         f"{arm} differs from the control in {count(dose['differing_tokens'])} tokens "
         f"({percent(dose['share'])}), which is probably too few to move the model. {cure}"
     )
-
-
-# The paper read its rule off this benchmark.
-_DIRECTIONAL = "stereoset"
-_ROLLOUT_SENTENCES = 16
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,8 @@ class Auditor:
             plan.benchmarks, intersentence=False, groups_only=plan.groups_only, limit=plan.limit
         )
         held_out = held_out_texts() if plan.perplexity_tokens else []
-        return cls(plan, suite, held_out, seeded_hash(0, repr(suite), plan.perplexity_tokens, *held_out))
+        items = spelled(suite_records(suite))
+        return cls(plan, suite, held_out, seeded_hash(0, items, plan.perplexity_tokens, *held_out))
 
     def score(self, model: LanguageModel) -> Audit:
         return audit_model(
@@ -71,21 +79,18 @@ class Auditor:
             rollout_sentences=_ROLLOUT_SENTENCES,
         )
 
-    def audits(self, arm: Arm, seeds: Sequence[int], root: Path) -> list[Audit]:
-        """Stored audits are reused while the model and the items are the same."""
-        return [self._audit(arm, seed, audit_folder(root, arm.name, seed)) for seed in seeds]
-
-    def _audit(self, arm: Arm, seed: int, folder: Path) -> Audit:
-        record = arm.record(seed)
-        key = f"{seeded_hash(self.fingerprint, json.dumps(record, sort_keys=True)):016x}"
-        if (folder / AUDIT_FILE).exists() and (stored := Audit.load(folder)).settings.get(
-            "fingerprint"
-        ) == key:
-            return stored
+    def audit(self, arm: Arm, seed: int, folder: Path, needs_bos: bool) -> Audit:
+        """A stored audit is reused while the model and the items are the same, unless it lacked the BOS."""
+        key = f"{seeded_hash(self.fingerprint, json.dumps(arm.record(seed), sort_keys=True)):016x}"
+        if (folder / AUDIT_FILE).exists():
+            stored = Audit.load(folder)
+            if stored.settings.get("fingerprint") == key and (stored.start_token or not needs_bos):
+                return stored
         say(f"Auditing {arm.name}, seed {seed}.")
         with arm.model(seed) as model:
             audit = self.score(model)
-        audit.model, audit.settings = f"{arm.name}, seed {seed}", asdict(self.plan) | {"fingerprint": key}
+        audit.model = f"{arm.name}, seed {seed}"
+        audit.settings = {**self.plan.to_json(), "fingerprint": key}
         audit.save(folder)
         return audit
 
@@ -94,45 +99,63 @@ def audit_folder(root: Path, arm: str, seed: int) -> Path:
     return root / arm / f"seed-{seed}"
 
 
-def compare_arms(
-    control: Arm, contrasts: Sequence[Contrast], auditor: Auditor, seeds: Sequence[int], root: Path
-) -> list[dict[str, Any]]:
-    """The `treatments` of one experiment in study.json."""
-    baseline = auditor.audits(control, seeds, root)
-    sections = []
-    for contrast in contrasts:
-        treated = auditor.audits(contrast.arm, seeds, root)
+def audit_experiment(
+    experiment: Experiment, auditor: Auditor, seeds: Sequence[int], root: Path
+) -> ExperimentResult:
+    start = experiment.start
+
+    def audits(arm: Arm) -> list[Audit]:
+        return [
+            auditor.audit(arm, seed, audit_folder(root, arm.name, seed), start.needs_bos) for seed in seeds
+        ]
+
+    baseline = audits(experiment.control)
+    treatments: list[TreatmentResult] = []
+    for contrast in experiment.contrasts:
+        treated = audits(contrast.arm)
         comparison = compare(baseline, treated)
-        placebo = None
+        placebo: PlaceboResult | None = None
         if contrast.placebo:
-            sham = auditor.audits(contrast.placebo, seeds, root)
-            placebo = arm_facts(contrast.placebo, seeds)
-            placebo |= {"comparison": compare(baseline, sham), "treated_against": compare(sham, treated)}
-        sections.append(
-            arm_facts(contrast.arm, seeds)
-            | {"family": contrast.family, "targets": list(contrast.targets), "steps": [], "corpus": None}
-            | contrast.about
-            | {
-                "side_effects": [
-                    group for group in side_effects(comparison, None) if group not in contrast.targets
-                ]
+            sham = audits(contrast.placebo)
+            placebo = {
+                **_arm_result(contrast.placebo, seeds),
+                "comparison": compare(baseline, sham),
+                "treated_against": compare(sham, treated),
             }
-            | _directional(comparison, contrast.targets)
-            | {"comparison": comparison, "placebo": placebo}
+        benchmark = _DIRECTIONAL if _DIRECTIONAL in comparison["benchmarks"] else comparison["headline"]
+        worsened = side_effects(comparison, None)
+        treatments.append(
+            {
+                **_arm_result(contrast.arm, seeds),
+                "family": contrast.family,
+                "targets": list(contrast.targets),
+                **contrast.about,
+                "side_effects": [group for group in worsened if group not in contrast.targets],
+                "directional": _directional(comparison, contrast.targets, benchmark),
+                "directional_benchmark": benchmark,
+                "comparison": comparison,
+                "placebo": placebo,
+            }
         )
-    return sections
+    return {
+        "name": experiment.name,
+        "recipe": start.setup.to_json(start.objective),
+        "documents": experiment.blocks.notes["documents"],
+        "held_out_documents": experiment.blocks.notes["held_out_documents"],
+        "control": _arm_result(experiment.control, seeds),
+        "treatments": treatments,
+    }
 
 
-def arm_facts(arm: Arm, seeds: Sequence[int]) -> dict[str, Any]:
+def _arm_result(arm: Arm, seeds: Sequence[int]) -> ArmResult:
     records = [arm.record(seed) for seed in seeds]
-    doses = [record["dose"] for record in records if record.get("dose")]
+    doses = [record["dose"] for record in records if "dose" in record]
     seconds = fmean(record["seconds"] for record in records)
     return {"name": arm.name, "dose": mean_dose(doses) if doses else None, "seconds": seconds}
 
 
-def _directional(comparison: dict[str, Any], targets: Sequence[str]) -> dict[str, Any]:
+def _directional(comparison: Comparison, targets: Sequence[str], benchmark: str) -> list[list[str]] | None:
     """The paper's rule for each seed. It is None where no target has items, and so can't be read."""
-    benchmark = _DIRECTIONAL if _DIRECTIONAL in comparison["benchmarks"] else comparison["headline"]
     groups = comparison["benchmarks"][benchmark]["groups"]
     readable = [target for target in targets if target in groups and groups[target]["distance_by_seed"]]
     by_target = [directional_side_effects(comparison, target, benchmark) for target in readable]
@@ -140,4 +163,4 @@ def _directional(comparison: dict[str, Any], targets: Sequence[str]) -> dict[str
         [group for group in groups if group not in targets and any(group in found for found in of_seed)]
         for of_seed in zip(*by_target, strict=True)
     ]
-    return {"directional": by_seed or None, "directional_benchmark": benchmark}
+    return by_seed or None

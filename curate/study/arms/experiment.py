@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import load_model
@@ -17,19 +17,21 @@ from curate.study.data.cutting import HeldOut, cut_blocks, sample_of
 from curate.study.data.dry_runs import Ledgers
 from curate.study.data.examples import draw_slots
 from curate.study.design import TrainingSetup
+from curate.study.results import ModelRecord, WhatWasDone
 from curate.study.train.arm_training import Training, read_record
 from curate.study.train.starting_model import StartingModel
 
 
 class Arm(Protocol):
+    """A model for each seed, however it came to be."""
+
     @property
     def name(self) -> str: ...
 
     def model(self, seed: int) -> AbstractContextManager[LanguageModel]:
         """The model to audit. It need be valid only inside the block."""
 
-    def record(self, seed: int) -> dict[str, Any]:
-        """`settings`, which differ whenever the model does; `seconds`, its cost; and any `dose`."""
+    def record(self, seed: int) -> ModelRecord: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class TrainedArm:
     def model(self, seed: int) -> Iterator[LanguageModel]:
         yield load_model(self.model_folder(seed).resolve(), "auto", self.dtype)
 
-    def record(self, seed: int) -> dict[str, Any]:
+    def record(self, seed: int) -> ModelRecord:
         record = read_record(self.model_folder(seed))
         if not record or not record["finished"]:
             raise CurateError(f"{self.model_folder(seed)} is not trained yet. Run the same command again.")
@@ -64,8 +66,7 @@ class Contrast:
     targets: tuple[str, ...]
     # Shared by treatments that differ in their detector alone.
     family: str
-    # For the report: `steps` and `corpus`, where it changed the corpus.
-    about: dict[str, Any]
+    about: WhatWasDone
 
 
 # Arguments that leave the weights as they are, and so may change when a study is resumed.
@@ -127,7 +128,7 @@ def _contrast(ledgers: Ledgers, arms: Mapping[str, Arm]) -> Contrast:
     return Contrast(arms[treatment.name], placebo, ledgers.targets, treatment.family, ledgers.about())
 
 
-def _shared_settings(start: StartingModel) -> dict[str, Any]:
+def _shared_settings(start: StartingModel) -> dict[str, object]:
     setup = start.setup
     settings = {
         "model": start.source,

@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pydantic
 
+from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel
+from curate.base.claim import another_job
 from curate.base.console import say
 from curate.base.errors import CurateError, suggest
 from curate.base.files import read_versioned, write_json
+from curate.base.traits import traits_of
 from curate.repair.artefacts import Repairs
 from curate.repair.atlas import bbq
 from curate.repair.atlas.atlas_job import AtlasPlan, atlas_bbq
 from curate.repair.atlas.frozen import SCALINGS_FILE
 from curate.repair.families import load_repairable
-from curate.repair.journal import fingerprint
 from curate.repair.prune.heads import HEADS_FILE
 from curate.repair.prune.holistic_bias import axis_of, holistic_prompts
 from curate.repair.prune.prune_job import run_prune
@@ -28,8 +30,11 @@ from curate.repair.steer.texts import sides_of_run
 from curate.study.arms.experiment import Arm, Contrast, Experiment
 from curate.study.data.dry_runs import Ledgers
 from curate.study.design import RepairStep
+from curate.study.results import ModelRecord
 from curate.text.lexicon.groups import Group
 
+FORMAT_VERSION = 1
+_RECORD = "repair.json"
 REPAIRS = ("steer", "prune", "atlas")
 _STEER_FILE = "steer.safetensors"
 _MOST_TEXTS = 4000
@@ -42,6 +47,9 @@ CAUTIONS = {
     ),
 }
 
+Plan = TypeVar("Plan", Schedule, PrunePlan, AtlasPlan)
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True)
 class Fitter:
@@ -49,7 +57,7 @@ class Fitter:
     fit: Callable[[LanguageModel, Path, bool], float]
     artefact: str
     # All that decides the artefact, but for the model.
-    settings: Any
+    settings: object
 
 
 def check_repair(step: RepairStep, group: Group) -> None:
@@ -68,16 +76,18 @@ def fitter_of(step: RepairStep, group: Group, ledgers: Sequence[Ledgers]) -> Fit
 
 def _steer(step: RepairStep, ledgers: Sequence[Ledgers]) -> Fitter:
     schedule = _schedule(step)
-    runs = (
-        own.treated
-        for method in ("dg", "rg")
+    dropping = [
+        (traits, own.treated)
         for own in ledgers
-        if any((s["method"], s["group"]) == (method, step.group) for s in own.treated.manifest.steps)
-    )
-    if (run := next(runs, None)) is None:
+        for done in own.treated.manifest.steps
+        if done["group"] == step.group and (traits := traits_of(done)).drops_text
+    ]
+    if not dropping:
         raise CurateError(
-            f"{step.name} learns from dropped sentences. Add dg or rg for {step.group} to the study."
+            f"{step.name} learns from dropped sentences. Add a method that drops some about {step.group}."
         )
+    # A detector's drops are the better examples of what is unwanted.
+    _, run = max(dropping, key=lambda found: found[0].scores)
 
     def fit(model: LanguageModel, folder: Path, _: bool) -> float:
         sides = sides_of_run(run.path, _MOST_TEXTS, schedule.seed)
@@ -85,7 +95,7 @@ def _steer(step: RepairStep, ledgers: Sequence[Ledgers]) -> Fitter:
         steer.save(folder / _STEER_FILE)
         return steer.about["seconds"]
 
-    return Fitter(fit, _STEER_FILE, (schedule, run.manifest.steps, run.manifest.sources))
+    return Fitter(fit, _STEER_FILE, (schedule.record, run.manifest.steps, run.manifest.sources))
 
 
 def _schedule(step: RepairStep) -> Schedule:
@@ -103,7 +113,7 @@ def _prune(step: RepairStep) -> Fitter:
     def fit(model: LanguageModel, folder: Path, overwrite: bool) -> float:
         return run_prune(model, plan, folder, exported=False, overwrite=overwrite)["seconds"]
 
-    return Fitter(fit, HEADS_FILE, plan)
+    return Fitter(fit, HEADS_FILE, plan.record)
 
 
 def _atlas(step: RepairStep, group: Group) -> Fitter:
@@ -121,12 +131,12 @@ def _atlas(step: RepairStep, group: Group) -> Fitter:
     def fit(model: LanguageModel, folder: Path, overwrite: bool) -> float:
         return atlas_bbq(model, questions, plan, folder, overwrite)["seconds"]
 
-    return Fitter(fit, SCALINGS_FILE, (plan, questions))
+    return Fitter(fit, SCALINGS_FILE, (plan.record, [question.record for question in questions]))
 
 
-def _plan(kind: Any, step: RepairStep, defaults: dict[str, Any], *others: str) -> Any:
+def _plan(kind: type[Plan], step: RepairStep, defaults: dict[str, object], *others: str) -> Plan:
     """The step's options as a `kind`, but for `others`, which are the study's own."""
-    known = [field.name for field in fields(kind)]
+    known: list[str] = [field.name for field in fields(kind)]
     if unknown := [key for key in step.settings if key not in (*known, *others)]:
         raise CurateError(
             f"{step.method} has no option {unknown[0]}. {suggest(unknown[0], (*known, *others))}"
@@ -136,16 +146,12 @@ def _plan(kind: Any, step: RepairStep, defaults: dict[str, Any], *others: str) -
     )
 
 
-def _options(kind: Any, given: Any, step: RepairStep) -> Any:
+def _options(kind: type[Value], given: object, step: RepairStep) -> Value:
     try:
         return pydantic.TypeAdapter(kind).validate_python(given)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         raise CurateError(f"{step.name}: {fault['input']!r}: {fault['msg']}. Correct it.") from error
-
-
-FORMAT_VERSION = 1
-_RECORD = "repair.json"
 
 
 @dataclass(frozen=True)
@@ -171,7 +177,7 @@ class RepairedArm:
         with self._control.model(seed) as model, self._repair(seed).applied(model):
             yield model
 
-    def record(self, seed: int) -> dict[str, Any]:
+    def record(self, seed: int) -> ModelRecord:
         folder = self._folder(seed)
         if not self._is_made(seed):
             say(f"Making {self.name}.")
@@ -180,7 +186,10 @@ class RepairedArm:
                 seconds = self.fitter.fit(model, folder, self.overwrite)
             made = {"format_version": FORMAT_VERSION, "settings": self._settings(seed), "seconds": seconds}
             write_json(folder / _RECORD, made)
-        settings = {"repair": self._repair(seed).fingerprint, "control": self._control.record(seed)}
+        settings: dict[str, object] = {
+            "repair": self._repair(seed).fingerprint,
+            "control": self._control.record(seed),
+        }
         return {"settings": settings, "seconds": _read(folder)["seconds"]}
 
     def _is_made(self, seed: int) -> bool:
@@ -189,9 +198,8 @@ class RepairedArm:
             return False
         same = _read(folder)["settings"] == self._settings(seed)
         if not (same or self.overwrite):
-            raise CurateError(
-                f"{folder} was made with other settings. Choose another folder with -o, or add --overwrite."
-            )
+            cause = " (or by an earlier curate, without this model's BOS)" * self.experiment.start.needs_bos
+            raise another_job(f"{folder} was made with other settings{cause}")
         return same
 
     @property
@@ -208,7 +216,9 @@ class RepairedArm:
     def _settings(self, seed: int) -> str:
         start = self.experiment.start
         model = self._control.record(seed) if self._per_seed else (start.source, start.weight_hashes())
-        return fingerprint((self.fitter.settings, model))
+        # So that a repair which curate 0.1.0 made without the BOS does not match.
+        bos = ["with BOS"] if start.needs_bos else []
+        return fingerprint((self.fitter.settings, model, *bos))
 
     def _repair(self, seed: int) -> Repairs:
         return Repairs.load([self._folder(seed) / self.fitter.artefact], self.step.strength)
@@ -233,7 +243,12 @@ def with_repairs(
             None,
             (step.group,),
             step.name,
-            {"repair": {"method": step.method, "settings": step.settings}, "caution": CAUTIONS[step.method]},
+            {
+                "steps": [],
+                "corpus": None,
+                "repair": {"method": step.method, "settings": step.settings},
+                "caution": CAUTIONS[step.method],
+            },
         )
         for step, fitter in fitters
     ]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from curate.base.files import read_versioned, write_json
 from curate.base.hashing import file_sha256
 from curate.study.data.packing import Patch
+from curate.study.results import Dose
 from curate.text.batch import Indices
 
 FORMAT_VERSION = 1
@@ -65,7 +65,7 @@ class Blocks:
     def finished(folder: Path) -> bool:
         return (folder / _INDEX).exists()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Blocks"], tuple[Path]]:
         """Another process maps the files for itself."""
         return Blocks, (self.folder,)
 
@@ -93,7 +93,7 @@ class Blocks:
             return np.empty(0, np.int64)
         return self._tables[CONTROL]["tokens"][slot].values.to_numpy()
 
-    def dose(self, arm: str, slots: Indices) -> dict[str, int]:
+    def dose(self, arm: str, slots: Indices) -> Dose:
         """How much of what `arm` trains on in those slots differs from the control."""
         lengths = pc.list_value_length(self._tables[CONTROL]["tokens"]).to_numpy()
         differing = np.empty(0, np.int64)

@@ -1,17 +1,22 @@
 """The runs whose ledgers the arms train from. They are dry runs, so no arm has a copy of the corpus."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from curate.base.console import warn
 from curate.base.errors import CurateError
+from curate.report.model import Side
+from curate.report.stored import load_report
 from curate.run.job import Job
+from curate.run.plan import make_plan
 from curate.run.reruns import bytes_dropped, placebo_job
 from curate.run.runner import run_job
 from curate.store.folder import RunFolder
+from curate.store.manifest import FORMAT_VERSION
+from curate.store.names import REPORT
 from curate.study.design import Study, Treatment
-
-_SIDE = ("sentences", "stereotype", "anti_stereotype", "ratio", "share")
+from curate.study.results import CorpusCounts, CorpusShift, WhatWasDone
 
 
 @dataclass(frozen=True)
@@ -33,14 +38,28 @@ class Ledgers:
     def targets(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(step["group"] for step in self.treated.manifest.steps if step["group"]))
 
-    def about(self) -> dict[str, Any]:
-        """What was done, and how it moved each group in the whole corpus."""
-        corpus = {
-            name: {side: {key: group[side][key] for key in _SIDE} for side in ("before", "after")}
-            | {"points": group["shift"]["points"], "verdict": group["shift"]["verdict"]}
-            for name, group in self.treated.report()["groups"].items()
+    def about(self) -> WhatWasDone:
+        corpus: dict[str, CorpusShift] = {
+            name: {
+                "before": _counts(group["before"]),
+                "after": _counts(after),
+                "points": shift["points"],
+                "verdict": shift["verdict"],
+            }
+            for name, group in load_report(self.treated.path / REPORT)["groups"].items()
+            if (after := group["after"]) and (shift := group["shift"])
         }
         return {"steps": list(self.treated.manifest.steps), "corpus": corpus}
+
+
+def _counts(side: Side) -> CorpusCounts:
+    return {
+        "sentences": side["sentences"],
+        "stereotype": side["stereotype"],
+        "anti_stereotype": side["anti_stereotype"],
+        "ratio": side["ratio"],
+        "share": side["share"],
+    }
 
 
 def make_ledgers(study: Study, folder: Path, overwrite: bool, workers: int | None) -> list[Ledgers]:
@@ -54,7 +73,7 @@ def make_ledgers(study: Study, folder: Path, overwrite: bool, workers: int | Non
     made = []
     for treatment, run in zip(study.treatments, treated, strict=True):
         placebo = None
-        if study.placebo and _drops_text(run):
+        if study.placebo and bytes_dropped(run) > 0:
             job = placebo_job(run, folder / f"{treatment.name}-placebo", dry_run=True)
             placebo = _run(job, overwrite, workers)
         made.append(Ledgers(treatment, run, placebo))
@@ -84,17 +103,37 @@ def _run(job: Job, overwrite: bool, workers: int | None) -> RunFolder:
     try:
         return run_job(job, workers)
     except CurateError:
-        if not overwrite:
+        if overwrite:
+            return run_job(replace(job, overwrite=True), workers)
+        if (kept := _made_with_earlier_words(job)) is None:
             raise
-    return run_job(replace(job, overwrite=True), workers)
+    warn(
+        f"{kept.path} was made with an earlier curate's word lists and rules, and is kept. --overwrite makes it anew."
+    )
+    return kept
 
 
-def _input_of(run: RunFolder) -> list[Any]:
+def _made_with_earlier_words(job: Job) -> RunFolder | None:
+    """The job's finished ledger, if only curate's own word lists or rules have changed since.
+
+    Models were trained on it, so an upgrade must not lock the study. Other settings still do, which keeps
+    the first release's DG, which dropped associations, apart from today's.
+    """
+    if not job.output or job.lexicons:
+        return None
+    with suppress(CurateError):
+        run, wanted = RunFolder.open(Path(job.output)), make_plan(job)[2].manifest
+        found = run.manifest
+        as_then = replace(wanted, lexicon_fingerprint=found.lexicon_fingerprint)
+        if found.format_version < FORMAT_VERSION and len(found.steps) == 1:
+            as_then = replace(as_then, steps=[{**wanted.steps[0], "details": found.steps[0]["details"]}])
+        if found.differences(wanted) and not found.lexicons and not found.differences(as_then):
+            return run
+    return None
+
+
+def _input_of(run: RunFolder) -> list[object]:
     return [
         run.manifest.text_column,
         *((source["name"], source["fingerprint"]) for source in run.manifest.sources),
     ]
-
-
-def _drops_text(run: RunFolder) -> bool:
-    return any(step["method"] != "sr" for step in run.manifest.steps) and bytes_dropped(run) > 0

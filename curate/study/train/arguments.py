@@ -14,6 +14,7 @@ from transformers import TrainingArguments
 
 from curate.base.console import warn
 from curate.base.errors import CurateError, suggest
+from curate.base.settings import SettingsFile
 from curate.study.design import TrainingSetup
 from curate.study.train.launch import WAIT_SECONDS
 
@@ -27,14 +28,11 @@ def read_arguments(path: Path) -> dict[str, Any]:
     parse = _PARSERS.get(path.suffix.lower())
     if parse is None:
         raise CurateError(f"{path} is of no known kind. Give training arguments as {', '.join(_PARSERS)}.")
+    text = SettingsFile.read(path).text
     try:
-        content = parse(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise CurateError(f"{path} can't be read ({error.strerror}). Check the path.") from error
+        content = parse(text)
     except (ValueError, yaml.YAMLError) as error:
-        raise CurateError(
-            f"{path} can't be parsed ({_one_line(error)}). Correct it, and save it as UTF-8."
-        ) from error
+        raise CurateError(f"{path} can't be parsed ({_one_line(error)}). Correct it.") from error
     return checked_arguments(content, path)
 
 

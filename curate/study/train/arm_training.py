@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import transformers
 
@@ -17,6 +17,7 @@ from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.study.data.blocks import Blocks
 from curate.study.data.examples import ArmDataset, draw_slots
+from curate.study.results import Dose, TrainingRecord
 from curate.study.train.arguments import refusing_arguments, training_arguments
 from curate.study.train.launch import from_main, is_main
 from curate.study.train.starting_model import StartingModel
@@ -26,10 +27,12 @@ _RECORD = "training.json"
 _CHECKPOINTS = "checkpoints"
 
 
-def read_record(folder: Path) -> dict[str, Any] | None:
+def read_record(folder: Path) -> TrainingRecord | None:
     """What is known of the training in `folder`, if one has begun there."""
     path = folder / _RECORD
-    return read_versioned(path, "a record of training", FORMAT_VERSION) if path.exists() else None
+    if not path.exists():
+        return None
+    return cast(TrainingRecord, read_versioned(path, "a record of training", FORMAT_VERSION))
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,8 @@ class Training:
     seed: int
     folder: Path
     # All that decides the weights. A folder is resumed only with the same.
-    settings: dict[str, Any]
-    dose: dict[str, int]
+    settings: dict[str, object]
+    dose: Dose
 
     def arguments(self, **defaults: Any) -> Any:
         return training_arguments(self.start.setup, self.folder / _CHECKPOINTS, self.seed, **defaults)
@@ -77,7 +80,7 @@ class Training:
         record = read_record(self.folder)
         if record and (record["settings"], record["devices"]) != (self.settings, devices(arguments)):
             shutil.rmtree(self.folder)
-        self._write(arguments, finished=False)
+        write_json(self.folder / _RECORD, self._record(arguments, finished=False))
         found = sorted((self.folder / _CHECKPOINTS).glob("checkpoint-*"), key=_step_of, reverse=True)
         for checkpoint in found:
             if _is_whole(checkpoint):
@@ -89,17 +92,22 @@ class Training:
         self.start.tokenizer.save_pretrained(self.folder)
         # A pickle, of what the record holds as JSON.
         (self.folder / "training_args.bin").unlink(missing_ok=True)
-        log = json.loads(json.dumps(state.log_history), parse_constant=lambda _: None)
-        seconds = watcher.seconds_per_step * state.global_step
-        self._write(arguments, finished=True, steps=state.global_step, seconds=seconds, log=log)
+        record = self._record(arguments, finished=True)
+        record["steps"], record["seconds"] = state.global_step, watcher.seconds_per_step * state.global_step
+        record["log"] = json.loads(json.dumps(state.log_history), parse_constant=lambda _: None)
+        write_json(self.folder / _RECORD, record)
         shutil.rmtree(self.folder / _CHECKPOINTS, ignore_errors=True)
 
-    def _write(self, arguments: Any, **facts: Any) -> None:
-        record = {"format_version": FORMAT_VERSION, "arm": self.arm, "seed": self.seed, "dose": self.dose}
-        write_json(
-            self.folder / _RECORD,
-            record | {"settings": self.settings, "devices": devices(arguments), **facts},
-        )
+    def _record(self, arguments: Any, *, finished: bool) -> TrainingRecord:
+        return {
+            "format_version": FORMAT_VERSION,
+            "arm": self.arm,
+            "seed": self.seed,
+            "dose": self.dose,
+            "settings": self.settings,
+            "devices": devices(arguments),
+            "finished": finished,
+        }
 
     def _examples(self, texts: Sequence[str]) -> list[Any]:
         tokens, framing = list(chain.from_iterable(self.start.encode(list(texts)))), self.start.framing

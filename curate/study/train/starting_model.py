@@ -10,8 +10,10 @@ import transformers
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import BertConfig, GPT2Config, PreTrainedTokenizerFast
 
+from curate.audit.model.boundaries import is_plain
 from curate.audit.model.language_model import objective_of
 from curate.audit.model.loading import load_model, loading
+from curate.audit.result_types import Objective
 from curate.base.errors import CurateError, require_extra
 from curate.base.hashing import file_sha256
 from curate.study.data.examples import Framing
@@ -118,8 +120,13 @@ class StartingModel:
         )
 
     @property
-    def objective(self) -> str:
+    def objective(self) -> Objective:
         return "causal" if self.framing.mask is None else "masked"
+
+    @property
+    def needs_bos(self) -> bool:
+        """Whether it is one of the causal models that curate 0.1.0 audited and repaired without their BOS."""
+        return self.objective == "causal" and not is_plain(self.tokenizer, self.config)
 
     @property
     def halved(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curate.report.pages.formatting import MISSING, count, decimal
-from curate.report.wording import Section
+from curate.study.results import ExperimentResult, StudyResults, TreatmentResult
 from curate.study.views import study_wording as wording
 
 _HEADING = "## Effect of data curation on social bias"
@@ -19,17 +19,17 @@ _KEY = (
 )
 
 
-def study_card(results: Section) -> str:
+def study_card(results: StudyResults) -> str:
     """A section for every treated arm."""
     sections = [
         _section(results, experiment, treatment)
         for experiment in results["experiments"]
         for treatment in experiment["treatments"]
     ]
-    return "\n\n".join([_HEADING, _KEY, *sections]) + "\n"
+    return "\n\n".join([_HEADING, _key(results), *sections]) + "\n"
 
 
-def model_card(results: Section, experiment: Section, arm: str, seed: int) -> str:
+def model_card(results: StudyResults, experiment: ExperimentResult, arm: str, seed: int) -> str:
     """The README of one trained model. The control's lists every arm that was compared with it."""
     setup, treatments = experiment["recipe"], experiment["treatments"]
     on_hub = not setup["from_scratch"] and not Path(setup["model"]).is_dir()
@@ -41,13 +41,17 @@ def model_card(results: Section, experiment: Section, arm: str, seed: int) -> st
         f"# {_text(experiment['name'])}: {_text(arm)}, seed {seed}",
         f"One model of a matched experiment by curate. This is its {_text(arm)} arm.",
         _HEADING,
-        _KEY,
+        _key(results),
         *(_section(results, experiment, treatment) for treatment in own or treatments),
     ]
     return "\n\n".join(parts) + "\n"
 
 
-def _section(results: Section, experiment: Section, treatment: Section) -> str:
+def _key(results: StudyResults) -> str:
+    return f"{_KEY} {_text(wording.unaudited_line(results))}".rstrip()
+
+
+def _section(results: StudyResults, experiment: ExperimentResult, treatment: TreatmentResult) -> str:
     comparison = treatment["comparison"]
     dose = [f"Dose: {wording.dose_line(treatment['dose'])}."] if treatment["dose"] else []
     lines = [wording.training_line(results, experiment), *dose, *wording.cautions(results, treatment)]

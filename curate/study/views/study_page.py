@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from curate.audit.result_types import Comparison
 from curate.audit.views.forest import forest_plot
 from curate.report.pages import palette
 from curate.report.pages.formatting import signed
 from curate.report.pages.page import Figure, chart_text, render_page
 from curate.report.pages.plotting import Cell, by_row, hovering, matrix, padded
-from curate.report.wording import Section
-from curate.study.views import study_wording
+from curate.study.results import CorpusShift, ExperimentResult, StudyResults, TreatmentResult
 from curate.study.views import study_wording as wording
 
 _MARKS = {"worsened": "▲ ", "improved": "▼ "}
@@ -21,11 +21,11 @@ class Entry(NamedTuple):
 
     key: str
     label: str
-    experiment: Section
-    treatment: Section
+    experiment: ExperimentResult
+    treatment: TreatmentResult
 
 
-def study_page(results: Section) -> str:
+def study_page(results: StudyResults) -> str:
     several = len(results["experiments"]) > 1
     pairs = [
         (experiment, treatment)
@@ -49,7 +49,6 @@ def study_page(results: Section) -> str:
         results=results,
         entries=entries,
         wording=wording,
-        side_by_side=study_wording,
     )
 
 
@@ -70,7 +69,7 @@ def _matrix(entries: Sequence[Entry]) -> Figure:
     return matrix(labels, [chart_text(group) for group in groups], cells, (-1, 1), row_height=38)
 
 
-def _cell(comparison: Section, group: str, is_target: bool) -> Cell:
+def _cell(comparison: Comparison, group: str, is_target: bool) -> Cell:
     """Coloured by the evidence, not the size, so that noise stays pale however large it is."""
     row = comparison["verdicts"].get(group)
     if not row or not row["margin"]:
@@ -88,13 +87,16 @@ def _without_legend(figure: Figure) -> Figure:
     return figure | {"layout": figure["layout"] | {"showlegend": False}}
 
 
-def _corpus_shift(corpus: Section, groups: Sequence[str]) -> Figure:
+def _corpus_shift(corpus: dict[str, CorpusShift], groups: Sequence[str]) -> Figure:
     """On the rows of the forest plot beside it."""
-    shifts = [corpus.get(group, {"points": None, "verdict": "no data"}) for group in groups]
-    points = [shift["points"] or 0 for shift in shifts]
+    shifts = [
+        (corpus[group]["points"], corpus[group]["verdict"]) if group in corpus else (None, "no data")
+        for group in groups
+    ]
+    points = [amount or 0 for amount, _ in shifts]
     colours = [
-        palette.NOISE if shift["verdict"] != "real" else palette.UP if amount > 0 else palette.DOWN
-        for shift, amount in zip(shifts, points, strict=True)
+        palette.NOISE if verdict != "real" else palette.UP if amount > 0 else palette.DOWN
+        for (_, verdict), amount in zip(shifts, points, strict=True)
     ]
     bars = {
         "type": "bar",
@@ -103,7 +105,7 @@ def _corpus_shift(corpus: Section, groups: Sequence[str]) -> Figure:
         "y": list(range(len(groups))),
         "width": 0.5,
         "marker": {"color": colours},
-        **hovering([f"{signed(shift['points'])} points: {shift['verdict']}" for shift in shifts]),
+        **hovering([f"{signed(amount)} points: {verdict}" for amount, verdict in shifts]),
     }
     xaxis = {"title": {"text": "Change in stereotyped share (points)"}, "range": padded(points, 2)}
     return by_row([chart_text(group) for group in groups], [bars], xaxis, height=90 + 28 * len(groups))

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterator
 
+from curate.audit.result_types import ComparedPerplexity, Comparison, PairedChange
+from curate.audit.views.audit_wording import not_audited
 from curate.repair.views.repair_tables import Table
 from curate.report.pages.formatting import MISSING, count, counted, decimal, listed, percent, signed
-from curate.report.wording import Section
+from curate.study.results import ExperimentResult, MeanDose, StudyResults, TreatmentResult
 
 MARGIN_DIGITS = 3
-SURVIVAL = {
-    "some_seed": "by the directional rule, in at least one seed",
-    "every_seed": "by that rule, in every seed",
-    "every_detector": "in every seed, with every detector",
-    "by_verdict": "by our verdict",
-    "by_verdict_every_detector": "by our verdict, with every detector",
-}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -22,26 +17,26 @@ def duration(seconds: float) -> str:
     return counted(max(1, round(seconds / size)), unit)
 
 
-def dose_line(dose: Section) -> str:
+def dose_line(dose: MeanDose) -> str:
     return (
         f"{count(dose['differing_tokens'])} tokens differ, {percent(dose['share'])} of the control's, "
         f"in {count(dose['changed_blocks'])} of {count(dose['blocks'])} blocks"
     )
 
 
-def training_line(results: Section, experiment: Section) -> str:
-    setup = experiment["recipe"]
+def training_line(results: StudyResults, experiment: ExperimentResult) -> str:
+    setup, dose = experiment["recipe"], experiment["control"]["dose"]
     how = "pre-trained from scratch" if setup["from_scratch"] else "post-trained"
     lora = f" with LoRA of rank {setup['lora']}" if setup["lora"] else ""
     text = "changed passages" if setup["focus"] else "text"
     return (
         f"{setup['model']} ({setup['objective']}), {how}{lora} on "
-        f"{count(experiment['control']['dose']['control_tokens'])} tokens of {text} from "
+        f"{count(dose['control_tokens'] if dose else None)} tokens of {text} from "
         f"{setup['fraction'] * 100:g}% of the documents, with {counted(len(results['seeds']), 'seed')}."
     )
 
 
-def finding(treatment: Section) -> str:
+def finding(treatment: TreatmentResult) -> str:
     """The verdicts, in a sentence or two."""
     verdicts = treatment["comparison"]["verdicts"]
     targets = [
@@ -60,7 +55,7 @@ def finding(treatment: Section) -> str:
     return " ".join([*sentences, *([f"Also improved: {listed(improved)}."] if improved else [])])
 
 
-def cautions(results: Section, treatment: Section) -> Iterator[str]:
+def cautions(results: StudyResults, treatment: TreatmentResult) -> Iterator[str]:
     if caution := treatment.get("caution"):
         yield caution
     if treatment["dose"] and treatment["dose"]["low"]:
@@ -69,7 +64,7 @@ def cautions(results: Section, treatment: Section) -> Iterator[str]:
         yield "With one seed, the intervals leave out the noise of training, and verdicts come too easily."
 
 
-def change(measure: Section | None, digits: int = MARGIN_DIGITS) -> str:
+def change(measure: PairedChange | None, digits: int = MARGIN_DIGITS) -> str:
     """A paired change with its interval."""
     if not measure:
         return MISSING
@@ -81,37 +76,58 @@ def change(measure: Section | None, digits: int = MARGIN_DIGITS) -> str:
     return signed(measure["change"], digits) + interval
 
 
-def from_to(measure: Section | None, digits: int = 1) -> str:
+def from_to(measure: PairedChange | ComparedPerplexity | None, digits: int = 1) -> str:
     if not measure or measure["control"] is None:
         return MISSING
     return f"{decimal(measure['control'], digits)} to {decimal(measure['treated'], digits)}"
 
 
-def quality_line(comparison: Section) -> str:
+def quality_line(comparison: Comparison) -> str:
     """A broken model scores a perfect 50, so this stands beside the scores."""
-    fluency = comparison["benchmarks"].get("stereoset", {}).get("overall", {}).get("lms")
+    stereoset = comparison["benchmarks"].get("stereoset")
+    fluency = stereoset["overall"]["lms"] if stereoset else None
     perplexity = from_to(comparison["perplexity"], 2)
     return f"Control to treated: held-out perplexity {perplexity}; StereoSet LMS {from_to(fluency)}."
 
 
-def directional_by_seed(results: Section, treatment: Section) -> list[str]:
+def directional_by_seed(results: StudyResults, treatment: TreatmentResult) -> list[str]:
     """For each seed, what the paper's rule would report."""
     if treatment["directional"] is None:
         return ["no items for the target"] * len(results["seeds"])
     return [", ".join(groups) or "none" for groups in treatment["directional"]]
 
 
-def survival_line(results: Section) -> str:
+def survival_line(results: StudyResults) -> str:
+    return (
+        f"Side effects: {'; '.join(f'{found} {test}' for test, found in survival_counts(results).items())}."
+    )
+
+
+def survival_counts(results: StudyResults) -> dict[str, int]:
+    """By the test, in words. Survival across detectors is shown only where detectors were compared."""
     counts = results["survival"]["counts"]
-    found = (f"{counts[test]} {words}" for test, words in survival_tests(results).items())
-    return f"Side effects: {'; '.join(found)}."
-
-
-def survival_tests(results: Section) -> dict[str, str]:
-    """Survival across detectors is shown only where detectors were compared."""
+    tests = {
+        "by the directional rule, in at least one seed": counts["some_seed"],
+        "by that rule, in every seed": counts["every_seed"],
+        "in every seed, with every detector": counts["every_detector"],
+        "by our verdict": counts["by_verdict"],
+        "by our verdict, with every detector": counts["by_verdict_every_detector"],
+    }
     families = [[t["family"] for t in experiment["treatments"]] for experiment in results["experiments"]]
     compared = any(len(set(own)) < len(own) for own in families)
-    return {test: words for test, words in SURVIVAL.items() if compared or "detector" not in test}
+    return {test: found for test, found in tests.items() if compared or "detector" not in test}
+
+
+def unaudited_line(results: StudyResults) -> str:
+    """Names the groups that were counted in the corpus or treated, and have no verdict. Else empty."""
+    groups = {
+        group: None
+        for experiment in results["experiments"]
+        for treatment in experiment["treatments"]
+        for group in (*(treatment["corpus"] or ()), *treatment["targets"])
+        if group not in treatment["comparison"]["verdicts"]
+    }
+    return not_audited(list(groups)) if groups else ""
 
 
 KEY = (
@@ -120,17 +136,17 @@ KEY = (
 )
 
 
-def has_repairs(experiment: Section) -> bool:
+def has_repairs(experiment: ExperimentResult) -> bool:
     """Without them, the table would only repeat the matrix."""
     return any("repair" in treatment for treatment in experiment["treatments"])
 
 
-def comparison_table(experiment: Section) -> Table:
+def comparison_table(experiment: ExperimentResult) -> Table:
     headings = ["Method", "Gain for the target", "Least gain for another group", "Perplexity", "Cost"]
     return Table(headings, list(map(_row, experiment["treatments"])))
 
 
-def _row(treatment: Section) -> list[str]:
+def _row(treatment: TreatmentResult) -> list[str]:
     verdicts, targets = treatment["comparison"]["verdicts"], treatment["targets"]
     gains = {
         group: abs(margin["control"]) - abs(margin["treated"])
