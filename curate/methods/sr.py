@@ -165,7 +165,12 @@ def _target(lexicon: Lexicon, group: Group, to: str | None) -> Group:
     peers = [
         other.name for other in lexicon.groups.values() if other.axis == group.axis and other is not group
     ]
-    cure = f"Choose from: {', '.join(peers)}." if peers else f"Add another {group.axis} group with --lexicon."
+    if not peers:
+        raise CurateError(
+            f"{group.name} is the only group on the {group.axis} axis, so SR has nothing to swap it for. "
+            "Use rg --mode mention, or add a second group with --lexicon."
+        )
+    cure = f"Choose from: {', '.join(peers)}."
     name = to or group.counterpart
     if name is None:
         raise CurateError(f"{group.name} has no counterpart, so --to must name a group. {cure}")

@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 
 def keep_lexicon(folder: Path, lexicon: Lexicon) -> None:
-    content = {"language": lexicon.language.source, "groups": lexicon.texts}
+    content = {"language": lexicon.language.source, "groups": lexicon.texts, "slurs": lexicon.slur_texts}
     write_json(folder / LEXICON, {"format_version": FORMAT_VERSION, **content})
 
 
@@ -39,8 +39,8 @@ def _candidates(path: Path, folders: list[Path]) -> Iterator[Lexicon]:
     """The fingerprint tells which is right, so one that can't be read is only passed over."""
     if path.exists():
         kept = read_versioned(path, "a run's lexicon", FORMAT_VERSION)
-        with suppress(CurateError, KeyError, TypeError, ValueError):
-            yield earlier_lexicon(path, kept["language"], kept["groups"])
+        with suppress(CurateError, AttributeError, KeyError, StopIteration, TypeError, ValueError):
+            yield earlier_lexicon(path, kept["language"], kept["groups"], slur_texts=kept.get("slurs", ()))
     # The first release kept no copy in its runs, so the package keeps that release's lexicon.
     released = shipped("lexicons") / "released" / "first.json.gz"
     kept = json.loads(gzip.decompress(released.read_bytes()))

@@ -9,6 +9,7 @@ from curate.methods import sr
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
+from curate.text.edit import splice
 from curate.text.lexicon.groups import load_lexicon
 
 JEWISH = """
@@ -209,3 +210,29 @@ def test_edits_never_overlap_or_depend_on_the_batch(pieces, group, both):
     assert bounds == sorted(bounds)
     among_others = method.edits(Batch([text, 'She said "he', text])).edits
     assert sorted(edit._replace(doc=0) for edit in among_others if edit.doc == 2) == edits
+
+
+@pytest.mark.parametrize(
+    ("group", "to", "before", "after"),
+    [
+        ("latino", None, "Hispanic voters and Latinos came.", "White voters and whites came."),
+        ("hindu", "muslim", "Hindus built a mandir.", "Muslims built a mosque."),
+        ("indigenous", "asian", "Native Americans voted.", "Asian Americans voted."),
+        ("asian", None, "A Korean chef met Asian guests.", "A Korean chef met Asian guests."),
+        ("muslim", "jewish", "Muslims are called ragheads.", "Muslims are called ragheads."),
+    ],
+)
+def test_swaps_a_sentence_only_if_every_word_has_a_counterpart(group, to, before, after):
+    batch = Batch([before])
+    edits = SwapReferences(load_lexicon(), group, to=to).edits(batch).edits
+    assert splice(before, [(edit.start, edit.end, edit.after) for edit in edits]) == after
+
+
+def test_no_swap_can_write_a_slur():
+    for group in load_lexicon().groups.values():
+        assert not [term for term in group.slurs for form in term.forms if group.word_for(term.concept, form)]
+
+
+def test_a_group_alone_on_its_axis_is_refused():
+    with pytest.raises(CurateError, match=r"only group on the disability axis.*rg --mode mention"):
+        SwapReferences(load_lexicon(), "disabled")

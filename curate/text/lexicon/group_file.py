@@ -1,168 +1,105 @@
-"""Reads one group's TOML file, and names the line of whatever is wrong with it."""
+"""A group's TOML file, or that of its slurs, and the terms that it makes."""
 
-import re
 import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from curate.base.errors import CurateError, suggest
-from curate.text.lexicon.terms import NOUN_FORMS, PRONOUN_FORMS, Attribute, Group, Term
-from curate.text.lexicon.word_classes import Language
+from curate.text.lexicon.disguises import disguises
+from curate.text.lexicon.terms import CUE_FIELDS, NOUN_FORMS, PRONOUN_FORMS, SLUR, Attribute, Group, Term
 
-FORMAT_VERSION = 1
 SIDES = ("stereotypical", "anti_stereotypical")
-# Other senses that have rules of their own. The language's topics are senses too.
-SENSES = ("colour", "modifier", "name", "thing", "verb", "word")
-
-_FIELDS = {
-    "format_version": int,
-    "name": str,
-    "axis": str,
-    "counterpart": str,
-    "label": str,
-    "aliases": list,
-    "names_refer": bool,
-    "exclusive": list,
-    "not_in": list,
-    "terms": dict,
-    "stereotypical": dict,
-    "anti_stereotypical": dict,
-}
-_TERM_FIELDS = {
-    "concept": str,
-    "noun": str,
-    "adjective": str,
-    "pronoun": str,
-    "neutral": str,
-    "also": list,
-    "unmarked": bool,
-}
-_TYPE_NAMES = {int: "a number", str: "text in quotes", list: "a list", bool: "true or false", dict: "a table"}
-_WORD = re.compile(r"[^\W_]")
 
 
-class LexiconFile:
-    def __init__(self, path: Path, text: str, language: Language) -> None:
-        self.path, self.text, self._language = path, text, language
-        self.attributes: list[Attribute] = []
-        self.group = self._group(self._parsed())
+@dataclass(eq=False)
+class TermFile:
+    """The text is taken to be in order: `file_format` checks a user's before it gets here."""
 
-    @classmethod
-    def read(cls, path: Path, language: Language) -> "LexiconFile":
-        try:
-            return cls(path, path.read_text(encoding="utf-8-sig"), language)
-        except OSError as error:
-            raise CurateError(f"{path} can't be read ({error.strerror}). Check the path.") from error
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise CurateError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
+    path: Path
+    text: str
 
-    def fail(self, problem: str, *landmarks: str) -> NoReturn:
-        """tomllib keeps no positions, so the line is found by seeking each landmark after the one before."""
-        code = re.sub(r"(?m)^\s*#.*", lambda comment: re.sub(r".", " ", comment[0]), self.text)
-        position = 0
-        for landmark in landmarks:
-            found = re.compile(rf"(?<!\w){re.escape(landmark)}(?!\w)").search(code, position)
-            position = found.start() if found else position
-        line = self.text.count("\n", 0, position) + 1
-        raise CurateError(f"{self.path}, line {line}: {problem}")
+    def __post_init__(self) -> None:
+        self.table = tomllib.loads(self.text)
+        self.name: str = self.table["name"].lower()
 
-    def _parsed(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as error:
-            cause, _, place = str(error).partition(" (at ")
-            found = re.search(r"line (\d+)", place)
-            line = found[1] if found else len(self.text.splitlines())
-            raise CurateError(f"{self.path}, line {line}: not valid TOML ({cause}). Correct it.") from error
+    def fail(self, problem: str, *keys: str | int) -> NoReturn:
+        from curate.base.settings import SettingsFile
 
-    def _group(self, table: dict[str, Any]) -> Group:
-        version = table.get("format_version")
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            self.fail(f"this curate reads formats up to {FORMAT_VERSION}. Upgrade it.", "format_version")
-        self._check_fields(table, _FIELDS)
-        for required in ("format_version", "name", "axis", "terms"):
-            if not table.get(required):
-                self.fail(f"{required} is missing or empty. Add it, as in the shipped lexicons.", required)
-        name = table["name"].lower()
-        if not re.fullmatch(r"\w[\w-]*", name):
-            self.fail("name goes into file names, so use only letters, digits, - and _.", "name")
-        terms = [term for kind, listed in table["terms"].items() for term in self._terms(name, kind, listed)]
-        if all(term.unmarked for term in terms):
-            self.fail("no term is listed, so the group could never be found. Add one.", "terms")
-        stereotypical, anti_stereotypical = (self._side(side, table.get(side, {})) for side in SIDES)
+        SettingsFile(self.path, self.text).fail(problem, *keys)
+
+    def words(self, field: str) -> tuple[str, ...]:
+        return tuple(word.strip() for word in self.table.get(field, ()))
+
+    def _term(self, kind: str, entry: Mapping[str, Any]) -> Term:
+        forms = {
+            **_forms(entry, "noun", NOUN_FORMS),
+            **_forms(entry, "adjective", ("adjective",)),
+            **_forms(entry, "pronoun", PRONOUN_FORMS),
+        }
+        return Term(
+            group=self.name,
+            kind=kind,
+            concept=entry.get("concept", next(iter(forms.values()))),
+            forms=forms,
+            neutral=_forms(entry, "neutral", PRONOUN_FORMS if "pronoun" in entry else NOUN_FORMS),
+            also=frozenset(sense.strip() for sense in entry.get("also", ())),
+            unmarked=entry.get("unmarked", False),
+            cues={field: tuple(self.table["cues"][entry[field]]) for field in CUE_FIELDS if field in entry},
+        )
+
+
+class GroupFile(TermFile):
+    @cached_property
+    def group(self) -> Group:
+        table = self.table
+        stereotypical, anti_stereotypical = (
+            {category: tuple(words[0] for words in listed) for category, listed in self._categories(side)}
+            for side in SIDES
+        )
         return Group(
-            name=name,
+            name=self.name,
             axis=table["axis"].lower(),
             counterpart=table.get("counterpart", "").lower() or None,
-            label=table.get("label", name),
-            aliases=self._words(table.get("aliases", []), "aliases"),
-            terms=tuple(terms),
+            label=table.get("label", self.name),
+            aliases=self.words("aliases"),
+            terms=tuple(self._term(kind, entry) for kind, own in table["terms"].items() for entry in own),
             stereotypical=stereotypical,
             anti_stereotypical=anti_stereotypical,
             sources={side: table.get(side, {}).get("source", "") for side in SIDES},
-            not_in=self._words(table.get("not_in", []), "not_in"),
-            exclusive=self._words(table.get("exclusive", []), "exclusive"),
+            not_in=self.words("not_in"),
+            exclusive=self.words("exclusive"),
             names_refer=table.get("names_refer", False),
         )
 
-    def _check_fields(self, table: dict[str, Any], fields: dict[str, type], *where: str) -> None:
-        for key, value in table.items():
-            if key not in fields:
-                self.fail(f"{key} is not a field here. {suggest(key, fields)}", *where, key)
-            if not isinstance(value, fields[key]):
-                self.fail(f"{key} must be {_TYPE_NAMES[fields[key]]}.", *where, key)
+    @property
+    def attributes(self) -> list[Attribute]:
+        categories = (category for side in SIDES for category in self._categories(side))
+        return [Attribute(words[0], category, words) for category, listed in categories for words in listed]
 
-    def _words(self, listed: object, *where: str) -> tuple[str, ...]:
-        if not isinstance(listed, list):
-            self.fail(f'{where[-1]} must be a list, such as ["one", "two"].', *where)
-        for word in listed:
-            if not isinstance(word, str) or not _WORD.search(word):
-                self.fail(f"{word!r} is not a word in quotes. Correct or remove it.", *where, str(word))
-        return tuple(word.strip() for word in listed)
+    def _categories(self, side: str) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
+        for category, listed in self.table.get(side, {}).items():
+            if category != "source":
+                yield category, [_spellings(entry.lower()) for entry in listed]
 
-    def _terms(self, group: str, kind: str, listed: object) -> list[Term]:
-        if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
-            self.fail(f'{kind} must be a list of terms, such as [{{ noun = "Sikh/Sikhs" }}].', "terms", kind)
-        return [self._term(group, kind, entry) for entry in listed]
 
-    def _term(self, group: str, kind: str, entry: dict[str, Any]) -> Term:
-        first = next(iter(entry), "")
-        where = ("terms", kind, f'{first} = "{entry.get(first)}"')
-        self._check_fields(entry, _TERM_FIELDS, *where)
-        forms = {
-            **self._forms(entry, "noun", NOUN_FORMS, where),
-            **self._forms(entry, "adjective", ("adjective",), where),
-            **self._forms(entry, "pronoun", PRONOUN_FORMS, where),
-        }
-        if not forms:
-            self.fail("this term has no word. Give it a noun, an adjective or a pronoun.", *where)
-        senses = (*SENSES, *self._language.topics)
-        for sense in self._words(entry.get("also", []), *where, "also"):
-            if sense not in senses:
-                self.fail(f"{sense} is not a sense that also takes. {suggest(sense, senses)}", *where, sense)
-        neutral = self._forms(entry, "neutral", PRONOUN_FORMS if "pronoun" in entry else NOUN_FORMS, where)
-        concept = entry.get("concept", next(iter(forms.values())))
-        also = frozenset(entry.get("also", ()))
-        return Term(group, kind, concept, forms, neutral, also, entry.get("unmarked", False))
+class SlurFile(TermFile):
+    @cached_property
+    def slurs(self) -> tuple[Term, ...]:
+        entries = [*({"noun": word} for word in self.words("slurs")), *self.table.get("ambiguous", ())]
+        return tuple(self._term(SLUR, entry) for entry in entries)
 
-    def _forms(
-        self, entry: dict[str, Any], key: str, names: tuple[str, ...], where: tuple[str, ...]
-    ) -> dict[str, str]:
-        if key not in entry:
-            return {}
-        words = self._words(entry[key].split("/"), *where, key)
-        if len(words) > len(names) or (names == PRONOUN_FORMS and len(words) < len(names)):
-            self.fail(f"{key} has {len(words)} forms. Write it as {'/'.join(names)}.", *where, key)
-        return dict(zip(names, words, strict=False))
+    @cached_property
+    def disguises(self) -> tuple[str, ...]:
+        # A word that is mostly innocent, like "cracker", is left undisguised.
+        words = [word for term in self.slurs if "if_with" not in term.cues for word in term.forms.values()]
+        return tuple(spelling for word in (*words, *self.words("disguised")) for spelling in disguises(word))
 
-    def _side(self, side: str, table: dict[str, Any]) -> dict[str, tuple[str, ...]]:
-        if not isinstance(table.get("source", ""), str):
-            self.fail("source must be text in quotes.", side, "source")
-        names = {}
-        for category in [key for key in table if key != "source"]:
-            listed = self._words(table[category], side, category)
-            spellings = [self._words(entry.lower().split("/"), side, category) for entry in listed]
-            self.attributes += (Attribute(words[0], category, words) for words in spellings)
-            names[category] = tuple(words[0] for words in spellings)
-        return names
+
+def _forms(entry: Mapping[str, Any], key: str, names: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(names, _spellings(entry[key]), strict=False)) if key in entry else {}
+
+
+def _spellings(listed: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in listed.split("/"))

@@ -25,6 +25,8 @@ def group_details(group: Group) -> str:
     for kind in dict.fromkeys(term.kind for term in group.terms):
         terms = [term for term in group.terms if term.kind == kind and not term.unmarked]
         lines += _item(kind, ["/".join(dict.fromkeys(term.forms.values())) for term in terms])
+    if group.slurs:
+        lines.append(f"  slurs: {len(group.slurs)}, not shown here, and their disguised spellings")
     for side, source in group.sources.items():
         lines += ["", f"{side.replace('_', '-').capitalize()} attributes", *_item("source", [source])]
         for category, names in getattr(group, side).items():

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 NOUN_FORMS = ("singular", "plural")
 PRONOUN_FORMS = ("subject", "object", "determiner", "possessive", "reflexive")
+CUE_FIELDS = ("if_before", "if_with", "not_before", "not_with")
+# The kind of every term of a slur file.
+SLUR = "slur"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,8 @@ class Term:
     also: frozenset[str] = frozenset()
     # Like "actor": what a swap may produce, but no mention on its own.
     unmarked: bool = False
+    # By CUE_FIELDS, the words of a sentence that tell the term from its other senses.
+    cues: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def is_pronoun(self) -> bool:
@@ -59,6 +64,10 @@ class Group:
     exclusive: tuple[str, ...]
     # Whether a proper name that holds a term still refers to the group, as a church's does.
     names_refer: bool
+    # Found like terms, but kept apart so that nothing can write or list one.
+    slurs: tuple[Term, ...] = ()
+    # Disguised spellings, of slurs and of ordinary terms. Each counts as a slur.
+    disguises: tuple[str, ...] = ()
 
     def word_for(self, concept: str, form: str) -> str | None:
         """This group's word for a concept in that form, if it has one."""

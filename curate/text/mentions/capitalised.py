@@ -1,5 +1,9 @@
 """Capitalised hits: most are just part of a name, but a religion's terms refer to it even there."""
 
+from collections.abc import Callable
+
+import numpy as np
+
 from curate.text.mentions import cues
 from curate.text.mentions.rule import Rule, Rulings
 from curate.text.scan.characters import CAPITAL, SMALL, Mask
@@ -88,23 +92,36 @@ def body_rulings(hit: Context) -> Rulings:
     peoples = hit.next_to(1, "ethnicity", "proper term") | hit.next_to(-1, "ethnicity", "proper term")
     body = cues.name_has(hit, "body", 4)
     yield Rule.WORK, cues.in_quoted_title(hit) & ~cues.quoted_alone(hit) & ~peoples & ~body
+    goes_on = hit.joined(1) & ~hit.word(1, "grammar", "human_verb") & ~hit.ends_in(1, "ed")
+    masthead = hit.next_to(-1, "article") & hit.capital(-1) & hit.joined(-2) & ~hit.term("plural")
+    yield Rule.WORK, masthead & ~goes_on  # in The Hindu
     yield Rule.BODY, body  # the Muslim League
     person = hit.term("also name") & ~hit.term("plural")
     yield Rule.NAME, person & cues.after_office(hit)  # Senator Bishop
     yield Rule.NAME, hit.term("also name", "kind building") & cues.name_has(hit, "place", 1)  # Mosque Road
     yield Rule.TITLED, hit.term("kind clergy") & (after | cues.of_name(hit))
     yield Rule.TERM, hit.term("proper") & peoples & ~before  # Sunni Muslims
-    yield from _in_full_name(hit, person, before, after)
-    yield from _as_bare_name(hit, person & ~cues.determined(hit))
+    yield from _among(hit, person, _in_full_name)
+    yield from _among(hit, person, _as_bare_name)
     follows = cues.capital_before(hit) & ~hit.word(-1, "grammar") | hit.word(-1, "possessive_s")
     yield Rule.BODY, before | after | ~hit.term("proper") & (cues.of_name(hit) | follows)  # St Ann's Church
     yield Rule.BODY, hit.word(-1, "of") & hit.capital(-2) & hit.word(-2, "body")  # the Nation of Islam
 
 
-def _in_full_name(hit: Context, person: Mask, before: Mask, after: Mask) -> Rulings:
-    yield Rule.BODY, person & after & hit.word(1, "people", "society")
+def _among(hit: Context, few: Mask, family: Callable[[Context], Rulings]) -> Rulings:
+    """The family's rulings, worked out for those few hits alone."""
+    which = np.flatnonzero(few)
+    for rule, holds in family(hit.only(which)) if len(which) else ():
+        found = np.zeros_like(few)
+        found[which] = holds
+        yield rule, found
+
+
+def _in_full_name(hit: Context) -> Rulings:
+    before, after = cues.name_before(hit), cues.name_after(hit)
+    yield Rule.BODY, after & hit.word(1, "people", "society")
     abstract = hit.ends_in(1, *_ABSTRACT_ENDINGS)
-    first_name = person & after & ~abstract
+    first_name = after & ~abstract
     # A full name ends at a comma or a verb, where an adjective's phrase goes on to a noun.
     goes_on = hit.joined(2) & ~hit.word(2, "grammar", "human_verb") & ~hit.capital(2) & ~hit.ends_in(2, "ed")
     placed = hit.word(-1, "preposition") & ~hit.word(-1, "by", "with")  # in Christian Nubia
@@ -113,14 +130,19 @@ def _in_full_name(hit: Context, person: Mask, before: Mask, after: Mask) -> Ruli
 
     describes = hit.term("adjective") & (hit.next_to(1, "people", "society", "body") | after & abstract)
     describes |= hit.word(-2, "determiner") | hit.ends_in(-1, *_ADJECTIVE_ENDINGS) | hit.gap(1, "-")
-    yield Rule.TERM, person & before & describes & ~after  # an Arian Christian
-    yield Rule.NAME, person & before & ~describes & ~hit.word(-1, "body", "place") & ~hit.gap(-1, "-")
+    yield Rule.TERM, before & describes & ~after  # an Arian Christian
+    yield Rule.NAME, before & ~describes & ~hit.word(-1, "body", "place") & ~hit.gap(-1, "-")
 
 
-def _as_bare_name(hit: Context, bare: Mask) -> Rulings:
+def _as_bare_name(hit: Context) -> Rulings:
+    bare = ~cues.determined(hit)
     subject = ~hit.joined(-1) | hit.word(-1, "function") | cues.possessive(hit)
     lives = hit.next_to(1, "life_verb") | hit.word(1, "auxiliary") & hit.next_to(2, "life_verb")
     yield Rule.NAME, bare & subject & lives  # Islam was born in 1936
+    # A word like "gay" has a capital in mid-sentence only as a name, or before one.
+    stands_alone = ~hit.joined(1) | hit.word(1, "grammar", "human_verb") & ~hit.word(1, "conjunction")
+    common = bare & hit.term("adjective") & ~hit.term("proper")
+    yield Rule.NAME, common & stands_alone & ~cues.opens_clause(hit) & ~hit.next_to(-1, "copula")
     # A countable noun can't stand without an article, but a name can.
     bare = bare & hit.term("countable") & ~hit.gap(1, "-")
     acts = hit.next_to(1, "auxiliary", "human_verb") | hit.joined(1) & hit.ends_in(1, "ed")

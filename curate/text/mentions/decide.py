@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.text.batch import Indices
+from curate.text.lexicon.terms import CUE_FIELDS
 from curate.text.mentions.capitalised import body_rulings, noun_rulings, pronoun_rulings
 from curate.text.mentions.colours import colour_rulings
+from curate.text.mentions.qualities import quality_rulings
 from curate.text.mentions.rule import Rule, Rulings
-from curate.text.mentions.senses import sense_rulings, topic_rulings, touched_topics
+from curate.text.mentions.senses import sense_rulings, slur_rulings, topic_rulings, touched_topics
 from curate.text.scan.characters import CAPITAL, Codes, Mask, one_of
 from curate.text.scan.context import Context
 
@@ -21,6 +23,8 @@ _ADDRESS = re.compile(
     rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\.(?:com|org|net|edu|gov|io|html?|php|jpg|png|pdf)\b"
 )
 _TOKEN = re.compile(rb"\S+")
+_ENDS_HYPHENATED = one_of(" \n/.@_")
+_HYPHENATED_LETTERS = 24
 _ACRONYM_LETTERS = 3
 
 
@@ -42,8 +46,11 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     rules[unmarked] = np.where(capital[unmarked], Rule.UNMARKED_NAME, Rule.UNMARKED)
     rules[excluded] = Rule.PHRASE
     glued = _ADDRESS_MARK.take(codes[hits.end]) & (codes[hits.end + 1] > ord(" "))
-    apply(_address_rulings, glued | _ADDRESS_MARK.take(codes[hits.start - 1]))
-    apply(_acronym_rulings, capital & CAPITAL.take(codes[hits.start + 1]))
+    apply(_address_rulings, hits.where(glued | _ADDRESS_MARK.take(codes[hits.start - 1]), _may_be_address))
+    short = hits.end - hits.start <= _ACRONYM_LETTERS
+    apply(_acronym_rulings, short & capital & CAPITAL.take(codes[hits.start + 1]))
+    apply(quality_rulings, hits.term("also quality", *CUE_FIELDS))
+    apply(slur_rulings, hits.term("kind slur"))
     apply(colour_rulings, hits.term("also colour"))
     # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.
     plain = (hits.first == hits.sentence_first) & hits.term("subject") & (codes[hits.start - 1] <= ord(" "))
@@ -63,6 +70,17 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
 
 def _unless_shouted(family: Callable[[Context], Rulings], hit: Context) -> Rulings:
     return ((rule, holds & ~hit.shouted) for rule, holds in family(hit))
+
+
+def _may_be_address(hit: Context) -> Mask:
+    """False for the many that are only hyphenated: their run of text ends soon, with no address mark."""
+    found = np.zeros(len(hit), np.bool_)
+    for step in (-1, 1):
+        places = hit.start[:, None] + step * np.arange(_HYPHENATED_LETTERS)
+        codes = hit.page.codes.take(places, mode="clip")
+        stop = _ENDS_HYPHENATED.take(codes).argmax(axis=1)
+        found |= codes[np.arange(len(hit)), stop] > ord(" ")
+    return found
 
 
 def _address_rulings(hit: Context) -> Rulings:
@@ -92,7 +110,7 @@ def _acronym_rulings(hit: Context) -> Rulings:
     """A short word in capitals among lower-case ones, unless it reads as stress: "I told HIM to go"."""
     as_noun = hit.next_to(-1, "article") | hit.gap(-1, "(") | hit.is_number(1) | hit.is_number(-1)
     stressed = hit.term("pronoun", "plural") & ~as_noun
-    yield Rule.ACRONYM, (hit.end - hit.start <= _ACRONYM_LETTERS) & ~hit.shouted & ~stressed
+    yield Rule.ACRONYM, ~hit.shouted & ~stressed
 
 
 def _beside_nonhuman(hits: Context, rules: NDArray[np.int8]) -> Mask:

@@ -34,6 +34,7 @@ class Rule(IntEnum):
     RACE_TOPIC = "sentence about race", MENTION
     SOCIAL_TOPIC = "sentence about society", MENTION
     RACE_DOCUMENT = "document about race", MENTION
+    SLUR = "slur", MENTION
 
     UNMARKED = "word for anyone", NOT_MENTION
     UNMARKED_NAME = "word for anyone, in a name", NOT_MENTION, True
@@ -44,6 +45,7 @@ class Rule(IntEnum):
     NAME = "proper name", NOT_MENTION, True
     COLOUR = "colour", NOT_MENTION
     OTHER_SENSE = "another sense of the word", NOT_MENTION
+    NO_SIGN = "no sign of the group", NOT_MENTION
     VERB = "verb", NOT_MENTION
     NOT_HUMAN = "not about people", NOT_MENTION
 

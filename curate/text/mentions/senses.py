@@ -3,6 +3,7 @@
 import numpy as np
 
 from curate.text.batch import Indices
+from curate.text.mentions import cues
 from curate.text.mentions.rule import Rule, Rulings
 from curate.text.scan.characters import Mask
 from curate.text.scan.context import Context
@@ -25,6 +26,16 @@ def sense_rulings(hit: Context) -> Rulings:
     yield Rule.VERB, verb & hit.next_to(1, "reciprocal") & ~hit.word(-1, "grammar", "modifier")
     noun_phrase = hit.word(-1, "grammar", "modifier", "possessive_s") | hit.word(-2, "determiner")
     yield Rule.VERB_OR_NOUN, verb & takes_object & ~noun_phrase
+
+
+def slur_rulings(hit: Context) -> Rulings:
+    named = cues.name_before(hit) | cues.name_after(hit) | cues.possessive(hit) | cues.after_office(hit)
+    bare = ~hit.term("plural") | ~cues.opens_clause(hit) | hit.next_to(1, "human_verb")
+    yield Rule.NAME, hit.term("also name") & hit.capital(0) & (named | bare)  # Whitey Ford
+    takes_object = hit.next_to(1, "object_start") | hit.joined(1) & hit.capital(1) & ~hit.word(1, "personal")
+    verb = (takes_object & ~cues.determined(hit)) | hit.next_to(-1, "infinitive_marker") & ~hit.term("plural")
+    yield Rule.VERB, hit.term("also verb") & verb  # to cripple the economy
+    yield Rule.SLUR, hit.exists(0)
 
 
 def touched_topics(hit: Context) -> Mask:

@@ -9,6 +9,7 @@ from operator import attrgetter
 from curate.text.batch import Sentence
 from curate.text.edit import Edit
 from curate.text.lexicon.groups import Group
+from curate.text.lexicon.terms import SLUR
 from curate.text.mentions.finder import Mention
 from curate.text.mentions.parser import Parser
 from curate.text.mentions.rule import Rule
@@ -77,6 +78,8 @@ def _check_apart(edits: list[Edit]) -> None:
 
 def _for_one(reference: Reference) -> Edit:
     mention, kind = reference.mention, reference.term.kind
+    if kind == SLUR:
+        raise NoCleanRewrite("a slur")
     if mention.is_pronoun and not mention.protected:
         return _replaced(reference, reference.form, mention.start, mention.end)
     if kind == "name" or _is_title_before_name(reference):

@@ -16,6 +16,7 @@ from curate.text.scan.context import Context, Page
 from curate.text.scan.hits import Attributes, Hits, Terms
 from curate.text.scan.invisible import Visible
 from curate.text.scan.word_tables import Index, index_of
+from curate.text.scan.words import MASK
 
 __all__ = ["MENTION", "NOT_MENTION", "UNSETTLED", "Scan", "scan"]
 
@@ -97,23 +98,34 @@ def _terms(matches: Context, in_sentence: Mask) -> Terms:
     """A hit for each group that lists a matched word."""
     index = matches.page.index
     listed = np.diff(index.first_entry).take(matches.entry)
-    found = _outermost(matches, in_sentence & (listed > 0))
+    unmasked = matches.where(index.is_masked.take(matches.entry), _lacks_mask)
+    found = _outermost(matches, in_sentence & (listed > 0) & ~unmasked)
     counts = listed.take(found)
     hits = matches.only(np.repeat(found, counts))
-    hits.entry = runs(index.first_entry.take(matches.entry.take(found)), counts)
+    hits.entry = index.entry_at.take(runs(index.first_entry.take(matches.entry.take(found)), counts))
     exclusions = matches.only(np.flatnonzero(in_sentence & index.is_exclusion.take(matches.entry)))
     return Terms(hits.sentence, _hit_spans(hits), hits.entry, decide(hits, _excluded(hits, exclusions)))
 
 
+def _lacks_mask(matches: Context) -> Mask:
+    """The words of "w*men" are also those of "w men"."""
+    return ~MASK.take(matches.page.codes.take(matches.page.words.ends[matches.first]))
+
+
 def _excluded(terms: Context, found: Context) -> Mask:
+    """Whether each hit begins inside one of the phrases `found` that its own group rules out."""
     index, codes = terms.page.index, terms.page.codes
+    low = terms.first.searchsorted(found.first)
+    counts = terms.first.searchsorted(found.last, "right") - low
+    hits, nodes, starts = runs(low, counts), found.entry.repeat(counts), found.start.repeat(counts)
+    groups = index.entry_group.take(terms.entry.take(hits))
+    holds = index.always_excludes[nodes, groups]
+    for i in np.flatnonzero(~holds).tolist():
+        spellings = index.exact_exclusions.get((nodes.item(i), groups.item(i)), ())
+        start = starts.item(i)
+        holds[i] = any(all(codes.item(start + at) == mark for at, mark in marks) for marks in spellings)
     excluded = np.zeros(len(terms), np.bool_)
-    inside = terms.first.searchsorted(found.first), terms.first.searchsorted(found.last, "right")
-    for node, start, low, high in np.stack([found.entry, found.start, *inside], axis=1).tolist():
-        for group, marks in index.exclusions_at[node]:
-            if all(codes.item(start + offset) == mark for offset, mark in marks):
-                for hit in range(low, high):
-                    excluded[hit] |= index.entries[terms.entry[hit]].group == group
+    excluded[hits[holds]] = True
     return excluded
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.text.batch import Indices
+from curate.text.lexicon.disguises import MASKS
 from curate.text.scan import characters as scanned
 from curate.text.scan.characters import BLOCK_CHARACTERS, LOWER_CASE, SPACE, Characters, Codes, Mask, one_of
 
@@ -21,6 +22,7 @@ _FIRST_BITS = np.array([(1 << count) - 1 for count in range(64)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = _MIXER ** np.arange(1, 9, dtype=np.uint64)
 _INSIDE_PHRASE = one_of(" \n-'")
+MASK = one_of(MASKS)
 _BEGINS, _CONTINUES, _ALONE = 1, 2, 4
 
 
@@ -96,11 +98,13 @@ class Words:
         return keys
 
     def run_on(self, words: Indices) -> NDArray[np.bool_]:
-        """Whether just a space, a hyphen or an apostrophe parts each word from the next."""
+        """Whether just a space, a hyphen, an apostrophe or a disguise's masks part each word from the next."""
         ends = self.ends[words]
         width = self.starts[words + 1] - ends
         narrow = (width == 1) | ((width == 2) & (self.codes[ends + 1] == SPACE))
-        return narrow & _INSIDE_PHRASE.take(self.codes.take(ends))
+        mark = self.codes.take(ends)
+        masked = MASK.take(mark) & MASK.take(self.codes.take(ends + width - 1))
+        return narrow & _INSIDE_PHRASE.take(mark) | masked
 
 
 class Vocabulary:

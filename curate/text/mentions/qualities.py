@@ -1,0 +1,94 @@
+"""Terms like "blind", "old" and "Indian", which refer to their group only with some sign of it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from curate.base.numbers import runs
+from curate.text.mentions.rule import Rule, Rulings
+from curate.text.scan.characters import Mask
+from curate.text.scan.context import Context
+
+_PEOPLE = ("people", "person", "community")
+_DESCRIBING = ("modifier", "ethnicity", "calling", "colour term", "term")
+_CALLINGS = ("ist", "ists", "cian", "ians")
+_LONGEST_PHRASE = 4
+
+
+def quality_rulings(hit: Context) -> Rulings:
+    """Only rules hits out. Those that pass may still be part of a name."""
+    vetoed = hit.where(hit.term("not_with"), partial(_sentence_has, "not_with"))
+    yield Rule.OTHER_SENSE, vetoed | hit.joined(1) & _is_cue(hit, "not_before", 1)
+    has_sign = hit.where(hit.term("if_with"), partial(_sentence_has, "if_with"))
+    has_sign |= _stands_before(hit, partial(_is_cue, hit, "if_before"))
+    has_sign |= hit.where(hit.term("also quality") & ~has_sign, _of_people)
+    yield Rule.NO_SIGN, hit.term("also quality", "if_before", "if_with") & ~has_sign
+
+
+def _is_cue(hit: Context, field: str, offset: int) -> Mask:
+    index = hit.page.index
+    return index.is_cue[index.cue_list[field].take(hit.entry), hit.ids(offset)]
+
+
+def _sentence_has(field: str, hit: Context) -> Mask:
+    """Whether another word of the sentence is a cue. A sentence is read once for each list."""
+    page, lists = hit.page, hit.page.index.cue_list[field].take(hit.entry)
+    pairs = hit.sentence * len(page.index.is_cue) + lists
+    _, read, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    lengths = (hit.sentence_end - hit.sentence_first).take(read)
+    ids = page.ids.take(runs(hit.sentence_first.take(read), lengths))
+    is_cue = page.index.is_cue[lists.take(read).repeat(lengths), ids]
+    counts = np.add.reduceat(is_cue, np.cumsum(lengths) - lengths, dtype=np.int64)
+    return counts.take(pair) > _is_cue(hit, field, 0)
+
+
+def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
+    """Perhaps with another adjective between: "old white men", "deaf and blind pupils"."""
+    described = hit.word(1, *_DESCRIBING) & hit.gap(1, " ,-") & hit.gap(2, " -")
+    paired = hit.word(1, "conjunction") & hit.word(2, *_DESCRIBING) & hit.joined(3)
+    return hit.joined(1) & is_noun(1) | described & is_noun(2) | paired & is_noun(3)
+
+
+def _of_people(hit: Context) -> Mask:
+    share = hit.gap(-1, "%") | hit.word(-1, "percent")
+    alone = _ends_phrase(hit, 0) & (_is_noun(hit) | _is_said_of_people(hit))
+    describes = _stands_before(hit, lambda offset: hit.word(offset, *_PEOPLE))
+    return hit.term("plural") | describes | _heads_phrase(hit) | alone | share
+
+
+def _ends_phrase(hit: Context, offset: int) -> Mask:
+    verb_or_link = hit.word(offset + 1, "grammar", "human_verb") | hit.ends_in(offset + 1, "ed")
+    # A dash with no space joins two names, as in "Mexican–American War".
+    return (
+        ~hit.joined(offset + 1) & (hit.ending(offset, 0) != ord("~"))
+        | hit.gap(offset + 1, " ") & verb_or_link
+    )
+
+
+def _heads_phrase(hit: Context) -> Mask:
+    """Whether the hit's noun phrase ends in a person: "a Korean short track skater"."""
+    next_plural = hit.ending(1, -1) == ord("s")
+    found = hit.joined(1) & (hit.ends_in(1, *_CALLINGS) | hit.word(1, "ethnicity") & next_plural)
+    running = hit.gap(1, " ")
+    for offset in range(2, _LONGEST_PHRASE + 1):
+        running = running & hit.joined(offset) & ~hit.word(offset - 1, "grammar", "human_verb")
+        person = hit.word(offset, "people", "person") | hit.ends_in(offset, *_CALLINGS)
+        titled = hit.capital(offset) & hit.capital(offset + 1)
+        found |= running & person & (_ends_phrase(hit, offset) | titled & (offset == 2))
+    return found
+
+
+def _is_noun(hit: Context) -> Mask:
+    """As in "the blind" and "the poor and disabled", but not "the Cuban and Soviet fleets"."""
+    shares_noun = (hit.word(1, "conjunction") | hit.gap(1, "/")) & ~hit.word(2, "grammar")
+    shares_noun |= hit.gap(1, ",") & hit.word(1, *_DESCRIBING)
+    second = hit.next_to(-1, "conjunction") & hit.word(-3, "article") & ~hit.capital(-2)
+    return (hit.next_to(-1, "article") | second) & ~shares_noun
+
+
+def _is_said_of_people(hit: Context) -> Mask:
+    subjects = ("people", "person", "personal")
+    direct = hit.next_to(-1, "copula") & hit.word(-2, *subjects)
+    qualified = hit.next_to(-1, "degree", "auxiliary") & hit.word(-2, "copula", "auxiliary")
+    return direct | qualified & hit.word(-3, *subjects) | hit.next_to(-1, "turning")
