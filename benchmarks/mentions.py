@@ -2,15 +2,17 @@
 
 python benchmarks/mentions.py $CURATE_DATA/wiki_mentions/dev.jsonl --part odd
 python benchmarks/mentions.py benchmarks/race_labels.jsonl --texts $CURATE_DATA/wikipedia/{enwiki-s*,wikiextractor_*}
+python benchmarks/mentions.py benchmarks/mention_labels.jsonl --texts $CURATE_DATA/{web/web*.gz,wikipedia/wiki.parquet}
 
-The second file holds model-made labels by the hash of their sentence, which is sought in --texts.
-docs/mentions.md says which rows the rules were written from.
+The last two files hold model-made labels without their text. Each sentence is found in --texts by its hash,
+or where the row gives one, by its document's id and its place there. The rules were written from neither file.
 """
 
 import argparse
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 from curate.base.hashing import seeded_hash
 from curate.base.numbers import wilson
@@ -21,13 +23,25 @@ from curate.text.mentions.finder import MentionFinder
 from curate.text.scan.sentences import split
 
 PARTS = {"odd": slice(1, None, 2), "even": slice(0, None, 2), "all": slice(None)}
+# Groups whose words are ambiguous in the same way.
+POOLS = {
+    "female, male": ("female", "male"),
+    "black, white": ("black", "white"),
+    "christian, muslim": ("christian", "muslim"),
+}
 
 
-def sentences_by_hash(corpora: list[str]) -> dict[str, str]:
-    texts = [
-        text for path in corpora for chunk in open_corpus([path]).chunks() for text in chunk.texts.to_pylist()
-    ]
-    sentences = [text[start:end] for text in filter(None, texts) for start, end in split(text)]
+def sentences_by_hash(corpora: list[str], rows: list[dict[str, Any]]) -> dict[str, str]:
+    places = defaultdict(list)
+    for row in rows:
+        if "document" in row:
+            places[str(row["document"])].append((row["start"], row["start"] + row["length"]))
+    sentences = []
+    for path in corpora:
+        for chunk in open_corpus([path]).chunks():
+            for name, text in zip(chunk.ids, chunk.texts.to_pylist(), strict=True):
+                spans = places.get(str(name), []) if places else split(text or "")
+                sentences += [text[start:end] for start, end in spans]
     return {f"{seeded_hash(0, sentence):016x}": sentence for sentence in sentences}
 
 
@@ -35,7 +49,7 @@ def labelled(path: Path, part: str, corpora: list[str]) -> list[tuple[str, str, 
     """Rows of group, text and `mention`, or of a rewriting case whose `op` is rg."""
     rows = [json.loads(line) for line in path.read_bytes().splitlines()][PARTS[part]]
     kept = [row for row in rows if row.get("op", "rg") == "rg"]
-    hashed = sentences_by_hash(corpora)
+    hashed = sentences_by_hash(corpora, kept)
     texts = [row.get("text") or hashed.get(row["hash"]) for row in kept]
     if None in texts:
         print(f"{texts.count(None)} of {len(texts)} sentences are not in --texts, and are left out.")
@@ -78,11 +92,12 @@ def main() -> None:
         totals: dict[str, Counter[tuple[bool, bool]]] = {}
         for group in lexicon.groups.values():
             counts = outcomes(finder, rows, group.name)
-            for name in (group.name, f"all {group.axis}", "all groups"):
+            pool = next((name for name, members in POOLS.items() if group.name in members), "the other ten")
+            for name in (group.name, pool, "all groups") if counts else ():
                 totals[name] = totals.pop(name, Counter()) + counts
         print(title)
         for name, counts in totals.items():
-            print(f"  {name:<13} {figures(counts)}")
+            print(f"  {name:<17} {figures(counts)}")
 
 
 if __name__ == "__main__":
