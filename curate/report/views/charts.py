@@ -80,10 +80,7 @@ def _sentences(report: Report) -> Figure:
     else:
         shifts = [group.shift for group in compared_groups(report).values()]
         amounts, shares = [s["sentences"] for s in shifts], [s["sentence_share"] for s in shifts]
-        texts = [
-            f"{'+' if amount > 0 else '-'}{percent(share and abs(share))}" if amount else "none"
-            for amount, share in zip(amounts, shares, strict=True)
-        ]
+        texts = list(map(_change_label, amounts, shares))
         title = "change in the group's sentences"
     values = [100 * (share or 0) for share in shares]
     low, high = padded(values, 0.2, 0.3)
@@ -103,6 +100,15 @@ def _sentences(report: Report) -> Figure:
     }
     xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": span, "nticks": 6}
     return _by_group(report, [bars], xaxis)
+
+
+def _change_label(amount: int, share: float | None) -> str:
+    """A count where a percentage would round to nothing, or there was nothing before."""
+    if not amount:
+        return "none"
+    if share is None or abs(share) < 0.0001:
+        return f"{abs(amount):,} {'gained' if amount > 0 else 'lost'}"
+    return f"{'+' if amount > 0 else '-'}{percent(abs(share))}"
 
 
 def _shift_colour(shift: Shift) -> str:
