@@ -2,7 +2,7 @@
 
     python benchmarks/repair_steer.py POLARITY.csv OUT [--only sentiment|cost|transfer|published|toxicity ...]
 
-POLARITY.csv has rows of label (1 or -1) and text; docs/repair.md says where ours is from. Prompts and
+POLARITY.csv has rows of label (1 or -1) and text; docs/results/repairs.md says where ours is from. Prompts and
 toxic texts come from $CURATE_DATA, and the toxicity scorer from the `toxicity` extra.
 OUT keeps the steers and every measurement, so the same command resumes.
 """
