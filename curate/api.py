@@ -17,7 +17,7 @@ from curate.report.views.report_files import write_report
 from curate.run.job import Step
 from curate.run.pipeline import Pipeline
 from curate.run.plan import described
-from curate.run.step_methods import build, resolved
+from curate.run.step_methods import build, resolved_steps
 from curate.store.ledger import ledger_of
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon, load_lexicon
@@ -38,8 +38,9 @@ class Result:
 
 
 class Curator:
-    """One method for one group, such as `Curator("dg", group="muslim", threshold=0.8)`.
+    """One method, such as `Curator("dg", group="muslim", threshold=0.8)`.
 
+    `group` is a name, a list of names or "all".
     `settings` are the command's own options, with underscores. A Curator can be pickled, and then
     loads its models again where it is next called.
     """
@@ -48,7 +49,7 @@ class Curator:
         self,
         method: str,
         *,
-        group: str | None = None,
+        group: str | Sequence[str] | None = None,
         lexicons: Sequence[str | Path] = (),
         seed: int = 0,
         **settings: Any,
@@ -57,9 +58,10 @@ class Curator:
         traits = method_traits(method)
         if traits.surveys or traits.whole_documents:
             raise CurateError(f"{method} works on a whole corpus, not batch by batch. Run: curate {method}")
-        self._step = resolved(Step(method, group, settings), self._lexicon)
+        named = group if group is None or isinstance(group, str) else tuple(group)
+        self._steps = resolved_steps([Step(method, named, settings)], self._lexicon)
         # Built now, so that faulty settings are refused, and models fetched, before any worker starts.
-        self._steps = described(self._pipeline)
+        self._described = described(self._pipeline)
 
     def __call__(
         self,
@@ -90,13 +92,13 @@ class Curator:
 
     def report(self, tally: Tally, folder: str | Path | None = None) -> dict[str, Any]:
         """The content of report.json. With a `folder`, that file, report.html and the CSV are written there."""
-        report = build_report(tally, self._lexicon, self._steps)
+        report = build_report(tally, self._lexicon, self._described)
         if folder is not None:
             write_report(report, Path(folder))
         return dict(report)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in ("_folders", "_seed", "_step", "_steps")}
+        return {name: vars(self)[name] for name in ("_folders", "_seed", "_steps", "_described")}
 
     @cached_property
     def _lexicon(self) -> Lexicon:
@@ -104,7 +106,7 @@ class Curator:
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline([self._step], [build(self._step, self._lexicon, self._seed)])
+        return Pipeline(self._steps, [build(step, self._lexicon, self._seed) for step in self._steps])
 
     @cached_property
     def _census(self) -> Census:

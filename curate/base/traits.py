@@ -26,6 +26,8 @@ class Traits:
     scores: bool = False
     # The kinds of sentence that the step drops, such as "stereotype", if its detector tells kinds apart.
     kinds: tuple[str, ...] = ()
+    # Whether one step treats several groups at once. Its `group` may then be a tuple of names.
+    joins_groups: bool = False
     # Whether it needs a group that has a counterpart, unless a setting names another.
     needs_counterpart: bool = False
     # A second group that the step involves, and whether it edits that group's sentences too.
@@ -49,13 +51,25 @@ def traits_of(step: Mapping[str, Any]) -> Traits:
     return Traits(**known).named(step["method"])
 
 
+def targets_of(step: Mapping[str, Any]) -> list[str]:
+    """The groups that a stored step was meant to edit. One with several has `groups`, and no `group`."""
+    return list(step.get("groups") or filter(None, [step.get("group")]))
+
+
 def _first_release(method: str, details: Mapping[str, Any]) -> dict[str, Any]:
     """Its runs stored no traits."""
     only, both = details.get("only"), bool(details.get("both"))
     kinds = details.get("kinds") or ([only] if only else ["stereotype", "association"])
     dropping = f"Dropping {' and '.join(f'{kind}s' for kind in kinds)} about {{group}}"
     released: dict[str, dict[str, Any]] = {
-        "dg": {"label": "DG", "action": dropping, "scores": True, "kinds": kinds, "compared": True},
+        "dg": {
+            "label": "DG",
+            "action": dropping,
+            "scores": True,
+            "kinds": kinds,
+            "joins_groups": True,
+            "compared": True,
+        },
         "rg": {"label": "RG", "action": "Removing mentions of {group}", "compared": True},
         "sr": {
             "label": "SR",

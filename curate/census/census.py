@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _step_tally(
 
     counts = {
         **_outcome(change),
-        **_reach(facts, touched, change.group, counter),
+        **_reach(facts, touched, change.groups, counter),
         "dropped_sentences": reasons(edited.dropped),
         "rewritten_sentences": reasons(~edited.dropped),
         "dropped_rows": Counter(row.reason for row in whole_rows),
@@ -80,7 +81,7 @@ def _step_tally(
     tally, sampler = Tally(), EditSampler(facts, f"steps/{change.step}", shortlist, seed)
     tally.add_counts({"steps": {str(change.step): counts}, "emptied_documents": len(rows) - len(whole_rows)})
     tally.add_pools(sampler.most_edited(np.flatnonzero(touched)))
-    tally.add_pools(sampler.sentences(edited, edits, change.group))
+    tally.add_pools(sampler.sentences(edited, edits, change.groups))
     tally.add_pools(sampler.rows(whole_rows))
     return tally
 
@@ -89,7 +90,7 @@ def _outcome(change: Change) -> Counts:
     outcome = change.outcome
     return {
         "documents_by_method": {change.method: len(change.before)},
-        "documents_by_group": {change.group: len(change.before)} if change.group else {},
+        "documents_by_group": dict.fromkeys(change.groups, len(change.before)),
         "edits": Counter(change.columns.reason),
         "edited_documents": int(np.count_nonzero(np.bincount(change.columns.doc))),
         "left_alone": {reason: int(amount) for reason, amount in outcome.left_alone.items()},
@@ -97,8 +98,8 @@ def _outcome(change: Change) -> Counts:
     }
 
 
-def _reach(facts: Facts, touched: Mask, target: str | None, counter: SentenceCounter) -> Counts:
-    others = facts.mentions[[name != target for name in facts.lexicon.groups]].any(axis=0)
+def _reach(facts: Facts, touched: Mask, targets: Sequence[str], counter: SentenceCounter) -> Counts:
+    others = facts.mentions[[name not in targets for name in facts.lexicon.groups]].any(axis=0)
     seen, edited = counter.overlaps(facts, np.ones(len(facts), bool), touched)
     return {
         "sentences": len(facts),
@@ -110,8 +111,12 @@ def _reach(facts: Facts, touched: Mask, target: str | None, counter: SentenceCou
 
 
 def _histograms(candidates: Sequence[Edit]) -> Counts:
-    """Scores by reason, each under the highest threshold in hundredths that it reaches."""
-    scored = [edit for edit in candidates if edit.score is not None]
+    """Scores by reason, each under the highest threshold in hundredths that it reaches.
+
+    A sentence that was scored for several groups counts once, with its highest score.
+    """
+    rising = sorted((edit for edit in candidates if edit.score is not None), key=attrgetter("score"))
+    scored = list({edit[:3]: edit for edit in rising}.values())
     bins = _HUNDREDTHS.searchsorted(np.array([edit.score for edit in scored], np.float64), "right") - 1
     histograms: dict[str, Counter[str]] = {}
     for edit, hundredth in zip(scored, bins.tolist(), strict=True):

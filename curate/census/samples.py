@@ -120,9 +120,9 @@ class EditSampler:
     shortlist: Shortlist
     seed: int
 
-    def sentences(self, edited: Edited, edits: Sequence[Edit], group: str | None) -> Pools:
+    def sentences(self, edited: Edited, edits: Sequence[Edit], groups: Sequence[str]) -> Pools:
         facts, draws = self.facts, self.facts.draws(edited.sentence, self.seed)
-        surest, doubtful = _by_rules(facts, edited, group)
+        surest, doubtful = _by_rules(facts, edited, groups[0] if len(groups) == 1 else None)
         scored = ~np.isnan(edited.score)
         columns = (
             draws,
@@ -136,7 +136,8 @@ class EditSampler:
         def sample(place: int) -> Sample:
             draw, doc, start, end, first, last = (column.item(place) for column in columns)
             own = [edit for edit in edits[first:last] if edit.op == "replace"]
-            return _sentence_sample(facts, draw, doc, start, end, own)
+            shown = _sentence_sample(facts, draw, doc, start, end, own)
+            return shown._replace(group=own[0].group or "") if len(groups) > 1 else shown
 
         ranks = np.where(scored, -edited.score, surest), np.where(scored, edited.score, doubtful)
         return self._pools(sample, draws, *ranks)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from curate.base.errors import CurateError
 
-FORMAT_VERSION = 1
+# Format 2 added `Sample.group`.
+FORMAT_VERSION = 2
 
 # Positive integers in nested dicts. A zero is left out, so equal counts are equal dicts.
 Counts = dict[str, Any]
@@ -44,6 +45,8 @@ class Sample(NamedTuple):
     reason: str = ""
     sentences: int = 1
     score: float | None = None
+    # The group that an edit was made for, if its step has several.
+    group: str = ""
 
 
 @dataclass

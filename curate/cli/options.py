@@ -20,7 +20,10 @@ Run = Annotated[
 Groups = Annotated[
     list[str],
     typer.Option(
-        "--group", "-g", metavar="G", help="The group; `curate groups` lists them. Repeat it for several."
+        "--group",
+        "-g",
+        metavar="G",
+        help="The group; `curate groups` lists them. Repeat it for several, or give all.",
     ),
 ]
 Workers = Annotated[

@@ -161,7 +161,7 @@ def _run(job: "Job", options: RunOptions) -> None:
 def conclude(
     run: "RunFolder", fail_on_shift: float | None, *, to_pipe: bool = False, is_kept: bool = True
 ) -> None:
-    from curate.base.console import messages, results, say
+    from curate.base.console import messages, results, say, warn
     from curate.report.shifts import SHIFT_EXIT_CODE, shifts_beyond
     from curate.report.stored import load_report
     from curate.report.views.terminal import print_line, print_summary
@@ -175,6 +175,8 @@ def conclude(
         elif not to_pipe:
             print_line(f"No corpus was written. Write it with: curate apply {run.path}", console)
         print_line(f"Report: {run.path / 'report.html'}", console)
+    if fail_on_shift is not None and len(report["targets"]) == len(report["groups"]):
+        warn("--fail-on-shift watches the groups that are not targets, and this run has none.")
     if fail_on_shift is not None and (shifts := shifts_beyond(report, fail_on_shift)):
         say("\n".join(shifts))
         raise typer.Exit(SHIFT_EXIT_CODE)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from curate.base.errors import CurateError
+from curate.base.traits import targets_of
 from curate.census.census import Census
 from curate.census.samples import Shortlist
 from curate.census.tally import Tally
@@ -14,7 +15,7 @@ from curate.compare.second_opinion import Asked, other_detector, second_opinion
 from curate.compare.vocabulary import open_vocabulary
 from curate.corpus.corpus import Corpus, open_corpus
 from curate.report.build import build_report
-from curate.report.model import Report, targets_of
+from curate.report.model import Report
 from curate.report.stored import load_report
 from curate.run.bundle import Bundle
 from curate.run.workers.executor import map_bundles

@@ -10,7 +10,7 @@ import numpy as np
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
 from curate.base.numbers import wilson
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.census.facts import Facts, Mask, edited_sentences
 from curate.census.statistics import kappa, share_of
 from curate.census.tally import Counts, Tally
@@ -23,7 +23,6 @@ from curate.report.model import (
     SecondOpinion,
     detector_of,
     side_names,
-    targets_of,
 )
 from curate.report.pages.formatting import counted, decimal, listed, percent
 from curate.report.wording import label_of
@@ -142,6 +141,8 @@ def _finding(report: Report, opinion: SecondOpinion, unanswered: int) -> Iterato
     if rates:
         yield f"It flags {listed(rates)}.{' No other rate is higher.' * (len(shown) > len(rates))}"
     for row in opinion["agreement"]:
+        if opinion["agreement"][1:] and not (row["both"] or row["first_only"] or row["second_only"]):
+            continue
         dropped = counted(row["both"] + row["first_only"], "sentence")
         yield (
             f"Of {dropped} dropped for {label_of(report, row['group'])} it flags {row['both']:,}, "
@@ -192,9 +193,15 @@ class _Judge:
 
     def _agreement(self, change: Change, group: str) -> Counts:
         facts = Facts(change.before, self.lexicon)
-        dropped = np.zeros(len(facts), bool)
-        dropped[edited_sentences(facts, change.columns).sentence] = True
-        flags = self._judged(facts, facts.named[self.rows[group]] | dropped, group)
+        edited, dropped = edited_sentences(facts, change.columns), np.zeros(len(facts), bool)
+        is_own = np.array(
+            [change.columns.group[i] in (None, group) for i in edited.first_edit.tolist()], bool
+        )
+        dropped[edited.sentence[is_own]] = True
+        chosen = facts.named[self.rows[group]] | dropped
+        # A sentence that went for another of the step's groups says nothing of this one.
+        chosen[edited.sentence[~is_own]] = False
+        flags = self._judged(facts, chosen, group)
         return Counter(_AGREEMENT_CELLS[bool(dropped[sentence]), flag] for sentence, flag in flags.items())
 
     def _judged(self, facts: Facts, chosen: Mask, group: str) -> dict[int, bool]:

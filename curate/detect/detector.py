@@ -120,6 +120,17 @@ def detector_memory(name: str) -> int:
     return (_built_in(name) or _FOLDER).megabytes << 20
 
 
+def is_third_party(name: str) -> bool:
+    """Whether loading it would import a plug-in, or fetch a model that the name chooses."""
+    if row := _built_in(name):
+        return row is _BUILT_IN["hf:"]
+    return name.partition(":")[0] in plugin_names(ENTRY_POINTS)
+
+
+def asks_a_server(name: str) -> bool:
+    return _built_in(name) is _BUILT_IN["llm:"]
+
+
 def _built_in(name: str) -> Row | None:
     return _BUILT_IN.get("".join(name.partition(":")[:2]))
 

@@ -1,10 +1,12 @@
-"""Find a batch's sentences that mention a group, and have a detector score them."""
+"""Find a batch's sentences that mention some groups, and have a detector score them."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from curate.detect.detector import UNANSWERED, Detector, Score
+from curate.base.errors import CurateError
+from curate.detect.detector import UNANSWERED, Confirming, Detector, Score
 from curate.text.batch import Batch, Sentence
 from curate.text.lexicon.groups import Lexicon
 from curate.text.mentions.finder import MentionFinder
@@ -14,8 +16,15 @@ from curate.text.scan.scanner import NOT_MENTION, scan
 WINDOW = 480
 
 
+# By group: the sentences that name it, each with the places where it does.
+_Named = dict[str, list[tuple[Sentence, list[int]]]]
+
+
 class Judged(NamedTuple):
+    # Group by group. A sentence is there once for each group that it names.
     scored: list[tuple[Sentence, Score]]
+    # The group that each was scored for.
+    groups: list[str]
     # Sentences whose only reference is a pronoun. They are about one person, and are not scored.
     pronoun_only: int
     # Sentences on which the detector gave no verdict.
@@ -26,48 +35,87 @@ class Judge:
     """spaCy settles doubtful hits only for a detector that can't, or when `spacy_model` asks for it."""
 
     def __init__(
-        self, detector: Detector, lexicon: Lexicon, group: str, spacy_model: str | None = None
+        self, detector: Detector, lexicon: Lexicon, group: str | Sequence[str], spacy_model: str | None = None
     ) -> None:
-        self.detector, self.lexicon, self.group = detector, lexicon, lexicon.group(group).name
-        detector.check_group(self.group)
+        self.detector, self.lexicon = detector, lexicon
+        self.groups = [lexicon.group(name).name for name in ([group] if isinstance(group, str) else group)]
+        _check_groups(detector, self.groups)
+        self._confirming: dict[str, tuple[Sequence[str], float]] = {}
         self._finder = None
         if spacy_model or not detector.settles_mentions:
             self._finder = MentionFinder(lexicon, spacy_model=spacy_model)
             self._finder.prepare()
 
+    def confirm(self, kinds: Sequence[str], thresholds: Mapping[str, float]) -> dict[str, float] | None:
+        """As `Confirming.confirm`, with a threshold for each group. None for any other detector."""
+        if not isinstance(self.detector, Confirming):
+            return None
+        self._confirming = {group: (kinds, thresholds[group]) for group in self.groups}
+        return self.detector.confirm(kinds, max(thresholds.values()))
+
     def judge(self, batch: Batch) -> Judged:
-        mentions, pronoun_only = self._parsed(batch, self._finder) if self._finder else self._by_rules(batch)
+        named, pronoun_only = self._parsed(batch, self._finder) if self._finder else self._by_rules(batch)
+        scored, groups, unanswered = [], [], set()
+        for group, mentions in named.items():
+            for (sentence, _), scores in zip(mentions, self._scores(mentions, group), strict=True):
+                if UNANSWERED in scores:
+                    unanswered.add(sentence[:2])
+                else:
+                    scored.append((sentence, max(scores)))
+                    groups.append(group)
+        return Judged(scored, groups, pronoun_only, len(unanswered))
+
+    def _scores(self, mentions: list[tuple[Sentence, list[int]]], group: str) -> list[list[Score]]:
+        """Those of each sentence's excerpts."""
+        if not mentions:
+            return []
+        if group in self._confirming:
+            # So that no group's scores depend on another's threshold.
+            cast(Confirming, self.detector).confirm(*self._confirming[group])
         excerpts = [_excerpts(sentence, starts) for sentence, starts in mentions]
-        scores = iter(self.detector.score([text for own in excerpts for text in own], self.group))
-        each = [[next(scores) for _ in own] for own in excerpts]
-        scored = [
-            (sentence, max(own))
-            for (sentence, _), own in zip(mentions, each, strict=True)
-            if UNANSWERED not in own
-        ]
-        return Judged(scored, pronoun_only, len(mentions) - len(scored))
+        scores = iter(self.detector.score([text for own in excerpts for text in own], group))
+        return [[next(scores) for _ in own] for own in excerpts]
 
-    def _by_rules(self, batch: Batch) -> tuple[list[tuple[Sentence, list[int]]], int]:
-        found = scan(batch, self.lexicon)
-        own = (found.term_group == list(self.lexicon.groups).index(self.group)) & (
-            found.term_verdict != NOT_MENTION
-        )
-        named = own & ~found.term_is_pronoun
-        starts: dict[int, list[int]] = {}
-        for number, start in zip(
-            found.term_sentence[named].tolist(), found.term_span[named, 0].tolist(), strict=True
-        ):
-            starts.setdefault(number, []).append(start)
-        mentions = [(found.sentence(number), places) for number, places in starts.items()]
-        return mentions, len(np.unique(found.term_sentence[own])) - len(starts)
+    def _by_rules(self, batch: Batch) -> tuple[_Named, int]:
+        found, named = scan(batch, self.lexicon), {}
+        is_target = np.array([name in self.groups for name in self.lexicon.groups])
+        referring = is_target[found.term_group] & (found.term_verdict != NOT_MENTION)
+        naming = referring & ~found.term_is_pronoun
+        for group in self.groups:
+            own = naming & (found.term_group == list(self.lexicon.groups).index(group))
+            starts: dict[int, list[int]] = {}
+            for number, start in zip(
+                found.term_sentence[own].tolist(), found.term_span[own, 0].tolist(), strict=True
+            ):
+                starts.setdefault(number, []).append(start)
+            named[group] = [(found.sentence(number), places) for number, places in starts.items()]
+        return named, len(np.setdiff1d(found.term_sentence[referring], found.term_sentence[naming]))
 
-    def _parsed(self, batch: Batch, finder: MentionFinder) -> tuple[list[tuple[Sentence, list[int]]], int]:
-        every = [
-            (sentence, [mention.start for mention in mentions if not mention.is_pronoun])
-            for sentence, mentions in finder.by_sentence(batch, self.group)
-        ]
-        named = [(sentence, starts) for sentence, starts in every if starts]
-        return named, len(every) - len(named)
+    def _parsed(self, batch: Batch, finder: MentionFinder) -> tuple[_Named, int]:
+        named: _Named = {group: [] for group in self.groups}
+        referring, naming = set(), set()
+        for group in self.groups:
+            for sentence, mentions in finder.by_sentence(batch, group):
+                referring.add(sentence[:2])
+                if starts := [mention.start for mention in mentions if not mention.is_pronoun]:
+                    naming.add(sentence[:2])
+                    named[group].append((sentence, starts))
+        return named, len(referring - naming)
+
+
+def _check_groups(detector: Detector, groups: Sequence[str]) -> None:
+    refusals = {}
+    for group in groups:
+        try:
+            detector.check_group(group)
+        except CurateError as error:
+            if len(groups) == 1:
+                raise
+            refusals[group] = error
+    if refusals:
+        first, *others = refusals
+        more = f" Nor does it know {', '.join(others)}." if others else ""
+        raise CurateError(f"{refusals[first]}{more} Or name only groups that it knows.") from refusals[first]
 
 
 def _excerpts(sentence: Sentence, mention_starts: list[int]) -> list[str]:

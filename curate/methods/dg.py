@@ -1,15 +1,24 @@
-"""DG: drop the sentences that stereotype a group."""
+"""DG: drop the sentences that stereotype or abuse a group."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Annotated, Any
 
 from curate.base.errors import CurateError
 from curate.base.traits import Traits
-from curate.detect.detector import Confirming, detector_memory, kinds_to_drop, load_detector
+from curate.detect.detector import (
+    Confirming,
+    asks_a_server,
+    detector_memory,
+    is_third_party,
+    kinds_to_drop,
+    load_detector,
+)
 from curate.detect.judge import Judge
 from curate.detect.labels.rows import KINDS
-from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, Option, SpacyModel
+from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, ONLY_HELP, Option, SpacyModel
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -17,19 +26,23 @@ from curate.text.lexicon.groups import Lexicon
 
 PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 NO_ANSWER = "sentences on which the language model gave no verdict"
+_SENTENCE = itemgetter(0, 1, 2)
 
 
 class DropStereotypes:
-    """A detector scores each sentence that names the group. By default only generalisations about the group
-    go. Associations, which pair one member with stereotyped content and are mostly true, stay and are counted.
+    """A detector scores each sentence that names the group. By default two kinds go: stereotypes, which
+    generalise about the group, and abuse, such as slurs and threats. Associations, which pair one member with
+    stereotyped content and are mostly true, stay and are counted.
+
+    Several groups, or --group all, are treated in one pass, each at its own threshold.
     """
 
-    traits = Traits("DG", scores=True, compared=True)
+    traits = Traits("DG", scores=True, joins_groups=True, compared=True)
 
     def __init__(
         self,
         lexicon: Lexicon,
-        group: str,
+        group: str | Sequence[str],
         *,
         detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
         threshold: Annotated[
@@ -41,31 +54,35 @@ class DropStereotypes:
         associations: Annotated[
             bool, Option("Also drop associations: mostly true statements, such as news of attacks.")
         ] = False,
-        only: Annotated[
-            str | None, Option("Drop this kind alone.  [default: stereotype]", "stereotype|association")
-        ] = None,
+        only: Annotated[str | None, Option(ONLY_HELP, "KIND")] = None,
         device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
         llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
         spacy_model: SpacyModel = None,
     ) -> None:
-        self.group = lexicon.group(group).name
         if threshold is not None and not 0 <= threshold <= 1:
             raise CurateError(f"--threshold is a probability, and {threshold} is not. Give one from 0 to 1.")
         self.only, self.kinds = only, kinds_to_drop(only, associations)
         self.traits = _dropping(self.kinds)
         self.detector = load_detector(detector, lexicon, device, llm_url)
-        self._judge = Judge(self.detector, lexicon, self.group, spacy_model)
-        self.threshold = self.detector.threshold(self.group) if threshold is None else threshold
-        self._confirmed = None
-        if isinstance(self.detector, Confirming):
-            self._confirmed = self.detector.confirm(self.kinds, self.threshold)
+        self._judge = Judge(self.detector, lexicon, group, spacy_model)
+        self.drop_from(
+            {
+                own: self.detector.threshold(own) if threshold is None else threshold
+                for own in self._judge.groups
+            }
+        )
+
+    def drop_from(self, thresholds: Mapping[str, float]) -> None:
+        self.thresholds = thresholds
+        self._confirmed = self._judge.confirm(self.kinds, thresholds)
 
     def edits(self, batch: Batch) -> Outcome:
         judged = self._judge.judge(batch)
         candidates = [
-            Edit.drop(sentence, kind, probability) for sentence, (probability, kind) in judged.scored
+            Edit.drop(sentence, kind, probability)._replace(group=group)
+            for (sentence, (probability, kind)), group in zip(judged.scored, judged.groups, strict=True)
         ]
-        outcome = _at_threshold(candidates, self.threshold, self.kinds, self.only)
+        outcome = _at_thresholds(sorted(candidates, key=_SENTENCE), self.thresholds, self.kinds, self.only)
         if judged.pronoun_only:
             outcome.left_alone[PRONOUN_ONLY] = judged.pronoun_only
         if judged.unanswered:
@@ -74,7 +91,7 @@ class DropStereotypes:
 
     def describe(self) -> dict[str, Any]:
         return {
-            "threshold": self.threshold,
+            **_stated(self.thresholds),
             "kinds": list(self.kinds),
             "only": self.only,
             "confirmed": self._confirmed,
@@ -91,35 +108,40 @@ class DropStereotypes:
         revised = {"associations": not settings["only"], **settings}
         if changes.keys() & {"only", "associations"}:
             revised |= {"only": None, "associations": False}
+        if asks_a_server(str(settings["detector"])):
+            # Whoever made the run chose its URL, which must not get this user's key or text.
+            revised["llm_url"] = None
+        elif "llm_url" in changes:
+            raise CurateError(
+                "--llm-url goes with a run that was made with --detector llm:MODEL. Leave it out."
+            )
         return {**revised, **changes}
 
     @staticmethod
     def decider(
-        lexicon: Lexicon, group: str, settings: Mapping[str, Any], earlier: Mapping[str, Any]
+        lexicon: Lexicon, groups: Sequence[str], settings: Mapping[str, Any], earlier: Mapping[str, Any]
     ) -> "Redecided":
-        return Redecided(lexicon, group, settings, earlier)
+        return Redecided(lexicon, groups, settings, earlier)
 
 
 class Redecided:
     """A finished run's drops, chosen again under other settings. Its scores serve where they were confirmed."""
 
     def __init__(
-        self, lexicon: Lexicon, group: str, settings: Mapping[str, Any], earlier: Mapping[str, Any]
+        self, lexicon: Lexicon, groups: Sequence[str], settings: Mapping[str, Any], earlier: Mapping[str, Any]
     ) -> None:
         """`earlier` is how that run described itself."""
         self._earlier, self._only = earlier, settings["only"]
         self._kinds = kinds_to_drop(self._only, settings["associations"])
         self.traits = _dropping(self._kinds)
-        self._threshold = earlier["threshold"] if settings["threshold"] is None else settings["threshold"]
+        self._thresholds = earlier.get("thresholds") or dict.fromkeys(groups, earlier["threshold"])
+        if settings["threshold"] is not None:
+            self._thresholds = dict.fromkeys(groups, settings["threshold"])
         self._scorer = None
-        confirmed = _confirmed_in(earlier)
-        if confirmed is not None and any(self._threshold < confirmed.get(kind, 2) for kind in self._kinds):
-            self._scorer = DropStereotypes(lexicon, group, **{**settings, "threshold": self._threshold})
-            if not isinstance(self._scorer.detector, Confirming):
-                raise CurateError(
-                    f"The detector {settings['detector']} can no longer confirm what the run had not. "
-                    "Make the run again with `curate dg`."
-                )
+        confirmed, lowest = _confirmed_in(earlier), min(self._thresholds.values())
+        if confirmed is not None and any(lowest < confirmed.get(kind, 2) for kind in self._kinds):
+            self._scorer = _scorer(lexicon, groups, settings)
+            self._scorer.drop_from(self._thresholds)
             self._is_same_detector = (
                 self._scorer.describe()["detector"]["fingerprint"] == earlier["detector"]["fingerprint"]
             )
@@ -128,10 +150,11 @@ class Redecided:
         unanswered = 0
         if self._scorer and candidates:
             fresh = self._scorer.edits(batch)
-            again = {edit[:3]: edit for edit in fresh.candidates}
-            unanswered = min(sum(old[:3] not in again for old in candidates), fresh.left_alone[NO_ANSWER])
-            candidates = [self._confirmed(old, again[old[:3]]) for old in candidates if old[:3] in again]
-        outcome = _at_threshold(candidates, self._threshold, self._kinds, self._only)
+            again = {(edit[:3], edit.group): edit for edit in fresh.candidates}
+            pairs = [(old, again.get((old[:3], old.group))) for old in candidates]
+            unanswered = min(len({old[:3] for old, new in pairs if not new}), fresh.left_alone[NO_ANSWER])
+            candidates = [self._confirmed(old, new) for old, new in pairs if new]
+        outcome = _at_thresholds(candidates, self._thresholds, self._kinds, self._only)
         if unanswered:
             outcome.left_alone[NO_ANSWER] = unanswered
         return outcome
@@ -146,12 +169,43 @@ class Redecided:
     def describe(self) -> dict[str, Any]:
         if self._scorer:
             return self._scorer.describe()
-        return {**self._earlier, "threshold": self._threshold, "kinds": list(self._kinds), "only": self._only}
+        return {**self._earlier, **_stated(self._thresholds), "kinds": list(self._kinds), "only": self._only}
+
+
+def _scorer(lexicon: Lexicon, groups: Sequence[str], settings: Mapping[str, Any]) -> DropStereotypes:
+    """A finished run's detector. The run may be someone else's, so it chooses no server and no code to load."""
+    name = str(settings["detector"])
+    if asks_a_server(name) and not settings.get("llm_url"):
+        raise CurateError(
+            "At this threshold the language model must judge sentences that the run never asked about, and "
+            "curate sends nothing to a URL that is stored in a run. Give --llm-url URL, or a higher --threshold."
+        )
+    if not is_third_party(name):
+        # The run's scores already say which sentences name a group, so its spaCy model isn't needed.
+        scorer = DropStereotypes(lexicon, groups, **{**settings, "spacy_model": None})
+        if isinstance(scorer.detector, Confirming):
+            return scorer
+    raise CurateError(
+        f"The detector {name} can't confirm now what the run had not. Make the run again with `curate dg`."
+    )
+
+
+def _plural(kind: str) -> str:
+    return "abusive sentences" if kind == "abuse" else f"{kind}s"
 
 
 def _dropping(kinds: tuple[str, ...]) -> Traits:
-    action = f"Dropping {' and '.join(f'{kind}s' for kind in kinds)} about {{group}}"
+    *others, last = ("abuse" if kind == "abuse" else _plural(kind) for kind in kinds)
+    what = f"{', '.join(others)} and {last}" if others else last
+    action = f"Dropping {what} {'of' if kinds == ('abuse',) else 'about'} {{group}}"
     return replace(DropStereotypes.traits, action=action, kinds=kinds)
+
+
+def _stated(thresholds: Mapping[str, float]) -> dict[str, Any]:
+    """`threshold` is None where the groups' differ."""
+    first, *others = thresholds.values()
+    shared = {"threshold": first if all(own == first for own in others) else None}
+    return {**shared, "thresholds": dict(thresholds)} if others else shared
 
 
 def _confirmed_in(details: Mapping[str, Any]) -> Mapping[str, float] | None:
@@ -162,16 +216,18 @@ def _confirmed_in(details: Mapping[str, Any]) -> Mapping[str, float] | None:
     return {"default": {}, "accurate": dict.fromkeys(KINDS, 0.04)}.get(details["detector"]["name"])
 
 
-def _at_threshold(
-    candidates: list[Edit], threshold: float, kinds: Sequence[str], only: str | None
+def _at_thresholds(
+    candidates: list[Edit], thresholds: Mapping[str, float], kinds: Sequence[str], only: str | None
 ) -> Outcome:
-    """Which of the scored sentences go."""
+    """Which of the scored sentences go. One goes once, for the highest score among those that would drop it."""
     outcome = Outcome(candidates=candidates)
-    for drop in candidates:
-        if drop.score is None or drop.score < threshold:
-            continue
+    flagged = [
+        drop for drop in candidates if drop.score is not None and drop.score >= thresholds[str(drop.group)]
+    ]
+    for _, own in groupby(flagged, _SENTENCE):
+        drop = max(own, key=lambda edit: (edit.reason in kinds, edit.score))
         if drop.reason in kinds:
             outcome.edits.append(drop)
         else:
-            outcome.left_alone[f"{drop.reason}s kept by --only {only}" if only else f"{drop.reason}s"] += 1
+            outcome.left_alone[_plural(drop.reason) + (f" kept by --only {only}" if only else "")] += 1
     return outcome

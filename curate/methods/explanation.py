@@ -18,6 +18,12 @@ from curate.text.lexicon.groups import load_lexicon
 from curate.text.mentions.finder import MentionFinder
 from curate.text.rewrite.forms import Reading, read
 
+_KINDS = {
+    "stereotype": "a stereotype (a generalisation about the group)",
+    "abuse": "abuse (a slur, or words that dehumanise the group or wish it harm)",
+    ASSOCIATION: "an association (a member paired with stereotyped content)",
+}
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -112,7 +118,8 @@ def _verdict(command: str, build: Callable[[], Method], batch: Batch, strict: bo
     outcome = method.edits(batch)
     edits = settled(batch, outcome.edits)
     result = splice(batch.text(0), ((edit.start, edit.end, edit.after) for edit in edits))
-    return Verdict(command, result, outcome, getattr(method, "threshold", None))
+    threshold = min(method.thresholds.values()) if isinstance(method, DropStereotypes) else None
+    return Verdict(command, result, outcome, threshold)
 
 
 def as_lines(explanation: Explanation) -> list[tuple[str, str]]:
@@ -168,8 +175,8 @@ def _score_in_words(edit: Edit, threshold: float, is_dropped: bool) -> str:
     digits = 4 if score != threshold and f"{score:.2f}" == f"{threshold:.2f}" else 2
     scores, limit = f"It scores {score:.{digits}f} out of 1", f"the threshold of {threshold:.{digits}f}"
     if score < threshold:
-        return f"{scores} as stereotyping, which is under {limit}."
-    if edit.reason != ASSOCIATION:
-        return f"{scores} as a {edit.reason} (a generalisation about the group), which reaches {limit}."
-    found = f"{scores} as an association (a member paired with stereotyped content), which reaches {limit}."
-    return found if is_dropped else f"{found} Those are mostly true, and go only with --associations."
+        return f"{scores} as stereotyping or abuse, which is under {limit}."
+    found = f"{scores} as {_KINDS.get(edit.reason, edit.reason)}, which reaches {limit}."
+    if is_dropped or edit.reason != ASSOCIATION:
+        return found
+    return f"{found} Those are mostly true, and go only with --associations."

@@ -95,7 +95,7 @@ class Revisable(Protocol):
 
     @staticmethod
     def decider(
-        lexicon: "Lexicon", group: str, settings: Mapping[str, Any], earlier: Mapping[str, Any]
+        lexicon: "Lexicon", groups: Sequence[str], settings: Mapping[str, Any], earlier: Mapping[str, Any]
     ) -> Decider:
         """`earlier` is how the run described itself."""
 
@@ -124,7 +124,7 @@ class BuiltIn(NamedTuple):
 ENTRY_POINTS = "curate.methods"
 # Imported on use, since each brings its own libraries.
 BUILT_IN = {
-    "dg": BuiltIn("dg:DropStereotypes", "Drop the sentences that stereotype a group."),
+    "dg": BuiltIn("dg:DropStereotypes", "Drop the sentences that stereotype or abuse a group."),
     "rg": BuiltIn("rg:RemoveMentions", "Remove the sentences or words that mention a group."),
     "sr": BuiltIn("sr:SwapReferences", "Swap references to one group for references to another."),
     "dedup": BuiltIn("dedup:Deduplicate", "Drop exact and near duplicates of earlier documents."),
@@ -150,6 +150,7 @@ LLM_URL_HELP = (
     "For --detector llm:MODEL: an OpenAI-compatible server, such as http://localhost:8000/v1. Its key is "
     "read from CURATE_LLM_KEY, and the most requests at once from CURATE_LLM_CONCURRENCY (8)."
 )
+ONLY_HELP = "Drop only this kind: stereotype (with abuse, as by default), abuse or association."
 Names = Annotated[bool, Option("Treat people's gendered first names as references too.")]
 SpacyModel = Annotated[
     str | None,

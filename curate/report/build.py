@@ -5,13 +5,13 @@ from dataclasses import asdict
 from itertools import combinations
 
 from curate.base.numbers import wilson
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.census.statistics import WEAK_UNDER, pmi, pmi_gap, share_of
 from curate.census.tally import Sample, Tally
 from curate.report import model
 from curate.report.caveats import limits
 from curate.report.headlines import findings
-from curate.report.model import Report, detector_of, fields_of, targets_of
+from curate.report.model import Report, detector_of, fields_of
 from curate.report.shifts import add_shifts
 from curate.text.lexicon.groups import Group, Lexicon
 
@@ -149,7 +149,8 @@ def _gap(together: int, sentences: int, other_together: int, other_sentences: in
 def _step(tally: Tally, lexicon: Lexicon, number: int, described: Mapping[str, object]) -> model.StepSection:
     counts = tally.under("steps", str(number))
     method = str(described.get("method") or min(counts.by_name("documents_by_method")))
-    group = described.get("group") or min(counts.by_name("documents_by_group"), default=None)
+    groups = targets_of(described) or sorted(counts.by_name("documents_by_group"))
+    group = groups[0] if len(groups) == 1 else None
 
     def by_reason(name: str) -> dict[str, int]:
         return dict(sorted(counts.by_name(name).items(), key=lambda item: (-item[1], item[0])))
@@ -157,7 +158,8 @@ def _step(tally: Tally, lexicon: Lexicon, number: int, described: Mapping[str, o
     return {
         "step": number,
         "method": method,
-        "group": str(group) if group else None,
+        "group": group,
+        "groups": groups,
         "settings": fields_of(described.get("settings")),
         "details": fields_of(described.get("details")),
         "traits": stored_traits({**described, "method": method}),
@@ -177,7 +179,7 @@ def _step(tally: Tally, lexicon: Lexicon, number: int, described: Mapping[str, o
             {**_origin(sample), "edited": int(-sample.rank), "sentences": sample.sentences}
             for sample in tally.samples.get(f"steps/{number}/articles", ())
         ],
-        "samples": _sampled_edits(tally, number),
+        "samples": _sampled_edits(tally, number, group),
     }
 
 
@@ -225,7 +227,7 @@ def _phrase(a: Group, b: Group, seen: Tally) -> str:
     return f"{a.name.capitalize()} {b.label}"
 
 
-def _sampled_edits(tally: Tally, step: int) -> list[model.SampledEdit]:
+def _sampled_edits(tally: Tally, step: int, group: str | None) -> list[model.SampledEdit]:
     """An edit that is in several samples is listed once."""
     places: dict[Sample, dict[str, int]] = {}
     for pool in ("random", "surest", "doubtful"):
@@ -238,6 +240,7 @@ def _sampled_edits(tally: Tally, step: int) -> list[model.SampledEdit]:
             "pieces": list(_pieces(sample)),
             "lead": sample.lead,
             "trail": sample.trail,
+            "group": sample.group or group,
             "reason": sample.reason,
             "score": sample.score,
             "markable": sample.whole,

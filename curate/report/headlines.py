@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.census.statistics import WEAK_UNDER
 from curate.report import wording
-from curate.report.model import Compared, Report, Size, StepSection, compared_groups, targets_of
+from curate.report.model import Compared, Report, Size, StepSection, compared_groups
 from curate.report.pages import formatting
 from curate.report.pages.formatting import counted, decimal, listed, percent
 from curate.report.shifts import size_of
@@ -29,7 +29,7 @@ def findings(report: Report) -> list[str]:
         for step, notes in zip(report["steps"], notes_after(report), strict=True)
     ] or [f"The first corpus has {_size(corpus['before'])}, and the second {_size(corpus['after'])}."]
     groups = compared_groups(report).values()
-    targets = [_target(group, report["circular"]) for group in groups if group.is_target]
+    targets = _targets(report, [group for group in groups if group.is_target])
     others = [group for group in groups if not group.is_target]
     return [*what_went, *targets, *_rewritten(report), *_others(report, others)]
 
@@ -130,6 +130,24 @@ def notes_after(report: Report) -> list[list[str]]:
 
 def _size(corpus: Size) -> str:
     return f"{counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}"
+
+
+def _targets(report: Report, targets: list[Compared]) -> list[str]:
+    """A sentence on each or, among many, on those whose stereotype share really moved."""
+    if len(targets) <= wording.MOST_NAMED:
+        return [_target(group, report["circular"]) for group in targets]
+    changed = [group for group in targets if group.shift["sentences"]]
+    changed.sort(key=lambda group: -abs(group.shift["sentences"]))
+    real = [group for group in targets if group.shift["verdict"] == "real"]
+    counts = [f"{wording.capitalised(listed(list(map(_sentence_change, changed))))}."] if changed else []
+    if changed and (same := [group.label for group in targets if not group.shift["sentences"]]):
+        counts.append(f"None went for {listed(same)}.")
+    rest = f"No {'other ' * bool(real)}target's stereotype share can be said to have moved."
+    return [
+        *([" ".join(counts)] if counts else []),
+        *(_target(group, report["circular"]) for group in real),
+        *([rest] if len(real) < len(targets) else []),
+    ]
 
 
 def _target(group: Compared, circular: bool) -> str:

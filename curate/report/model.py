@@ -148,6 +148,8 @@ class SampledEdit(Origin):
     pieces: Pieces
     lead: str
     trail: str
+    # The group that it was made for.
+    group: str | None
     reason: str
     score: float | None
     markable: bool
@@ -158,7 +160,9 @@ class SampledEdit(Origin):
 class StepSection(TypedDict):
     step: int
     method: str
+    # None if the step has no group, or several.
     group: str | None
+    groups: list[str]
     # Each method has settings and details of its own.
     settings: dict[str, object]
     details: dict[str, object]
@@ -297,11 +301,6 @@ def sides_of(group: GroupSection) -> dict[SideName, Side]:
 
 def side_names(report: Report) -> tuple[SideName, ...]:
     return ("before",) if report["kind"] == "profile" else ("before", "after")
-
-
-def targets_of(step: Mapping[str, object]) -> list[str]:
-    """The groups that a step was meant to edit. The step may be a report's or a manifest's."""
-    return [group] if isinstance(group := step.get("group"), str) else []
 
 
 def detector_of(step: Mapping[str, object]) -> dict[str, object]:

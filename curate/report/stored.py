@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned
+from curate.base.traits import targets_of
 from curate.report.build import stored_traits
 from curate.report.model import FORMAT_VERSION, Report
 
@@ -32,7 +33,9 @@ def load_report(path: Path) -> Report:
 def _fill_in(report: dict[str, Any]) -> None:
     """Adds what the first release did not store."""
     for step in report["steps"]:
-        step["traits"] = stored_traits(step)
+        step["traits"], step["groups"] = stored_traits(step), targets_of(step)
+        for edit in step["samples"]:
+            edit.setdefault("group", step["group"])
     for group in report["groups"].values():
         if shift := group["shift"]:
             # Its test of two samples took every sentence of a group that had changed to be new.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from curate.base.traits import traits_of
-from curate.report.model import Report, StepSection, detector_of, targets_of
+from curate.base.traits import targets_of, traits_of
+from curate.report.model import Report, StepSection, detector_of
 from curate.report.pages.formatting import counted, listed
 
 # The one kind of flagged sentence that is mostly true, so that dropping it loses facts.
@@ -11,7 +11,7 @@ ASSOCIATION = "association"
 # Under this reason, a step counts the associations that it keeps.
 KEPT_ASSOCIATIONS = "associations"
 
-_MOST_NAMED = 4
+MOST_NAMED = 4
 _NOUNS = {"stereotype": "stereotype", "abuse": "abusive sentence", ASSOCIATION: "association"}
 
 
@@ -45,7 +45,7 @@ def target_labels(report: Report, step: StepSection) -> str:
 
 
 def _groups_named(names: Sequence[str]) -> str:
-    return listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "group")
+    return listed(names) if len(names) <= MOST_NAMED else counted(len(names), "group")
 
 
 def by_axis(report: Report, names: Iterable[str]) -> dict[str, list[str]]:
@@ -78,7 +78,7 @@ def report_title(report: Report) -> str:
     steps = report["steps"]
     if len(steps) == 1:
         return action(report, steps[0])
-    if len(steps) <= _MOST_NAMED:
+    if len(steps) <= MOST_NAMED:
         return listed([step_name(step) for step in steps])
     if len({step["method"] for step in steps}) == 1 and report["targets"]:
         return f"{method_name(steps[0])} for {counted(len(report['targets']), 'group')}"

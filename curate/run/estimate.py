@@ -11,7 +11,7 @@ from curate.detect.llm.prompt import Chances, Question
 from curate.detect.llm.verdicts import key_of
 from curate.report.pages.formatting import counted
 from curate.run.job import Job, Step
-from curate.run.step_methods import resolved
+from curate.run.step_methods import resolved_steps
 from curate.run.workers.executor import map_batches
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon, load_lexicon
@@ -23,7 +23,7 @@ Sizes = dict[bytes, int | None]
 
 def estimate_requests(job: Job, workers: int | None = None) -> str:
     lexicon = load_lexicon(job.lexicons)
-    steps = [resolved(step, lexicon) for step in job.steps]
+    steps = resolved_steps(job.steps, lexicon)
     if not all(str(step.settings.get("detector")).startswith("llm:") for step in steps):
         raise CurateError(
             "--estimate counts the requests to a language model. Give --detector llm:MODEL, or leave it out."
@@ -65,11 +65,15 @@ def _counter(steps: Sequence[Step], lexicon: Lexicon) -> Callable[[Batch], Sizes
     sizes: Sizes = {}
     judges = []
     for step in steps:
-        own, group = step.settings, str(step.group)
+        own = step.settings
         model = _Rehearsal(own["detector"].removeprefix("llm:"), own["llm_url"], lexicon, own["device"])
         model.sizes = sizes
-        model.confirm((), model.threshold(group) if own["threshold"] is None else own["threshold"])
-        judges.append(Judge(model, lexicon, group, own["spacy_model"]))
+        given = own["threshold"]
+        judge = Judge(model, lexicon, step.groups, own["spacy_model"])
+        judge.confirm(
+            (), {group: model.threshold(group) if given is None else given for group in step.groups}
+        )
+        judges.append(judge)
 
     def count(batch: Batch) -> Sizes:
         sizes.clear()

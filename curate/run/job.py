@@ -11,8 +11,13 @@ from curate.store.folder import RunFolder
 @dataclass(frozen=True)
 class Step:
     method: str
-    group: str | None = None
+    # A name, or several. `resolved_steps` spells out "all".
+    group: str | tuple[str, ...] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return (self.group,) if isinstance(self.group, str) else self.group or ()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Collection
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from curate.base.errors import CurateError
@@ -14,8 +17,8 @@ from curate.store.names import DATA, RUN_SUFFIX
 from curate.store.writing.destination import Destination
 
 
-def destination_of(job: Job) -> Destination:
-    output = Path(job.output or default_name(job))
+def destination_of(job: Job, all_groups: Collection[str]) -> Destination:
+    output = Path(job.output or default_name(job, all_groups))
     if "://" in str(job.output):
         raise CurateError(f"{job.output} is not a local path. Write to a folder here, then upload it.")
     kind, format = _kind_and_format(job, output)
@@ -28,15 +31,19 @@ def destination_of(job: Job) -> Destination:
     )
 
 
-def default_name(job: Job) -> str:
-    """Such as wiki.dg-muslim, in the working folder."""
+def default_name(job: Job, all_groups: Collection[str] = ()) -> str:
+    """Such as wiki.dg-muslim, wiki.dg-muslim+dg-female or wiki.dg-all, in the working folder."""
     first = str(job.inputs[0])
     name = "stdin" if first == "-" else Path(os.path.abspath(re.split(r"[*?[]", first)[0])).name
     stem = name if Path(first).is_dir() else split_name(name)[0]
-    steps = "+".join("-".join(filter(None, (step.method, step.group))) for step in job.steps[:3])
-    return (
-        f"{stem.strip('.-_') or 'corpus'}.{steps}{'+more' * (len(job.steps) > 3)}{'.dry-run' * job.dry_run}"
-    )
+    parts = []
+    for method, steps in groupby(job.steps, attrgetter("method")):
+        groups = [group for step in steps for group in step.groups or ("",)]
+        if set(groups) == set(all_groups):
+            groups = ["all"]
+        parts += [f"{method}-{group}" if group else method for group in groups]
+    what = "+".join(parts[:3]) + "+more" * (len(parts) > 3)
+    return f"{stem.strip('.-_') or 'corpus'}.{what}{'.dry-run' * job.dry_run}"
 
 
 def _kind_and_format(job: Job, output: Path) -> tuple[OutputKind, OutputFormat]:

@@ -71,10 +71,10 @@ class Pipeline:
         if self.kept:
             spare(batch, outcome, self.kept)
         outcome.edits = settled(batch, outcome.edits)
-        change = apply_step(batch, outcome, number, step.method, step.group)
+        change = apply_step(batch, outcome, number, step.method, *step.groups)
         if self.drop_empty and (emptied := _emptied(change)):
             outcome.edits = sorted(outcome.edits + emptied, key=lambda edit: edit.doc)
-            change = apply_step(batch, outcome, number, step.method, step.group)
+            change = apply_step(batch, outcome, number, step.method, *step.groups)
         return change
 
 

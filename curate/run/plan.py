@@ -19,7 +19,7 @@ from curate.run.job import Job
 from curate.run.output import destination_of
 from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
-from curate.run.step_methods import build, resolved
+from curate.run.step_methods import build, resolved_steps
 from curate.store.folder import RunFolder, check_runs_among
 from curate.store.manifest import Manifest, Output
 from curate.store.writing.claim import protect_input
@@ -56,14 +56,10 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
     lexicon = follows.lexicon() if follows else load_lexicon(job.lexicons)
     job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
     if not job.replays:
-        job = replace(job, steps=[resolved(step, lexicon) for step in job.steps])
+        job = replace(job, steps=resolved_steps(job.steps, lexicon))
     elif job.follows and (job.keep or job.drop_empty != job.follows.manifest.settings["drop_empty"]):
         check_one_step(job.follows)
-    if any(step.settings.get("keep_original") for step in job.steps[:-1]):
-        raise CurateError(
-            "Only the last step can keep originals, since a row and its copy share one number. Move it."
-        )
-    destination, kept = destination_of(job), kept_sentences(job.keep)
+    destination, kept = destination_of(job, lexicon.groups), kept_sentences(job.keep)
     check_runs_among(job.inputs)
     recorded = _sources_of(follows, job) if follows else None
     corpus = open_corpus(
@@ -112,7 +108,7 @@ def described(pipeline: Pipeline) -> list[dict[str, Any]]:
     steps = [
         {
             "method": step.method,
-            "group": step.group,
+            **({"group": None, "groups": step.groups} if step.groups[1:] else {"group": step.group}),
             "settings": dict(step.settings),
             "details": method.describe(),
             "traits": asdict(method.traits.named(step.method)),

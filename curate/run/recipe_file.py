@@ -17,7 +17,7 @@ def _as_list(value: object) -> object:
 
 
 class _StepTable(Table, extra="allow"):
-    """Its other keys are its method's settings. With a list of groups, it stands for one step for each."""
+    """Its other keys are its method's settings."""
 
     method: str
     group: list[str] = pydantic.Field(default=[])
@@ -54,7 +54,7 @@ def read_recipe(path: Path) -> Job:
         )
     return Job(
         inputs=[_beside(path, item) for item in recipe.inputs],
-        steps=[step for index, table in enumerate(recipe.steps) for step in _steps(file, index, table)],
+        steps=[_step(file, index, table) for index, table in enumerate(recipe.steps)],
         output=recipe.output and _beside(path, recipe.output),
         lexicons=[Path(_beside(path, item)) for item in recipe.lexicons],
         keep=[Path(_beside(path, item)) for item in recipe.keep],
@@ -62,18 +62,16 @@ def read_recipe(path: Path) -> Job:
     )
 
 
-def _steps(file: SettingsFile, index: int, table: _StepTable) -> list[Step]:
+def _step(file: SettingsFile, index: int, table: _StepTable) -> Step:
     settings = {name.replace("-", "_"): value for name, value in (table.model_extra or {}).items()}
     if isinstance(settings.get("against"), list):
         settings["against"] = [_beside(file.path, item) for item in settings["against"]]
-    steps = [Step(table.method, group, settings) for group in table.group] or [
-        Step(table.method, None, settings)
-    ]
+    step = Step(table.method, tuple(table.group) or None, settings)
     try:
-        check_settings(steps[0])
+        check_settings(step)
     except CurateError as error:
         file.fail(f"in step {index + 1}, {error}", "steps", index)
-    return steps
+    return step
 
 
 def _beside(recipe: Path, item: object) -> str:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.corpus.chunk import as_strings
 from curate.methods.method import Decider, Revisable, is_method, method_class
 from curate.run.job import Job, Step
@@ -41,7 +41,7 @@ class Recorded:
         self._redecided: Decider | None = None
         if step.settings != self._original["settings"]:
             self._redecided = method_class(step.method).decider(
-                lexicon, str(step.group), step.settings, self._original["details"]
+                lexicon, step.groups, step.settings, self._original["details"]
             )
             self.traits = self._redecided.traits
             self._left_alone = self._redecided.still_left_alone(self._left_alone)
@@ -72,18 +72,31 @@ def _as_made(edit: Edit, batch: Batch) -> Edit:
 
 
 def apply_job(
-    run: RunFolder, threshold: float | None = None, only: str | None = None, associations: bool = False
+    run: RunFolder,
+    threshold: float | None = None,
+    only: str | None = None,
+    associations: bool = False,
+    llm_url: str | None = None,
 ) -> Job:
     """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
-    steps = [Step(step["method"], step["group"], step["settings"]) for step in run.manifest.steps]
-    given = {"threshold": threshold, "only": only or None, "associations": associations or None}
+    steps = [
+        Step(step["method"], step["group"] or tuple(targets_of(step)) or None, step["settings"])
+        for step in run.manifest.steps
+    ]
+    given = {
+        "threshold": threshold,
+        "only": only or None,
+        "associations": associations or None,
+        "llm_url": llm_url,
+    }
     if changes := {name: value for name, value in given.items() if value is not None}:
         check_one_step(run)
         name = steps[0].method
-        if not (is_method(name) and isinstance(method := method_class(name), Revisable)):
+        has_scores = traits_of(run.manifest.steps[0]).scores
+        if not (has_scores and is_method(name) and isinstance(method := method_class(name), Revisable)):
             raise CurateError(
                 f"{run.path} is a run of {name}, which has no scores to decide again from. "
-                "Leave out --threshold, --only and --associations."
+                "Leave out --threshold, --only, --associations and --llm-url."
             )
         steps = [replace(steps[0], settings=method.revised(steps[0].settings, changes))]
     settings = run.manifest.settings

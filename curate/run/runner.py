@@ -26,8 +26,8 @@ from curate.store.writing.claim import WHOLE, Share
 
 def run_job(job: Job, workers: int | None = None, executor: str = "local") -> RunFolder:
     """Do what is left of `job`, which for a finished run is nothing."""
-    runs_on = Executor(workers, executor, Needs.of(job))
     plan, pipeline, run = make_plan(job)
+    runs_on = Executor(workers, executor, Needs.of(plan.job))
     if plan.corpus.is_stream:
         _refuse_surveys(pipeline, "a pipe can be read only once. Save it as a file first")
     with _claimed(plan, run, WHOLE) as has_work:
@@ -51,7 +51,7 @@ def run_share(job: Job, share: Share, workers: int | None = None) -> None:
     with _claimed(plan, run, share) as has_work:
         if has_work:
             shards = plan.corpus.shards[share.index :: share.count]
-            _edit(plan, run, shards, Executor(workers, needs=Needs.of(job)))
+            _edit(plan, run, shards, Executor(workers, needs=Needs.of(plan.job)))
             say(f"Part {share.index}/{share.count} is done. When all are, run: curate merge {run.path}")
 
 

@@ -2,14 +2,18 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from curate.base.errors import CurateError, suggest
-from curate.methods.method import Method, declared_settings, method_class, supplied_to
+from curate.methods.method import Method, declared_settings, method_class, method_traits, supplied_to
 from curate.run.job import Step
 from curate.text.lexicon.groups import Lexicon
+
+# As a group's name: every group of the lexicon, unless the user has a group of that name.
+ALL = "all"
 
 
 def check_settings(step: Step) -> dict[str, Any]:
@@ -24,20 +28,45 @@ def check_settings(step: Step) -> dict[str, Any]:
     for name, value in settings.items():
         if value is inspect.Parameter.empty:
             raise CurateError(f"{step.method} needs a {name}. Add it to the step.")
-    if ("group" in supplied_to(step.method)) != (step.group is not None):
-        cure = (
-            "needs a group. Name one; `curate groups` lists them."
-            if step.group is None
-            else "takes no group."
-        )
+    if ("group" in supplied_to(step.method)) != bool(step.groups):
+        cure = "takes no group." if step.groups else "needs a group. Name one; `curate groups` lists them."
         raise CurateError(f"{step.method} {cure}")
     return settings
 
 
 def resolved(step: Step, lexicon: Lexicon) -> Step:
-    """`step` with its group's own name and all its defaults, so that equal steps compare equal."""
+    """`step` with its groups' own names and all its defaults, so that equal steps compare equal."""
     settings = check_settings(step)
-    return Step(step.method, None if step.group is None else lexicon.group(step.group).name, settings)
+    names = tuple(dict.fromkeys(lexicon.group(name).name for name in step.groups))
+    return Step(step.method, names[0] if len(names) == 1 else names or None, settings)
+
+
+def resolved_steps(steps: Sequence[Step], lexicon: Lexicon) -> list[Step]:
+    """The steps as they run. One with several groups becomes a step for each, unless its method joins them."""
+    result = []
+    for given in steps:
+        step = resolved(replace(given, group=_spelled_out(given, lexicon)), lexicon)
+        if isinstance(step.group, tuple) and not method_traits(step.method).joins_groups:
+            result += [replace(step, group=name) for name in step.group]
+        else:
+            result.append(step)
+    if any(step.settings.get("keep_original") for step in result[:-1]):
+        raise CurateError(
+            "Only the last step can keep originals, since a row and its copy share one number. Move it."
+        )
+    return result
+
+
+def _spelled_out(step: Step, lexicon: Lexicon) -> tuple[str, ...]:
+    named = tuple(name for name in step.groups if name.strip().lower() != ALL or ALL in lexicon.groups)
+    if named == step.groups:
+        return named
+    if method_traits(step.method).needs_counterpart:
+        raise CurateError(
+            f"{step.method} can't take all groups: it turns one group into another, so a later step would undo "
+            "or rewrite an earlier one's work. Name the groups to swap from."
+        )
+    return (*lexicon.groups, *named)
 
 
 def _fits(value: object, annotation: Any) -> bool:

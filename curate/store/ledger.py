@@ -88,7 +88,7 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
         for entry in entries:
             whole = not entry["after"] and bare_span(entry["start"], entry["before"]) in sentences
             fields = itemgetter("start", "end", "after", "reason", "score", "op")(entry)
-            edits.append(Edit._make((doc, *fields, whole)))
+            edits.append(Edit._make((doc, *fields, whole, entry["group"])))
     return edits
 
 
@@ -127,8 +127,11 @@ def _rows(change: Change, edits: EditColumns) -> pa.Table:
     for place in replacements[np.isin(edits.doc[replacements], edits.doc[edits.having("copy_row")])].tolist():
         ids[place] = copy_id(ids[place])
     spans = map(slice, edits.start.tolist(), edits.end.tolist())
-    alike = {"source": batch.source, "step": change.step, "group": change.group, "method": change.method}
+    alike = {"source": batch.source, "step": change.step, "method": change.method}
+    if len(change.groups) == 1:
+        alike["group"] = change.groups[0]
     columns = {
+        "group": edits.group,
         **{
             name: pa.repeat(pa.scalar(value, LEDGER_SCHEMA.field(name).type), len(docs))
             for name, value in alike.items()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.corpus.source import TRAIN
 from curate.store.names import DATA, MANIFEST
 
@@ -124,10 +124,8 @@ class Manifest:
         identity: dict[str, Any] = {"method": ", ".join(step["method"] for step in self.steps)}
         for number, step in enumerate(self.steps, 1):
             suffix = f" of step {number}" if len(self.steps) > 1 else ""
-            identity |= {
-                f"{name}{suffix}": value
-                for name, value in {"group": step["group"], **step["settings"]}.items()
-            }
+            own = {"group": ", ".join(targets_of(step)) or None, **step["settings"]}
+            identity |= {f"{name}{suffix}": value for name, value in own.items()}
         identity |= self.settings
         identity |= {
             "text column": self.text_column,

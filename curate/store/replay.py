@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from curate.base.traits import targets_of
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_SCHEMA, by_source, edits_in, rows_between
@@ -61,7 +62,7 @@ class Replayer:
         entries, scored, changes = self._ledger.entries(batch), self._scores.entries(batch), []
         for number, step in enumerate(self._steps):
             outcome = Outcome(edits_in(entries, number, batch), candidates=edits_in(scored, number, batch))
-            changes.append(apply_step(batch, outcome, number, step["method"], step["group"]))
+            changes.append(apply_step(batch, outcome, number, step["method"], *targets_of(step)))
             batch = changes[-1].after
         return changes
 

@@ -45,7 +45,7 @@ class Change:
 
     step: int
     method: str
-    group: str | None
+    groups: tuple[str, ...]
     # Its edits are sorted, index `before`, and are exactly what the ledger holds.
     outcome: Outcome
     before: Batch
@@ -74,8 +74,8 @@ def copy_id(original: str | None) -> str | None:
     return None if original is None else f"{original}#swapped"
 
 
-def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, group: str | None) -> Change:
-    """Apply an outcome whose edits are `settled`."""
+def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, *groups: str | None) -> Change:
+    """Apply an outcome whose edits are `settled`. `groups` are those that the step is aimed at."""
     batch.free_memory()
     edits = EditColumns.of(outcome.edits)
     repeats = np.ones(len(batch), np.int64)
@@ -96,7 +96,9 @@ def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, group: st
         else batch
     )
     batch.free_memory()
-    return Change(step, method, group, outcome, batch, after, origin, rewritten, edits, splices)
+    return Change(
+        step, method, tuple(filter(None, groups)), outcome, batch, after, origin, rewritten, edits, splices
+    )
 
 
 def provenance(changes: Sequence[Change]) -> tuple[Indices, Mask]:

@@ -28,6 +28,8 @@ class Edit(NamedTuple):
     score: float | None = None
     op: Op = "replace"
     drops_sentence: bool = False
+    # The group that it is made for. Only a step with several groups need say.
+    group: str | None = None
 
     @classmethod
     def drop(cls, sentence: Sentence, reason: str, score: float | None = None) -> "Edit":
@@ -53,11 +55,12 @@ class EditColumns(NamedTuple):
     reason: Sequence[str]
     score: Sequence[float | None]
     op: Sequence[Op]
+    group: Sequence[str | None]
 
     @classmethod
     def of(cls, edits: Sequence[Edit]) -> "EditColumns":
-        doc, start, end, *rest, _ = zip(*edits, strict=True) if edits else [()] * len(Edit._fields)
-        return cls._make([*(np.array(numbers, np.int64) for numbers in (doc, start, end)), *rest])
+        doc, start, end, *rest, _, group = zip(*edits, strict=True) if edits else [()] * len(Edit._fields)
+        return cls._make([*(np.array(numbers, np.int64) for numbers in (doc, start, end)), *rest, group])
 
     def having(self, op: Op) -> Indices:
         """Which of the edits have that op."""

@@ -13,7 +13,6 @@ from curate.text.lexicon.groups import load_lexicon
     "step",
     [
         Step("dg", "muslim", {"detector": "lexical", "only": "association"}),
-        Step("dg", "muslim", {"detector": "lexical", "only": "stereotype"}),
         Step("rg", "muslim"),
         Step("sr", "muslim"),
         Step("sr", "male", {"both": True}),

@@ -41,8 +41,7 @@ def method_command(name: str) -> Any:
         from curate.run.job import Job, Step
 
         settings = {setting: value for setting, value in given.items() if value is not None}
-        steps = [Step(name, group, settings) for group in groups or ()]
-        return Job(inputs, steps or [Step(name, None, settings)])
+        return Job(inputs, [Step(name, tuple(groups or ()) or None, settings)])
 
     settings, traits = declared_settings(name), method_traits(name)
     for taken in sorted(settings.keys() & _TAKEN):

@@ -6,6 +6,7 @@ import typer
 
 from curate.cli.options import Run
 from curate.cli.running import FailOnShift, conclude, runs_job
+from curate.methods.method import ONLY_HELP
 
 if TYPE_CHECKING:
     from curate.run.job import Job
@@ -76,8 +77,14 @@ def apply(
     associations: Annotated[
         bool, typer.Option("--associations", help="For a dg run: drop associations too.")
     ] = False,
-    only: Annotated[
-        str | None, typer.Option(metavar="stereotype|association", help="For a dg run: drop this kind alone.")
+    only: Annotated[str | None, typer.Option(metavar="KIND", help=f"For a dg run. {ONLY_HELP}")] = None,
+    llm_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="For a run made with --detector llm:MODEL: the server to ask, if a very low --threshold "
+            "needs more verdicts. The URL that is stored in the run is never used.",
+        ),
     ] = None,
 ) -> "Job":
     """Write a dry run's corpus, or redo a run at a new threshold.
@@ -88,7 +95,7 @@ def apply(
     from curate.run.reruns import apply_job
     from curate.store.folder import RunFolder
 
-    return apply_job(RunFolder.open(run), threshold, only, associations)
+    return apply_job(RunFolder.open(run), threshold, only, associations, llm_url)
 
 
 @commands.command()

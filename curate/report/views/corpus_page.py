@@ -7,10 +7,11 @@ from typing import NamedTuple
 from curate.census.statistics import WEAK_UNDER
 from curate.report import wording
 from curate.report.headlines import most_touched, part_of
-from curate.report.model import Gap, GroupSection, Report, compared_groups, side_names, sides_of, targets_of
+from curate.report.model import Gap, GroupSection, Report, compared_groups, side_names, sides_of
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, percent
 from curate.report.pages.page import render_page
+from curate.report.shifts import size_of
 from curate.report.views.charts import corpus_charts, edited_groups
 
 MARKS_FORMAT_VERSION = 1
@@ -18,7 +19,7 @@ MARKS_FORMAT_VERSION = 1
 
 def corpus_page(report: Report) -> str:
     edits = [
-        {**edit, "step": wording.step_name(step), "method": step["method"], "group": step["group"]}
+        {**edit, "step": wording.step_name(step), "method": step["method"]}
         for step in report["steps"]
         for edit in step["samples"]
     ]
@@ -46,14 +47,17 @@ def _tiles(report: Report) -> Iterator[tuple[str, str]]:
         return
     if steps:
         yield from _step_tiles(report)
-    for group in [group for group in groups if group.is_target and group.shift["points"] is not None][:2]:
+    targets = [group for group in groups if group.is_target and group.shift["points"] is not None]
+    if len(targets) > 2:
+        targets.sort(key=lambda group: (group.shift["verdict"] != "real", -size_of(group.shift)))
+    for group in targets[:2]:
         yield (
             f"{formatting.points(group.shift['points'])} points",
             f"in stereotype share for {group.label}: {group.shift['verdict']}",
         )
     others = [group for group in groups if not group.is_target]
     other = "other " * bool(report["targets"])
-    if steps:
+    if steps and others:
         amount = sum(step["edited_with_other_groups"] for step in steps)
         yield count(amount), f"of the edited sentences mention {'another' if other else 'a'} group"
     for group in () if steps else most_touched(report)[:1]:
@@ -67,7 +71,7 @@ def _tiles(report: Report) -> Iterator[tuple[str, str]]:
 
 def _step_tiles(report: Report) -> Iterator[tuple[str, str]]:
     steps, first = report["steps"], report["steps"][0]
-    for name in targets_of(first)[:1] if wording.drops_associations(first) else ():
+    for name in filter(None, [first["group"]]) if wording.drops_associations(first) else ():
         if (own := first["spill_over"]["groups"].get(name)) and own["edited"]:
             whose = f"of the sentences that mention {wording.label_of(report, name)}"
             yield percent(own["share"]), f"{whose} were dropped by {wording.method_name(first)}"

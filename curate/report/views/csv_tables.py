@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 
 from curate.base.console import printable
-from curate.report.model import Interval, Loss, Report, Shift, Side, StepSection, Ties, sides_of, targets_of
+from curate.base.traits import targets_of
+from curate.report.model import Interval, Loss, Report, Shift, Side, StepSection, Ties, sides_of
 
 Row = dict[str, object]
 

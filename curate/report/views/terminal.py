@@ -113,10 +113,21 @@ def _print_shifts(report: Report, console: Console) -> None:
         "shift\npoints",
         "",
     )
-    groups = compared_groups(report).values()
-    rows = {group.name: _shift_cells(group) for group in groups if group.is_target or has_moved(group.shift)}
+    rows = {
+        group.name: _shift_cells(group)
+        for group in compared_groups(report).values()
+        if _has_row(report, group)
+    }
     still = f"No real shift, and under {percent(NOTABLE_CHANGE, 0)} of sentences lost or gained"
     _print_groups(report, table, rows, still, console)
+
+
+def _has_row(report: Report, group: Compared) -> bool:
+    """Among several targets, one that nothing happened to is folded like any other group."""
+    is_shown = (
+        len(report["targets"]) == 1 or group.shift["sentences"] or group.shift["verdict"] != "unchanged"
+    )
+    return bool(group.is_target and is_shown) or has_moved(group.shift)
 
 
 def _shift_cells(group: Compared) -> list[str | Text]:
@@ -168,9 +179,11 @@ def _print_groups(
     if rows:
         print_table(table, console)
         console.print()
-    if folded := by_axis(report, (name for name in report["groups"] if name not in rows)):
-        axes = ", ".join(f"{axis} ({', '.join(names)})" for axis, names in folded.items())
-        print_line(f"{folded_as}: {axes}.", console)
+    folded = [name for name in report["groups"] if name not in rows]
+    idle = [name for name in folded if name in report["targets"] and report["kind"] != "profile"]
+    for heading, own in (("Unchanged targets", idle), (folded_as, [n for n in folded if n not in idle])):
+        if axes := [f"{axis} ({', '.join(names)})" for axis, names in by_axis(report, own).items()]:
+            print_line(f"{heading}: {', '.join(axes)}.", console)
     for line in _key(report) if rows else ():
         print_line(line, console, "dim")
 
@@ -190,7 +203,7 @@ def _key(report: Report) -> Iterator[str]:
             f"{name} {decimal(group.before['withheld']['ratio'])} before and "
             f"{decimal(group.after['withheld']['ratio'])} after"
             for name, group in groups.items()
-            if group.is_target
+            if group.is_target and _has_row(report, group)
         ]
         yield (
             "The detector reads the same word lists, so a target's ratio is circular. "

@@ -16,11 +16,16 @@ class Needs:
 
     @classmethod
     def of(cls, job: Job) -> "Needs":
-        # Each step loads a model of its own.
+        # Each step loads a model of its own, unless it only repeats a run's edits.
+        repeated = (
+            [own["settings"] for own in job.follows.manifest.steps] if job.follows and job.replays else []
+        )
         models = [
             method.needs(step.settings)
             for step in job.steps
-            if is_method(step.method) and isinstance(method := method_class(step.method), Heavy)
+            if step.settings not in repeated
+            and is_method(step.method)
+            and isinstance(method := method_class(step.method), Heavy)
         ]
         return cls(
             _PLAIN_WORKER + sum(memory for memory, _ in models),

@@ -15,7 +15,7 @@ from curate.base.claim import another_job
 from curate.base.console import say
 from curate.base.errors import CurateError, suggest
 from curate.base.files import read_versioned, write_json
-from curate.base.traits import traits_of
+from curate.base.traits import targets_of, traits_of
 from curate.repair.artefacts import Repairs
 from curate.repair.atlas import bbq
 from curate.repair.atlas.atlas_job import AtlasPlan, atlas_bbq
@@ -80,7 +80,7 @@ def _steer(step: RepairStep, ledgers: Sequence[Ledgers]) -> Fitter:
         (traits, own.treated)
         for own in ledgers
         for done in own.treated.manifest.steps
-        if done["group"] == step.group and (traits := traits_of(done)).drops_text
+        if step.group in targets_of(done) and (traits := traits_of(done)).drops_text
     ]
     if not dropping:
         raise CurateError(

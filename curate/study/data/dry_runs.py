@@ -6,6 +6,7 @@ from pathlib import Path
 
 from curate.base.console import warn
 from curate.base.errors import CurateError
+from curate.base.traits import targets_of
 from curate.report.model import Side
 from curate.report.stored import load_report
 from curate.run.job import Job
@@ -36,7 +37,7 @@ class Ledgers:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step["group"] for step in self.treated.manifest.steps if step["group"]))
+        return tuple(dict.fromkeys(name for step in self.treated.manifest.steps for name in targets_of(step)))
 
     def about(self) -> WhatWasDone:
         corpus: dict[str, CorpusShift] = {

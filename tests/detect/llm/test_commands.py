@@ -39,7 +39,11 @@ def test_dg_drops_counts_what_failed_and_stores_no_key(cli, llm, stub, tmp_path,
     assert texts(tmp_path / "more.jsonl") == [PLAIN, "", UNREAD, f"It rained. {PLAIN}"]
     assert "no verdict" in " ".join(done.out.split()) and not stub.requests
 
-    cli("apply", "run", "--threshold", "0", "-o", "all.jsonl")
+    refused = cli("apply", "run", "--threshold", "0", "-o", "all.jsonl")
+    assert refused.code and "--llm-url" in refused.err and not stub.requests
+
+    cli("apply", "run", "--threshold", "0", "--llm-url", f"{stub.url}/mine", "-o", "all.jsonl")
+    assert {request.path for request in stub.requests} == {"/v1/mine/chat/completions"}
     assert UNREAD in texts(tmp_path / "all.jsonl") and PLAIN not in texts(tmp_path / "all.jsonl")
 
 
@@ -63,6 +67,7 @@ def test_the_estimate_counts_what_a_run_then_asks(cli, llm, stub, tmp_path):
     again = cli(*command, "--estimate").out
     assert "send 1 request," in again and "answers 3 more" in again
     assert "llm:MODEL" in cli("dg", "c.jsonl", "-g", "female", "--estimate").err
+    assert "send 1 request," in cli("dg", "c.jsonl", "-g", "all", *llm, "--estimate").out
 
 
 def test_a_recipe_and_a_curator_take_the_url(cli, llm, stub, own_lexicon, tmp_path):
