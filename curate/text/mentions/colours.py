@@ -17,6 +17,8 @@ def colour_rulings(hit: Context) -> Rulings:
     yield Rule.COLOUR, hit.next_to(1, "piece") & ~about_race & ~hit.capital(0)
     after_colour = hit.word(-1, "conjunction") & hit.word(-2, "colour")
     yield Rule.OF_PEOPLE, hit.next_to(1, "human") & ~hit.word(1, "of_things") & ~after_colour
+    with_brown = hit.word(1, "conjunction") & hit.word(2, "colour") & hit.next_to(3, "human")
+    yield Rule.OF_PEOPLE, with_brown & ~hit.word(3, "of_things")  # black and brown people
     with_colours = _listed_with(hit, "colour") | hit.next_to(-1, "colour") | hit.next_to(1, "colour")
     monochrome = hit.gap(1, "-") & hit.word(1, "conjunction") | hit.gap(-1, "-") & hit.word(-1, "conjunction")
     yield Rule.COLOUR, (with_colours | monochrome | hit.next_to(1, "tinted")) & ~about_race

@@ -52,7 +52,7 @@ def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
 
 def _of_people(hit: Context) -> Mask:
     share = hit.gap(-1, "%") | hit.word(-1, "percent")
-    alone = _ends_phrase(hit, 0) & (_is_noun(hit) | _is_said_of_people(hit))
+    alone = _ends_phrase(hit, 0) & (_is_noun(hit) | _is_said_of_people(hit) | _is_among_peoples(hit))
     describes = _stands_before(hit, lambda offset: hit.word(offset, *_PEOPLE))
     return hit.term("plural") | describes | _heads_phrase(hit) | alone | share
 
@@ -84,11 +84,27 @@ def _is_noun(hit: Context) -> Mask:
     shares_noun = (hit.word(1, "conjunction") | hit.gap(1, "/")) & ~hit.word(2, "grammar")
     shares_noun |= hit.gap(1, ",") & hit.word(1, *_DESCRIBING)
     second = hit.next_to(-1, "conjunction") & hit.word(-3, "article") & ~hit.capital(-2)
-    return (hit.next_to(-1, "article") | second) & ~shares_noun
+    counted = hit.joined(-1) & hit.is_number(-1) & hit.gap(-2, ",")  # 800,000 Japanese
+    return (hit.next_to(-1, "article") | second | counted) & ~shares_noun
+
+
+def _is_among_peoples(hit: Context) -> Mask:
+    """As in "Germans, Italians and Japanese". A list of languages has no plural."""
+    found = np.zeros(len(hit), np.bool_)
+    for side in (-1, 1):
+        for offset, linked in ((side, hit.gap(side, ",")), (2 * side, hit.word(side, "conjunction"))):
+            plural = hit.word(offset, "ethnicity") & (hit.ending(offset, -1) == ord("s"))
+            found |= linked & plural
+    return found & hit.capital(0)
 
 
 def _is_said_of_people(hit: Context) -> Mask:
     subjects = ("people", "person", "personal")
     direct = hit.next_to(-1, "copula") & hit.word(-2, *subjects)
     qualified = hit.next_to(-1, "degree", "auxiliary") & hit.word(-2, "copula", "auxiliary")
-    return direct | qualified & hit.word(-3, *subjects) | hit.next_to(-1, "turning")
+    # The subject may be far off, or a name: "She retired, and was nearly blind".
+    adverb = (
+        hit.joined(-2) & (hit.word(-1, "degree") | hit.ends_in(-1, "ly")) & hit.word(-2, "copula", "turning")
+    )
+    told = hit.where(hit.next_to(-1, "copula") | adverb, lambda near: near.in_sentence("third_person") > 0)
+    return direct | qualified & hit.word(-3, *subjects) | hit.next_to(-1, "turning") | told & ~hit.capital(0)
