@@ -6,6 +6,7 @@ python benchmarks/mentions.py benchmarks/mention_labels.jsonl --texts $CURATE_DA
 
 The last two files hold model-made labels without their text. Each sentence is found in --texts by its hash,
 or where the row gives one, by its document's id and its place there. The rules were written from neither file.
+They were mended from mention_labels_dev.jsonl, which is read in the same way.
 """
 
 import argparse
