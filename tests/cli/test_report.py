@@ -57,7 +57,7 @@ def counts(side):
 @pytest.mark.parametrize(
     "command",
     [
-        ("dg", "--group", "muslim", "--detector", "lexical"),
+        ("dg", "--group", "muslim", "--detector", "lexical", "--associations"),
         ("rg", "--group", "muslim", "--group", "female", "--drop-empty"),
         ("rg", "--group", "female", "--mode", "mention"),
         ("sr", "--group", "muslim", "--keep-original"),

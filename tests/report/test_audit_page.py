@@ -32,7 +32,8 @@ def test_a_move_toward_neutral_that_may_be_damage_is_called_so():
         "toward the stereotype. That counts as improved",
     ):
         assert expected in said
-    assert list(cautions(content(audit_of(0, 20), against=False))) == []
+    [only] = cautions(content(audit_of(0, 20), against=False))
+    assert only.startswith("Not audited")
 
 
 @pytest.mark.parametrize("against", [False, True])
