@@ -21,6 +21,7 @@ from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
 from curate.run.step_methods import build, resolved_steps
 from curate.store.folder import RunFolder, check_runs_among
+from curate.store.format1 import check_not_garbled
 from curate.store.manifest import Manifest, Output
 from curate.store.writing.claim import protect_input
 from curate.store.writing.destination import Destination
@@ -53,6 +54,7 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
     """Refuses a faulty job before anything is written, and fetches its models before workers start."""
     if follows := job.follows:
         follows.check_ledger()
+        check_not_garbled(follows)
     lexicon = follows.lexicon() if follows else load_lexicon(job.lexicons)
     job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
     if not job.replays:

@@ -10,6 +10,7 @@ from operator import itemgetter
 from curate.base.hashing import seeded_hash
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
+from curate.store.format1 import warn_if_garbled
 from curate.store.ledger import Entry, by_row, by_step, check_fit, misfit
 from curate.store.replay import Lookup, batch_of
 from curate.text.edit import splice
@@ -47,6 +48,7 @@ class Passage:
 def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
     """The selected edits in corpus order. Those within `context` characters of each other come together."""
     chunks = run.restored() if run.corpus_files() else _input(run)
+    warn_if_garbled(run)
     chosen = _chosen(run, selection)
     wanted = next(chosen, None)
     if wanted is None:

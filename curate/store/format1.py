@@ -133,6 +133,53 @@ def _quotings(file: str, start: str) -> tuple[str, str, str]:
     return "csv", "csv", "none"
 
 
+def check_not_garbled(run: "RunFolder") -> None:
+    """For a job that would copy the run's reading of its input into a new corpus."""
+    suspects = _read_as_cp1252(run) if run.manifest.format_version == 1 else set()
+    if suspects and (names := _garbled(suspects, run.open_input().chunks())):
+        raise CurateError(
+            f"{names[0]} is UTF-8, but the curate that made {run.path} read it as Windows-1252 and garbled "
+            "its accented letters, so that run's edits don't fit the true text. Make the run again."
+        )
+
+
+def warn_if_garbled(run: "RunFolder") -> None:
+    """For showing or undoing a run, which need not have its input."""
+    if run.manifest.format_version > 1:
+        return
+    suspects = {own["name"] for own in run.manifest.sources if own["format"] in ("text", "csv")}
+    verb = "seems to be"
+    if suspects and not any(map(is_remote, run.manifest.inputs)):
+        with suppress(CurateError):
+            suspects, verb = _read_as_cp1252(run), "is"
+    if suspects:
+        for name in _garbled(
+            suspects, restored_rows(run) if run.corpus_files() else run.open_input().chunks()
+        ):
+            warn(
+                f"{name} {verb} UTF-8, but the curate that made {run.path} read it as Windows-1252, "
+                "so its accented letters are garbled here. Make the run again from that file."
+            )
+
+
+def _read_as_cp1252(run: "RunFolder") -> set[str]:
+    return {own["name"] for own in run.sources if own.get("encoding") == "cp1252"}
+
+
+def _garbled(sources: set[str], chunks: Iterable[Chunk]) -> list[str]:
+    """Those whose text holds more than ASCII and, turned back into bytes, is all valid UTF-8."""
+    suspects, found = set(sources), set()
+    for chunk in chunks:
+        if chunk.source in suspects:
+            text = "\n".join(filter(None, chunk.texts.to_pylist()))
+            try:
+                if not text.encode("cp1252").decode().isascii():
+                    found.add(chunk.source)
+            except UnicodeError:
+                suspects.remove(chunk.source)
+    return sorted(found & suspects)
+
+
 def check_without_checksums(run: "RunFolder") -> None:
     """Restoring checks the ids, fields and rewrites; the report and the input check the rest."""
     mine, theirs = _digests(_as_reported(run, restored_rows(run))), _input_digests(run)

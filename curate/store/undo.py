@@ -9,6 +9,7 @@ from curate.base.errors import CurateError
 from curate.base.files import replacing
 from curate.corpus.output import files_by_split, format_of, open_writer, parse_format
 from curate.corpus.schema import Layout
+from curate.store.format1 import warn_if_garbled
 
 if TYPE_CHECKING:
     from curate.store.folder import RunFolder
@@ -27,6 +28,7 @@ def write_restored(run: "RunFolder", output: str, overwrite: bool) -> int:
     for file in set(files.values()) - {"-"}:
         _check_free(run, Path(file), overwrite)
     chunks, layout, rows = run.restored(), Layout.from_json(run.manifest.layout), 0
+    warn_if_garbled(run)
     with ExitStack() as stack:
         targets = {
             split: sys.stdout.buffer if file == "-" else stack.enter_context(replacing(Path(file)))

@@ -129,8 +129,15 @@ def test_the_report_decides_how_a_file_that_starts_in_ascii_was_read(cli, monkey
     Path("in.txt").write_bytes(content)
     cli(*RG, "in.txt", "--encoding", encoding, "--mirror", "-o", "run")
     edit_manifest("run", as_format_1)
-    assert cli("apply", "run", "-o", "again").code == 0
-    assert texts_of(cli("undo", "run", "-o", "-").out) == content.decode(encoding).splitlines()
+    is_garbled = encoding == "cp1252"
+    for command in ("apply", "placebo"):
+        done = cli(command, "run", "-o", command)
+        assert (done.code, "Make the run again" in done.err) == (is_garbled, is_garbled)
+    assert ("garbled" in cli("diff", "run").err) == is_garbled
+    Path("in.txt").unlink()
+    undone = cli("undo", "run", "-o", "-")
+    assert texts_of(undone.out) == content.decode(encoding).splitlines()
+    assert ("garbled" in undone.err) == is_garbled
 
 
 @pytest.mark.parametrize(("cell", "quoting"), [('"Go." She won.', "none"), ('"She won."', "csv")])
