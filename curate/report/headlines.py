@@ -69,7 +69,8 @@ def what_step_did(report: Report, step: StepSection) -> str:
             return f"{lead}, or {overall}."
         if own["edited"]:
             return f"{lead}. In all it {listed(deeds)}: {overall}."
-    losses.sort(key=lambda pair: -pair[1]["edited"] if len(losses) > 2 else 0)
+    if len(losses) > 2:
+        losses.sort(key=lambda pair: -pair[1]["edited"])
     parts = [
         f"{loss['edited']:,} of the {loss['sentences']:,} that mention {label} ({percent(loss['share'])})"
         for label, loss in losses[:3]
@@ -140,8 +141,8 @@ def _targets(report: Report, targets: list[Compared]) -> list[str]:
     changed.sort(key=lambda group: -abs(group.shift["sentences"]))
     real = [group for group in targets if group.shift["verdict"] == "real"]
     counts = [f"{wording.capitalised(listed(list(map(_sentence_change, changed))))}."] if changed else []
-    if changed and (same := [group.label for group in targets if not group.shift["sentences"]]):
-        counts.append(f"None went for {listed(same)}.")
+    if changed and len(changed) < len(targets):
+        counts.append("No other target lost any.")
     rest = f"No {'other ' * bool(real)}target's stereotype share can be said to have moved."
     return [
         *([" ".join(counts)] if counts else []),

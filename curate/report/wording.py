@@ -33,7 +33,8 @@ def method_name(step: StepSection) -> str:
 
 
 def step_name(step: StepSection) -> str:
-    return f"{method_name(step)} {_groups_named(targets_of(step))}".strip()
+    targets = targets_of(step)
+    return f"{method_name(step)} {'for ' * (len(targets) > 1)}{_groups_named(targets)}".strip()
 
 
 def label_of(report: Report, group: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from curate.audit.result_types import Objective
 from curate.base.errors import CurateError, suggest
+from curate.base.traits import targets_of
 from curate.methods.method import compared_methods, method_traits
 from curate.run.job import Step
 from curate.store.folder import RunFolder
@@ -208,6 +209,6 @@ def study_of_run(
     """One finished run against its control."""
     run = RunFolder.open(path)
     steps = run.manifest.steps
-    name = arm_name("-".join(word for step in steps[:3] for word in (step["method"], step["group"]) if word))
+    name = arm_name("-".join(word for step in steps[:3] for word in (step["method"], *targets_of(step)[:3])))
     title = f"What {run.path.resolve().name} does to {Path(setup.model).name}"
     return Study(title, (Treatment(name, run.path, name),), (setup,), seeds, audit, placebo)

@@ -15,7 +15,7 @@ from curate.report.model import Compared, CorpusSection, Report, Side, Verdict, 
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.shifts import NOTABLE_CHANGE, has_moved
-from curate.report.wording import KEPT_ASSOCIATIONS, by_axis
+from curate.report.wording import KEPT_ASSOCIATIONS, MOST_NAMED, by_axis
 
 _WIDTH = 80
 _COUNT_WIDTH = 9
@@ -77,8 +77,12 @@ def print_table(table: Table, console: Console) -> None:
 
 def _print_steps(report: Report, console: Console) -> None:
     left_alone: Counter[str] = Counter()
-    for step, notes in zip(report["steps"], notes_after(report), strict=True):
-        print_line(what_step_did(report, step), console, "bold")
+    steps = report["steps"]
+    # With a step for each of many groups, the table below tells which were left unchanged.
+    folds = len(steps) > MOST_NAMED and any(step["edits"] for step in steps)
+    for step, notes in zip(steps, notes_after(report), strict=True):
+        if step["edits"] or not (folds and step["groups"]):
+            print_line(what_step_did(report, step), console, "bold")
         if notes:
             print_line(" ".join(notes), console)
         left_alone.update(step["left_alone"])
