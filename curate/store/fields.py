@@ -16,7 +16,9 @@ JSON_LAYOUT = Layout(pa.schema({_JSON: pa.large_binary()}), _JSON)
 
 
 def fields_of(chunk: Chunk) -> Chunk:
-    blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), pa.scalar("", pa.large_string()), None))
+    # One accented letter stands for a JSON line's text, so that the line still shows whether it used escapes.
+    stand_in = pa.scalar("" if chunk.lines is None else "é", pa.large_string())
+    blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), stand_in, None))
     if blank.lines is None:
         return blank
     return Chunk.of(pa.table([blank.lines], schema=JSON_LAYOUT.schema), JSON_LAYOUT)

@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -45,3 +46,12 @@ def test_a_manifest_from_a_newer_release_asks_for_an_upgrade(tmp_path):
     (tmp_path / "manifest.json").write_text('{"format_version": 99}')
     with pytest.raises(CurateError, match="Upgrade"):
         RunFolder.open(tmp_path)
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_undo_spells_accents_as_the_input_did(cli, tmp_path, escaped):
+    line = json.dumps({"id": 1, "text": "Émile left. She stayed – alone."}, ensure_ascii=escaped) + "\n"
+    (tmp_path / "in.jsonl").write_text(line, encoding="utf-8")
+    assert cli("rg", "-g", "female", "in.jsonl", "-o", "out").code == 0
+    assert cli("undo", "out", "-o", "back.jsonl").code == 0
+    assert (tmp_path / "back.jsonl").read_text(encoding="utf-8") == line
