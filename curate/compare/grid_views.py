@@ -112,7 +112,12 @@ def print_grid(grid: Grid, console: Console) -> None:
     table = new_table("run", "target", "")
     table.add_column("real shifts in other groups", overflow="fold")
     for run in grid["runs"]:
-        targets = [cell["shift"] for cell in run["groups"].values() if cell["is_target"]]
+        targets = {name: cell["shift"] for name, cell in run["groups"].items() if cell["is_target"]}
+        if len(targets) > 1:
+            # Each is named, and those with no shift are left out.
+            shown = [(f"{printable(name)} ", shift) for name, shift in targets.items() if shift["points"]]
+        else:
+            shown = [("", shift) for shift in targets.values()]
         others = [
             f"{name} {formatting.points(cell['shift']['points'])}"
             for name, cell in run["groups"].items()
@@ -120,8 +125,8 @@ def print_grid(grid: Grid, console: Console) -> None:
         ]
         table.add_row(
             Text(printable(run["name"])),
-            "\n".join(formatting.points(shift["points"]) for shift in targets),
-            Text("\n").join(short_verdict(shift["verdict"]) for shift in targets),
+            Text("\n".join(name + formatting.points(shift["points"]) for name, shift in shown)),
+            Text("\n").join(short_verdict(shift["verdict"]) for _, shift in shown),
             Text(printable(", ".join(others)), "bold") if others else Text("none", "dim"),
         )
     console.print()

@@ -182,7 +182,8 @@ def _scorer(lexicon: Lexicon, groups: Sequence[str], settings: Mapping[str, Any]
         )
     if not is_third_party(name):
         # The run's scores already say which sentences name a group, so its spaCy model isn't needed.
-        scorer = DropStereotypes(lexicon, groups, **{**settings, "spacy_model": None})
+        without_spacy: dict[str, Any] = {**settings, "spacy_model": None}
+        scorer = DropStereotypes(lexicon, groups, **without_spacy)
         if isinstance(scorer.detector, Confirming):
             return scorer
     raise CurateError(
