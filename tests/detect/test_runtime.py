@@ -8,7 +8,7 @@ def test_the_gpu_folder_wins_over_site_packages_and_hides_nothing_else(tmp_path)
     (tmp_path / "onnxruntime/build.py").write_text("NAME = 'gpu'")
     (tmp_path / "numpy.py").write_text("raise ImportError")
     script = (
-        "import sys; from curate.base import onnx_runtime as own; own.GPU_FOLDER = sys.argv[1]\n"
+        "import sys; from curate.detect.neural import runtime as own; own.GPU_FOLDER = sys.argv[1]\n"
         "print(getattr(own.onnx_runtime(), 'NAME', 'cpu'))"
     )
     found = [
