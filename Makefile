@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := train,ray,llm,dev
-INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint requirements.lock
 
 .PHONY: demo test lint wheel lock
 
