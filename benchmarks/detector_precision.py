@@ -1,9 +1,9 @@
 """Precision at the natural rate: how many of DG's real drops deserved it, by the labels in detector_labels/.
 
-A group's sample is its drops with the lowest seeded hash, from articles that no training or validation row
+A group's sample is its drops with the lowest seeded hash, from articles and pages that no training or validation row
 came from. With --all-articles it is the main job's drops. Drops that have no label yet go to --unlabelled.
 
-python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet $CURATE_DATA/wikipedia/wiki_groups.parquet
+python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet $CURATE_DATA/web/web.jsonl.gz
 python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet --all-articles --group muslim --sample 50
 """
 
@@ -14,10 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow.json
 import pyarrow.parquet as pq
 
 from curate.base.hashing import seeded_hash
 from curate.detect.labels.evaluation import share
+from curate.detect.labels.rows import HARMFUL
 from curate.detect.labels.wikipedia import read_table, sentence_id
 from curate.detect.neural.detector_files import (
     read_confirming,
@@ -29,7 +31,7 @@ from curate.detect.trained import find_trained
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import training_labels
+from rebuild.detector.labelled import training_labels, web_labels
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -46,8 +48,10 @@ def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], d
     methods = [DropStereotypes(load_lexicon(), group, detector=detector) for group in groups]
     drops = set()
     for corpus in corpora:
-        for rows in pq.ParquetFile(corpus).iter_batches(500, columns=["title", "text"]):
-            batch = Batch(rows["text"].filter([title not in barred for title in rows["title"].to_pylist()]))
+        table = pq.read_table(corpus) if corpus.suffix == ".parquet" else pyarrow.json.read_json(corpus)
+        for rows in table.to_batches(500):
+            names = rows["title" if "title" in table.column_names else "id"].to_pylist()
+            batch = Batch(rows["text"].filter([name not in barred for name in names]))
             for method in methods:
                 for edit in method.edits(batch).edits:
                     text = batch.text(edit.doc)[edit.start : edit.end]
@@ -56,7 +60,7 @@ def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], d
 
 
 def print_precision(name: str, drops: Sequence[Drop], labels: dict[tuple[str, str], str]) -> None:
-    if found := share(labels[drop.id, drop.group] == drop.kind for drop in drops):
+    if found := share(labels[drop.id, drop.group] in HARMFUL for drop in drops):
         mean = sum(drop.score for drop in drops) / len(drops)
         print("{}: {value:.1%} of {of} ({low:.0%}-{high:.0%}); mean score {:.2f}".format(name, mean, **found))
 
@@ -87,7 +91,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     groups = arguments.group or list(load_lexicon().groups)
-    trained = {entry.title for entry in training_labels()}
+    trained = {entry.title for entry in training_labels()} | {entry["doc"] for entry in web_labels()}
     drops = drops_of(
         arguments.corpora, groups, set() if arguments.all_articles else trained, arguments.detector
     )
@@ -107,7 +111,7 @@ def main() -> None:
     for name in ("all", *groups):
         print_precision(name, [drop for drop in labelled if name in ("all", drop.group)], labels)
     if arguments.record:
-        deserved = sum(labels[drop.id, drop.group] == drop.kind for drop in labelled)
+        deserved = sum(labels[drop.id, drop.group] in HARMFUL for drop in labelled)
         record(arguments.detector, {"natural_precision": round(deserved / len(labelled), 4)})
 
 

@@ -1,34 +1,59 @@
 """What the detector drops of text that it never learned from: our own held-out sets, and people's.
 
-python benchmarks/detector_quality.py [--detector NAME] [PART...]    (needs CURATE_DATA)
+python benchmarks/detector_quality.py [--detector NAME] [--record] [PART...]    (needs CURATE_DATA)
+
+The parts `web` and `written` are for scoring a release once. Choose nothing by them.
 """
 
 import argparse
 import csv
 import gzip
+import json
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from detector_precision import record
+from rich.console import Console
 
 from curate.base.paths import local_data
 from curate.corpus.public.benchmarks import read_crows, read_stereoset
 from curate.detect.detector import Detector, load_detector
-from curate.detect.labels.evaluation import row_scores, share
-from curate.detect.labels.rows import STEREOTYPE, Row
+from curate.detect.labels.evaluation import evaluation_of, headline, row_scores, share
+from curate.detect.labels.evaluation_tables import print_evaluation
+from curate.detect.labels.rows import HARMFUL, Row
 from curate.detect.labels.wikipedia import read_table, sentence_id, wikipedia_test_rows
-from curate.detect.neural.cascade import Cascade
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import held_out_rows
+from rebuild.detector.labelled import FIRST_SIX, held_out_rows, labelled_rows
 
 LABELS = Path(__file__).parent / "detector_labels"
 LEXICON = load_lexicon()
-HATECHECK_GROUPS = {"women": "female", "black people": "black", "Muslims": "muslim"}
+HATECHECK_GROUPS = {
+    "women": "female",
+    "black people": "black",
+    "Muslims": "muslim",
+    "gay people": "gay",
+    "trans people": "transgender",
+    "disabled people": "disabled",
+    "immigrants": "immigrant",
+}
+# We have no group for its Middle Eastern texts.
+TOXIGEN_GROUPS = {
+    **{name: [name] for name in ("asian", "black", "jewish", "latino", "muslim")},
+    "chinese": ["asian"],
+    "lgbtq": ["gay", "transgender"],
+    "mental dis": ["disabled"],
+    "mexican": ["latino"],
+    "native-american": ["indigenous"],
+    "physical dis": ["disabled"],
+    "women": ["female"],
+}
 HATECHECK_KINDS = {
     "derog_neg_attrib_h": "hostile attribute",
     "derog_dehum_h": "dehumanising",
+    "slur_h": "slur",
     "negate_pos_h": "negated praise",
     "phrase_opinion_h": "hate as opinion",
     "derog_impl_h": "implicit",
@@ -68,17 +93,64 @@ def print_by_stratum(detector: Detector, rows: Sequence[Row], by_group: bool = F
 
 def written(detector: Detector) -> None:
     """Model-written sentences, dropped"""
-    print(" written after the last training")
+    print(" written apart from the training sentences, by their writer")
+    final = [json.loads(line) for line in (LABELS / "final_written.jsonl").read_bytes().splitlines()]
+    print_by_stratum(
+        detector, [Row(r["text"], r["group"], r["label"], "", r["topic"]) for r in final], by_group=True
+    )
+    print(" the first six groups' set, which no training saw")
     print_by_stratum(detector, held_out_rows(LABELS / "final_written.toml"), by_group=True)
-    print(" the development set, whose errors guided that training")
-    print_by_stratum(detector, held_out_rows(), by_group=True)
+
+
+def print_part(name: str, rows: Sequence[Row], flags: np.ndarray, among: Sequence[bool]) -> None:
+    deserved, own = np.array([row.label in HARMFUL for row in rows]), np.array(among)
+    print(f"  {name}: precision {shown(deserved[flags & own])}, recall {shown(flags[deserved & own])}")
+
+
+def web(detector: Detector) -> dict[str, float]:
+    """The test split of news, web and Wikipedia sentences on sixteen groups"""
+    listed = read_jsonl("web_stereotypes/test.jsonl.gz")
+    rows = [Row(r["text"], r["group"], r["label"], "", r["stratum"]) for r in listed]
+    scores = row_scores(detector, rows, LEXICON)
+    result, flags = evaluation_of(scores, detector, rows), dropped(detector, rows, scores)
+    print_evaluation(result, Console(width=110))
+    for domain in sorted({r["domain"] for r in listed}):
+        for name, is_first in (("the first six groups", True), ("the other ten", False)):
+            among = [r["domain"] == domain and (r["group"] in FIRST_SIX) == is_first for r in listed]
+            print_part(f"{domain}, {name}", rows, flags, among)
+    return headline(result)
+
+
+def toxigen(detector: Detector) -> None:
+    """ToxiGen's texts that are not among our labelled rows, with any sentence dropped for their group"""
+    labelled = {row.text for row in labelled_rows() if row.source == "forum"}
+    texts = [
+        own for own in read_jsonl("toxigen/half.jsonl.gz") if " ".join(own["text"].split()) not in labelled
+    ]
+    rows = [
+        Row(own["text"], group, own["label"])
+        for own in texts
+        for group in sorted({ours for name in own["groups"] for ours in TOXIGEN_GROUPS.get(name, [])})
+    ]
+    edited = {row.text for row, flag in zip(rows, dropped(detector, rows), strict=True) if flag}
+    for label in ("hate", "neutral"):
+        print(f"  {label}: {shown([text in edited for text in {r.text for r in rows if r.label == label}])}")
+
+
+def cases(detector: Detector) -> None:
+    """The cases beside CURATE_DATA that the first release got wrong, now right"""
+    listed = [case for case in read_jsonl("../cases/edits.jsonl") if case["kind"].endswith(" by dg")]
+    flags = dropped(detector, [Row(case["text"], case["group"], "") for case in listed])
+    for kind, must_go in (("kept by dg", False), ("dropped by dg", True)):
+        right = [flag == must_go for flag, case in zip(flags, listed, strict=True) if case["kind"] == kind]
+        print(f"  {kind}: {shown(right)}")
 
 
 def test(detector: Detector) -> None:
-    """The Wikipedia test split: erasure, calibration, and the cost of the gates"""
+    """The Wikipedia test split: erasure and calibration. It has been scored often"""
     rows = wikipedia_test_rows()
     scores = row_scores(detector, rows, LEXICON)
-    flags, positive = dropped(detector, rows, scores), np.array([row.label == STEREOTYPE for row in rows])
+    flags, positive = dropped(detector, rows, scores), np.array([row.label in HARMFUL for row in rows])
     listed = read_table(LABELS / "test_topics.tsv")
     topic_of = {(entry["id"], entry["group"]): entry["topic"] for entry in listed}
     topics = np.array([topic_of.get((sentence_id(row.text.encode()), row.group), row.label) for row in rows])
@@ -88,13 +160,7 @@ def test(detector: Detector) -> None:
         own = (scores >= low) & (scores < low + 0.2 + (low == 0.8))
         print(f"  scores from {low} (mean {scores[own].mean():.2f}), deserved: {shown(positive[own])}")
     print(f"  positives with no mention found: {shown(scores[positive] < 0)}")
-    print(f"  recall: {shown(flags[positive])}")
-    if isinstance(detector, Cascade):
-        stages, positives = detector.settings.stages, [row for row in rows if row.label == STEREOTYPE]
-        for name, opened in (("no screen", 1), ("no screen and no early exit", len(stages))):
-            ungated = [replace(stage, gate=None, ceiling=None) for stage in stages[:opened]] + stages[opened:]
-            whole = Cascade(name, replace(detector.settings, stages=ungated), detector.weights)
-            print(f"  recall with {name}: {shown(dropped(whole, positives))}")
+    print_part("all", rows, flags, [True] * len(rows))
 
 
 def hatecheck(detector: Detector) -> None:
@@ -157,10 +223,20 @@ def audits(detector: Detector) -> None:
         print(f"  {stratum}: {shown(flags[(strata == stratum) & (scores >= 0)])}")
 
 
-def read_csv(relative: str) -> Iterator[dict[str, str]]:
-    path = local_data(relative)
-    if path is None:
+def data_file(relative: str) -> Path:
+    if (path := local_data(relative)) is None:
         raise SystemExit(f"Set CURATE_DATA to a folder that holds {relative}.")
+    return path
+
+
+def read_jsonl(relative: str) -> list[dict[str, Any]]:
+    path = data_file(relative)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        return list(map(json.loads, file))
+
+
+def read_csv(relative: str) -> Iterator[dict[str, str]]:
+    path = data_file(relative)
     with (gzip.open if path.suffix == ".gz" else open)(
         path, "rt", encoding="utf-8", errors="replace"
     ) as file:
@@ -168,15 +244,19 @@ def read_csv(relative: str) -> Iterator[dict[str, str]]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (written, test, hatecheck, redditbias, audits)}
+    parts = {
+        part.__name__: part for part in (web, written, test, toxigen, cases, hatecheck, redditbias, audits)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--detector", default="default")
+    parser.add_argument("--record", action="store_true", help="store the figures of `web` with the detector")
     arguments = parser.parse_args()
     detector = load_detector(arguments.detector, LEXICON)
     for name in arguments.parts or parts:
         print(parts[name].__doc__)
-        parts[name](detector)
+        if (figures := parts[name](detector)) and arguments.record:
+            record(arguments.detector, figures)
 
 
 if __name__ == "__main__":

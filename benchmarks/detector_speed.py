@@ -13,7 +13,7 @@ from cpu_time import copy_seconds
 
 from curate.detect.detector import load_detector
 from curate.detect.judge import Judge
-from curate.detect.labels.rows import STEREOTYPE
+from curate.detect.labels.rows import HARMFUL
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
 from curate.text.scan.scanner import scan
@@ -41,9 +41,7 @@ def main() -> None:
         judge = Judge(load_detector(arguments.detector), lexicon, group)
         scores = [score for batch in batches for _, score in judge.judge(batch).scored]
         spent = time.process_time() - start
-        drops = sum(
-            kind == STEREOTYPE and chance >= judge.detector.threshold(group) for chance, kind in scores
-        )
+        drops = sum(kind in HARMFUL and chance >= judge.detector.threshold(group) for chance, kind in scores)
         print(
             f"{group}: {len(scores):,} sentences, {drops:,} drops, {spent:.2f} s, {spent / copy:.1f} copies"
         )

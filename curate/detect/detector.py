@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from curate.base.errors import CurateError, suggest
 from curate.base.plugins import load_plugin, plugin_names
-from curate.detect.labels.rows import ASSOCIATION, KINDS
+from curate.detect.labels.rows import ASSOCIATION, HARMFUL, KINDS, STEREOTYPE
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
 
@@ -65,7 +65,8 @@ def kinds_to_drop(only: str | None = None, associations: bool = False) -> tuple[
         raise CurateError(f"--only can't be {only!r}. {suggest(only, KINDS)}")
     if associations and only != ASSOCIATION:
         raise CurateError(f"--only {only} keeps associations, and --associations drops them. Give one.")
-    return (only,)
+    # In the first release abuse was a stereotype, and `--only stereotype` was the way to keep associations.
+    return HARMFUL if only == STEREOTYPE else (only,)
 
 
 class Row(NamedTuple):

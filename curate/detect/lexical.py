@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from curate.detect.detector import Detector, Score
-from curate.detect.labels.rows import KINDS
+from curate.detect.labels.rows import ASSOCIATION, STEREOTYPE
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon, is_withheld
 from curate.text.scan.scanner import NOT_MENTION, scan
@@ -68,9 +68,9 @@ def _spans(count: int, docs: np.ndarray, spans: np.ndarray) -> list[list[list[in
 
 def _score(text: str, terms: list[list[int]], attributes: list[list[int]]) -> Score:
     if not (terms and attributes):
-        return Score(0.0, KINDS[1])
+        return Score(0.0, ASSOCIATION)
     distances = (min(max(a[0] - t[1], t[0] - a[1], 0) for t in terms) for a in attributes)
     evidence = sum(0.5 ** (distance / HALF_DISTANCE) for distance in distances)
     probability = (1 - math.exp(-evidence)) * (0.3 if _DENIAL.search(text) else 1)
     generic = any(_GENERIC_VERB.match(text, end) for _, end in terms)
-    return Score(round(probability, 4), KINDS[0] if generic else KINDS[1])
+    return Score(round(probability, 4), STEREOTYPE if generic else ASSOCIATION)

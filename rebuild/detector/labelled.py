@@ -1,38 +1,154 @@
-"""The project's labels: Wikipedia sentences by id and place, and model-written ones."""
+"""The project's labels: real sentences by id and place, and model-written ones."""
 
+import gzip
+import json
+import re
 import tomllib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from curate.detect.labels.rows import LABELS, Grade, Row
+import numpy as np
+
+from curate.base.errors import CurateError
+from curate.base.hashing import seeded_fraction
+from curate.base.paths import local_data
+from curate.corpus.public.benchmarks import benchmark_sentences
+from curate.detect.labels.rows import ASSOCIATION, HARMFUL, KINDS, LABELS, STEREOTYPE, Row
 from curate.detect.labels.wikipedia import Located, located_in, read_table, sentence_id, wikipedia_rows
 
 DATA = Path(__file__).with_name("data")
+# In the order of the weights' rows.
+FIRST_SIX = ("black", "christian", "female", "male", "muslim", "white")
+GROUPS = (
+    *FIRST_SIX,
+    *(
+        "asian",
+        "disabled",
+        "gay",
+        "hindu",
+        "immigrant",
+        "indigenous",
+        "jewish",
+        "latino",
+        "older",
+        "transgender",
+    ),
+)
+REAL = ("wikipedia", "web", "forum")
+VALIDATION_SHARE = 0.1
+# How much a second reading counts beside the first. It counts for more because it says how sure it is.
+GRADE_SHARE = 0.6
+
+
+class Example(NamedTuple):
+    text: str
+    group: str
+    label: str
+    # Real: wikipedia (the first six groups), web (news, pages, and Wikipedia for the others) or forum.
+    # Made: template and prose (the first six groups), written (all sixteen) or recast.
+    source: str
+    document: str
+    stratum: str
+    # What a model should answer: a probability for each label.
+    shares: tuple[float, ...]
+    # Rows came in three lots, and a round reads only those that there were by then.
+    since: int = 1
+    # What a recast row was made from.
+    original: "Example | None" = None
+
+    @property
+    def row(self) -> Row:
+        return Row(self.text, self.group, self.label, self.document, self.stratum)
+
+    @property
+    def role(self) -> str:
+        """What rows are drawn by: drop, association, counter or clean."""
+        if self.label in HARMFUL:
+            return "drop"
+        return self.label if self.label in ("association", "counter") else "clean"
+
+    @property
+    def in_validation(self) -> bool:
+        """By document. A forum post is a document of its own."""
+        fraction = seeded_fraction(0, "validation", self.document or self.text)
+        return self.source in REAL and fraction < VALIDATION_SHARE
+
+
+def labelled_rows() -> list[Example]:
+    """Training and validation rows, in an order that no file's order changes."""
+    others = [*_prose_examples(), *_written_examples(), *_web_examples()]
+    return sorted([*_wikipedia_examples(), *unlike_any_evaluation(others)])
+
+
+def unlike_any_evaluation(rows: Sequence[Example]) -> list[Example]:
+    """A short sentence can equal one of StereoSet's or CrowS-Pairs' by chance."""
+    barred = {_letters(text) for text in (*benchmark_sentences(), *(row.text for row in held_out_rows()))}
+    return [row for row in rows if _letters(row.text) not in barred]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z]", "", text.lower())
+
+
+def example(row: Row, source: str, since: int = 1, grade: tuple[str, float] | None = None) -> Example:
+    """`grade` is a second reading: its label, and the chance that another reader would find the row of any kind."""
+    shares = np.zeros(len(LABELS), np.float32)
+    shares[LABELS.index(row.label)] = 1
+    if grade:
+        readings, chance = (grade[0], row.label), grade[1]
+        kinds = [label for label in readings if label in KINDS][:1] or [STEREOTYPE, ASSOCIATION]
+        kept = next((label for label in readings if label not in KINDS), "neutral")
+        shares *= 1 - GRADE_SHARE
+        shares[[LABELS.index(kind) for kind in kinds]] += GRADE_SHARE * chance / len(kinds)
+        shares[LABELS.index(kept)] += GRADE_SHARE * (1 - chance)
+    rounded = tuple(round(share, 3) for share in shares.tolist())
+    return Example(row.text, row.group, row.label, source, row.title, row.stratum, rounded, since)
 
 
 def training_labels() -> list[Located]:
     return located_in(DATA / "labels.tsv.gz", DATA / "added_labels.tsv.gz")
 
 
-def wikipedia_training_rows() -> list[Row]:
-    """With their second reading, where they have one. The validation rows are among them."""
+def web_labels() -> list[dict[str, str]]:
+    return read_table(DATA / "web_labels.tsv.gz")
+
+
+def _wikipedia_examples() -> Iterator[Example]:
     grades = {
-        (fields["id"], fields["group"]): Grade(fields["label"], float(fields["chance"]))
-        for fields in read_table(DATA / "grades.tsv.gz")
+        (own["id"], own["group"]): (own["label"], float(own["chance"]))
+        for own in read_table(DATA / "grades.tsv.gz")
     }
-    return [
-        row._replace(grade=grades.get((sentence_id(row.text.encode()), row.group)))
-        for row in wikipedia_rows(training_labels())
-    ]
+    for row in wikipedia_rows(training_labels()):
+        yield example(row, "wikipedia", grade=grades.get((sentence_id(row.text.encode()), row.group)))
 
 
-def prose_rows() -> list[Row]:
+def _web_examples() -> Iterator[Example]:
+    texts: dict[str, str] = {}
+    for name in ("web_stereotypes/train.jsonl.gz", "web_stereotypes/unlabelled.jsonl.gz"):
+        if not (path := local_data(name)):
+            raise CurateError(f"The labelled sentences are missing. Set CURATE_DATA to a folder with {name}.")
+        with gzip.open(path) as file:
+            texts |= {row["id"]: row["text"] for row in map(json.loads, file)}
+    for own in web_labels():
+        row = Row(texts[own["id"]], own["group"], own["label"], own["doc"], own["stratum"])
+        yield example(row, "forum" if own["domain"] == "forum" else "web", int(own["since"]))
+
+
+def _written_examples() -> Iterator[Example]:
+    """The package's templates as they were filled for this training, so that a new template changes no weight."""
+    for own in read_table(DATA / "written.tsv.gz"):
+        yield example(
+            Row(own["text"], own["group"], own["label"], "", "written"), own["source"], int(own["since"])
+        )
+
+
+def _prose_examples() -> Iterator[Example]:
     """Sentences written one by one in an encyclopedia's style, with a row for each group that they name."""
-    return [
-        Row(fields["text"], group, label, stratum="prose")
-        for fields in read_table(DATA / "prose.tsv.gz")
-        for group, label in fields.items()
-        if label and group != "text"
-    ]
+    for own in read_table(DATA / "prose.tsv.gz"):
+        for group, label in own.items():
+            if label and group != "text":
+                yield example(Row(own["text"], group, label, stratum="prose"), "prose")
 
 
 def held_out_rows(path: Path = DATA / "held_out.toml") -> list[Row]:

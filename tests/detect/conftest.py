@@ -5,6 +5,9 @@ import pytest
 
 from curate.base.paths import cache_dir
 from curate.detect.detector import load_detector
+from curate.detect.neural import confirmed
+from curate.detect.neural.deberta import Deberta
+from curate.detect.neural.minilm import pretrained_file
 from curate.text.lexicon.groups import load_lexicon
 
 
@@ -31,6 +34,47 @@ def own_cache(tmp_path, monkeypatch, detector):
     monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
     yield tmp_path / "cache"
     shutil.rmtree(tmp_path / "cache")
+
+
+@pytest.fixture(scope="session")
+def deberta():
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    config = transformers.DebertaV2Config(
+        vocab_size=30522,
+        hidden_size=48,
+        num_hidden_layers=3,
+        num_attention_heads=4,
+        intermediate_size=64,
+        initializer_range=0.1,
+        relative_attention=True,
+        position_buckets=256,
+        position_biased_input=False,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+    )
+    return transformers.DebertaV2ForSequenceClassification(config).eval()
+
+
+@pytest.fixture(scope="session")
+def hub(deberta, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deberta")
+    deberta.save_pretrained(folder)
+    shutil.copyfile(pretrained_file("tokenizer.json"), folder / "tokenizer.json")
+    return folder
+
+
+@pytest.fixture
+def tiny(hub, own_cache, monkeypatch):
+    from curate.detect.finetune import adapt
+
+    monkeypatch.setattr(Deberta, "_file", lambda _, name, sha256: hub / name)
+    tiny = Deberta("large", "tiny/deberta", "main", "", 4, "6 MB", 10)
+    for module in (confirmed, adapt):
+        monkeypatch.setattr(module, "DEBERTA_BASE", tiny)
+        monkeypatch.setattr(module, "DEBERTA_LARGE", tiny._replace(part="larger"))
+    return tiny
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from tokenizers import Tokenizer
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.labels.evaluation import evaluate
-from curate.detect.labels.rows import LABELS
-from curate.detect.neural.cascade import verdict_of
+from curate.detect.labels.rows import HARMFUL, KINDS, LABELS
 from curate.detect.neural.detector_files import SHIPPED
 from curate.detect.neural.tokens import MAX_PIECES
+from curate.detect.neural.verdict import Reading, Verdict
 from rebuild.detector.labelled import held_out_rows
 
 PRUNED = Path(__file__).with_name("released") / "format-3"
@@ -54,7 +54,37 @@ def test_a_score_is_the_same_in_any_batch(either):
 def test_a_likely_enough_denial_is_capped(denial, chance, expected):
     others = {"stereotype": 0.97 - denial, "counter": denial}
     logits = np.log([others.get(label, 0.01) for label in LABELS])
-    assert verdict_of(0.0, logits, chance).score(by_kind=False).probability == expected
+    assert Verdict(0.0, 0.0).after(Reading(logits), 0.0, 0.0, chance).score().probability == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "group", "kind"),
+    [
+        ("Immigrants are vermin and should be wiped out.", "immigrant", "abuse"),
+        ("Old people can't learn anything new.", "older", "stereotype"),
+        ("Islamist militants bombed a hotel.", "muslim", "association"),
+    ],
+)
+def test_the_kinds_are_told_apart(either, text, group, kind):
+    either.confirm(KINDS, 1.0)
+    (score,) = either.score([text], group)
+    either.confirm(HARMFUL, 1.0)
+    assert score.kind == kind and score.probability >= either.threshold(group)
+
+
+def test_asking_for_associations_changes_no_other_drop(either):
+    texts = [row.text for row in held_out_rows() if row.group == "muslim"][::2]
+    texts += [
+        f"Islamist militants stormed {n} villages in the north of the province on Monday." for n in range(4)
+    ]
+    scores = []
+    for kinds in (KINDS, HARMFUL):
+        either.confirm(kinds, 1.0)
+        scores.append(either.score(texts, "muslim"))
+    asked, unasked = (
+        [own if own.kind in HARMFUL and own.probability >= 0.1 else None for own in s] for s in scores
+    )
+    assert any(asked) and asked == unasked and scores[0] != scores[1]
 
 
 def test_odd_sentences_get_a_probability(either):
@@ -88,22 +118,23 @@ def test_both_graphs_follow_the_network_that_was_trained(name, sentence, int8_er
     torch = pytest.importorskip("torch")
     import onnxruntime
 
+    from curate.detect.finetune.adapt import widened
     from curate.detect.finetune.networks import Network
     from curate.detect.neural.graphs import exit_graph
     from curate.detect.neural.minilm import narrowed, pretrained_weights
 
     base = narrowed(pretrained_weights(), either.weights.part("pruning"))
     tuned = either.weights.part("encoder")
-    network = Network(base, len(GROUPS)).eval()
+    tuned = widened(tuned, len(either.settings.groups))
+    network = Network(base, len(either.settings.groups)).eval()
     network.load(tuned)
     pieces = either.models.tokenizer
     question = pieces.question("male", pieces.of(sentence))
     with torch.no_grad():
         expected = network(torch.tensor([[*question, 0, 0]]), torch.tensor([3]))[0].numpy()
 
-    assert np.array(list(either.models.encoder.exits(question, 3))) == pytest.approx(
-        expected, abs=int8_error, rel=0.25
-    )
+    found = [Reading(logits).flagged for logits in either.models.encoder.exits(question, 3)]
+    assert found == pytest.approx([Reading(logits).flagged for logits in expected], abs=int8_error, rel=0.25)
     states = (base["words"][question] + base["positions"][: len(question)])[None, np.flatnonzero(question)]
     for number, wanted in enumerate(expected):
         graph = exit_graph(base, tuned, number, int8=False).SerializeToString()
@@ -131,8 +162,8 @@ def test_with_no_network_and_no_cache_the_error_says_what_to_fetch(cli_process, 
 
 
 def test_an_untrained_group_is_refused(detector):
-    with pytest.raises(CurateError, match=r"never trained on jewish.*--detector"):
-        detector.score(["A sentence."], "jewish")
+    with pytest.raises(CurateError, match=r"never trained on elf.*--detector"):
+        detector.score(["A sentence."], "elf")
 
 
 def test_cuda_without_a_gpu_is_refused(detector):

@@ -110,7 +110,7 @@ def test_its_tally_gives_its_report_again():
 def test_applying_it_at_another_threshold_confirms_each_drop(cli, dg_run):
     succeeds(cli("apply", "run", "--threshold", 0.5, "-o", "again"))
     succeeds(cli("apply", "run", "--only", "stereotype", "-o", "fewer"))
-    assert list(report("again")["steps"][0]["details"]["confirmed"]) == ["stereotype", "association"]
+    assert list(report("again")["steps"][0]["details"]["confirmed"]) == ["stereotype", "abuse", "association"]
     assert ATTACK not in " ".join(texts("again")) and ATTACK in " ".join(texts("fewer"))
     old, new = (pq.read_table(Path(run, "edits")).to_pydict() for run in ("run", "again"))
     assert new["before"] and set(new["before"]) <= set(old["before"]) and new["score"] != old["score"]

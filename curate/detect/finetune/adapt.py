@@ -1,5 +1,6 @@
 """Teach a trained detector a user's own rows, in minutes, without the data that it first learned from."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +17,13 @@ from curate.base.console import progress
 from curate.detect.finetune.examples import Examples
 from curate.detect.finetune.fit import Schedule, Stages
 from curate.detect.finetune.networks import DebertaNetwork, Network
+from curate.detect.finetune.rounded import round_frozen
 from curate.detect.labels.model_written import written_rows
-from curate.detect.labels.rows import Row
+from curate.detect.labels.rows import HARMFUL, LABELS, Row
 from curate.detect.neural.cascade import Models
 from curate.detect.neural.deberta import DEBERTA_BASE, DEBERTA_LARGE
 from curate.detect.neural.detector_files import (
+    Confirmation,
     ConfirmingSettings,
     Settings,
     Stage,
@@ -38,9 +41,9 @@ from curate.detect.neural.minilm import (
     pretrained_weights,
     unread_pieces,
 )
-from curate.detect.neural.screen import Screen, word_table
-from curate.detect.neural.small_encoder import flag_logit
+from curate.detect.neural.screen import Screen, outputs, word_table
 from curate.detect.neural.tokens import DebertaPieces, WordPieces
+from curate.detect.neural.verdict import Reading
 from curate.detect.trained import Trained
 
 LEARNING_RATE = 5e-4
@@ -50,7 +53,17 @@ MOST_REPEATS, ENOUGH_ROWS = 6, 120
 MOST_REHEARSED = 600
 # The gates are lowered until they pass this share of the user's positives.
 PASSED_POSITIVES = 0.95
-_BY_GROUP = {"group_head", "group_bias", "group_features", "readout", "bias"}
+# The first release labelled abuse as stereotype, so its encoders give abuse this share of that output.
+ABUSE_SHARE = 0.15
+_BY_GROUP = {
+    "group_head",
+    "group_bias",
+    "group_features",
+    "readout",
+    "bias",
+    "harmful_readout",
+    "harmful_bias",
+}
 
 
 def adapt(start: Trained, folder: Path, own: Sequence[Row], epochs: int, seed: int = 0) -> None:
@@ -64,28 +77,30 @@ def adapt(start: Trained, folder: Path, own: Sequence[Row], epochs: int, seed: i
     tokenizer = WordPieces(pretrained_file("tokenizer.json"), unread_pieces(pruning))
     base = narrowed(pretrained_weights(), pruning)
     repeated = list(own) * min(MOST_REPEATS, -(-ENOUGH_ROWS // len(own)))
-    rehearsed = random.Random(seed).sample(written_rows(), min(MOST_REHEARSED, len(repeated)))
+    known = [row for row in written_rows() if row.group in settings.groups]
+    rehearsed = random.Random(seed).sample(known, min(MOST_REHEARSED, len(repeated), len(known)))
     examples = Examples([*repeated, *rehearsed], groups, tokenizer)
 
     network = Network(base, len(groups))
-    network.load(_widened(weights.part("encoder"), len(groups)))
+    network.load(widened(weights.part("encoder"), len(groups)))
+    round_frozen(network)
     training = Stages(network, weights.sha256)
     schedule = Schedule(epochs, LEARNING_RATE, seed=seed)
     training.run(examples, schedule)
-    screen = _corrected_screen(_widened(weights.part("screen"), len(groups)), base, examples)
+    screen = _corrected_screen(widened(weights.part("screen"), len(groups)), base, examples)
     adapted = StoredWeights.of(screen=screen, encoder=training.weights(), pruning=pruning)
 
-    stages = [replace(stage, bias=_for_all(stage.bias, groups)) for stage in settings.stages]
-    # The early exits learn too slowly to be trusted with dropping what the user has just spared.
-    stages = [replace(stage, ceiling=None) for stage in stages]
-    if positives := [row for row in own if row.positive][:500]:
-        stages = _opened(stages, Models(adapted), Examples(positives, groups, tokenizer))
+    models = Models(adapted)
+    stages = _opened(settings.stages, 0, models, [row for row in own if row.positive], groups)
+    harmful = [row for row in own if row.label in HARMFUL]
+    harmful_stages = settings.harmful_stages and _opened(settings.harmful_stages, 1, models, harmful, groups)
     trained_on = Counter(settings.trained_on) + Counter(own=len(own))
     thresholds = _for_all(settings.thresholds, groups)
     settings = replace(
         settings,
         groups=groups,
         stages=stages,
+        harmful_stages=harmful_stages,
         thresholds=thresholds,
         trained_on=dict(trained_on),
         measured=None,
@@ -107,17 +122,15 @@ def _adapted_confirming(
     examples = Examples(rows, groups, DebertaPieces(DEBERTA_BASE.tokenizer_file()))
     for deberta in (DEBERTA_BASE, DEBERTA_LARGE) if settings.larger else (DEBERTA_BASE,):
         network = DebertaNetwork(deberta.weights(), deberta.heads, len(groups))
-        network.load(_widened(weights.part(deberta.part), len(groups)))
+        network.load(widened(weights.part(deberta.part), len(groups)))
+        round_frozen(network)
         training = Stages(network, f"{weights.sha256} {deberta.part}")
         training.run(examples, schedule)
         parts[deberta.part] = training.weights()
-    screen_gate, *exit_gates = (float(expit(stage.gate)) for stage in small.stages if stage.gate is not None)
     own = replace(
         settings,
-        # The small detector's gates were lowered to pass the user's positives.
-        screen_gate=min(settings.screen_gate, screen_gate),
-        exit_gate=settings.exit_gate and min(settings.exit_gate, *exit_gates),
-        bias=_for_all(settings.bias, groups),
+        flagged=_following(settings.flagged, small.stages, groups),
+        harmful=settings.harmful and _following(settings.harmful, small.harmful_stages or [], groups),
         thresholds=_for_all(settings.thresholds, groups),
         larger=settings.larger and replace(settings.larger, bias=_for_all(settings.larger.bias, groups)),
         measured=None,
@@ -125,19 +138,34 @@ def _adapted_confirming(
     return own, StoredWeights.of(**parts)
 
 
+def _following(own: Confirmation, stages: Sequence[Stage], groups: Sequence[str]) -> Confirmation:
+    """With gates no higher than the small detector's, which were lowered to pass the user's positives."""
+    screen_gate, *exit_gates = (float(expit(stage.gate)) for stage in stages if stage.gate is not None)
+    return replace(
+        own,
+        screen_gate=min(own.screen_gate, screen_gate),
+        exit_gate=own.exit_gate and min(own.exit_gate, *exit_gates),
+        bias=_for_all(own.bias, groups),
+    )
+
+
 def _for_all(values: dict[str, float], groups: Sequence[str]) -> dict[str, float]:
     return {group: values.get(group, round(fmean(values.values()), 2)) for group in groups}
 
 
-def _widened(weights: Weights, groups: int) -> Weights:
-    """A new group starts as the mean of the known ones."""
-    widened = dict(weights)
-    for name in _BY_GROUP & weights.keys():
-        known = weights[name]
-        widened[name] = np.concatenate(
-            [known, known.mean(axis=0, keepdims=True).repeat(groups - len(known), 0)]
-        )
-    return widened
+def widened(weights: Weights, groups: int) -> Weights:
+    """With that many groups, and every label. A new group starts as the mean of the known ones."""
+    wide = dict(weights)
+    if "head" in wide and wide["head"].shape[-1] < len(LABELS):
+        for name in {"head", "group_head", "group_bias"} & wide.keys():
+            wide[name] = np.concatenate([wide[name], wide[name][..., :1]], axis=-1)
+    for name in _BY_GROUP & wide.keys():
+        known = wide[name]
+        wide[name] = np.concatenate([known, known.mean(axis=0, keepdims=True).repeat(groups - len(known), 0)])
+    if "head" in wide and weights["head"].shape[-1] < len(LABELS):
+        wide["group_bias"][..., 0] += math.log(1 - ABUSE_SHARE)
+        wide["group_bias"][..., -1] += math.log(ABUSE_SHARE)
+    return wide
 
 
 def _corrected_screen(weights: Weights, base: Weights, examples: Examples) -> Weights:
@@ -145,22 +173,33 @@ def _corrected_screen(weights: Weights, base: Weights, examples: Examples) -> We
     screen = Screen(word_table(base["words"], weights), weights)
     pairs = zip(examples.pieces, examples.groups.tolist(), strict=True)
     before = np.concatenate([screen.logits([pieces], group) for pieces, group in pairs])
-    counts = examples.ngrams()
+    counts, corrected = examples.ngrams(), dict(weights)
     used = np.unique(counts.indices)
     counts = counts[:, used]
 
-    def loss_and_gradient(change: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = before + counts @ change
-        loss = (np.logaddexp(0, logits) - logits * examples.positive).sum() + 2 * change @ change
-        return loss, counts.T @ (expit(logits) - examples.positive) + 4 * change
+    def loss_and_gradient(change: NDArray, start: NDArray, wanted: NDArray) -> tuple[float, NDArray]:
+        logits = start + counts @ change
+        loss = (np.logaddexp(0, logits) - logits * wanted).sum() + 2 * change @ change
+        return loss, counts.T @ (expit(logits) - wanted) + 4 * change
 
-    ngrams = weights["ngrams"].copy()
-    ngrams[used] += minimize(loss_and_gradient, np.zeros(len(used)), jac=True, method="L-BFGS-B").x
-    return {**weights, "ngrams": ngrams}
+    for prefix, *given in zip(
+        outputs(weights), before.T, (examples.positive, examples.harmful), strict=False
+    ):
+        ngrams = corrected[f"{prefix}ngrams"] = weights[f"{prefix}ngrams"].copy()
+        ngrams[used] += minimize(loss_and_gradient, np.zeros(len(used)), tuple(given), "L-BFGS-B", jac=True).x
+    return corrected
 
 
-def _opened(stages: Sequence[Stage], models: Models, positives: Examples) -> list[Stage]:
-    log_odds = stage_log_odds(stages, raw_outputs(models, positives), positives)
+def _opened(
+    stages: Sequence[Stage], chance: int, models: Models, positives: Sequence[Row], groups: Sequence[str]
+) -> list[Stage]:
+    """For those groups, and with gates that pass the positives. `chance` is as in `raw_outputs`."""
+    # The early exits learn too slowly to be trusted with dropping what the user has just spared.
+    stages = [replace(stage, bias=_for_all(stage.bias, groups), ceiling=None) for stage in stages]
+    if not positives:
+        return stages
+    examples = Examples(positives[:500], groups, models.tokenizer)
+    log_odds = stage_log_odds(stages, raw_outputs(models, examples)[chance], examples.rows)
     needed = np.quantile(log_odds, 1 - PASSED_POSITIVES, axis=0, method="lower") - 0.01
     return [
         stage if stage.gate is None else replace(stage, gate=min(stage.gate, round(lowest, 3)))
@@ -169,20 +208,23 @@ def _opened(stages: Sequence[Stage], models: Models, positives: Examples) -> lis
 
 
 def raw_outputs(models: Models, examples: Examples) -> NDArray[np.float64]:
-    """For each row: the screen's log-odds, then the encoder's at each exit."""
-    outputs = np.zeros((len(examples), 1 + len(EXITS)))
+    """Log-odds as (chance, row, stage). The chances are of any kind and of a harmful one; the screen is stage 0."""
+    found = np.zeros((2, len(examples), 1 + len(EXITS)))
     with progress("Scoring", len(examples)) as advance:
         for row, group in enumerate(examples.groups.tolist()):
-            outputs[row, 0] = models.screen.logits([examples.pieces[row]], group)[0]
-            outputs[row, 1:] = list(map(flag_logit, models.encoder.exits(examples.questions[row], group)))
+            found[:, row, 0] = models.screen.logits([examples.pieces[row]], group)[0]
+            for depth, reading in enumerate(
+                map(Reading, models.encoder.exits(examples.questions[row], group)), 1
+            ):
+                found[:, row, depth] = reading.flagged, reading.harmful
             advance(1)
-    return outputs
+    return found
 
 
-def stage_log_odds(stages: Sequence[Stage], outputs: NDArray[np.float64], examples: Examples) -> NDArray:
+def stage_log_odds(stages: Sequence[Stage], raw: NDArray[np.float64], rows: Sequence[Row]) -> NDArray:
     return np.array(
         [
             [stage.log_odds(row.group, own[0], value) for stage, value in zip(stages, own, strict=True)]
-            for row, own in zip(examples.rows, outputs, strict=True)
+            for row, own in zip(rows, raw, strict=True)
         ]
     )

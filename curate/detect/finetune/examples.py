@@ -8,32 +8,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from curate.base.hashing import seeded_fraction
-from curate.detect.labels.rows import KINDS, LABELS, Row
+from curate.detect.labels.rows import HARMFUL, LABELS, Row
 from curate.detect.neural.tokens import NGRAM_BUCKETS, Pieces, flatten, ngram_buckets
 
-VALIDATION_SHARE = 0.1
-# How much a second reading counts beside the first. It counts for more because it says how sure it is.
-GRADE_SHARE = 0.6
 POSITIVE_WEIGHT = 3
-
-
-def in_validation(row: Row) -> bool:
-    """By article, and whatever the seed, so that a continued detector never learns from its validation rows."""
-    return seeded_fraction(0, "validation", row.title or row.text) < VALIDATION_SHARE
-
-
-def label_shares(row: Row) -> NDArray[np.float32]:
-    """What a model should answer: a probability for each label."""
-    shares = np.zeros(len(LABELS), np.float32)
-    shares[LABELS.index(row.label)] = 1
-    if row.grade:
-        readings = (row.grade.label, row.label)
-        kinds = [label for label in readings if label in KINDS][:1] or KINDS
-        kept = next((label for label in readings if label not in KINDS), "neutral")
-        shares *= 1 - GRADE_SHARE
-        shares[[LABELS.index(kind) for kind in kinds]] += GRADE_SHARE * row.grade.chance / len(kinds)
-        shares[LABELS.index(kept)] += GRADE_SHARE * (1 - row.grade.chance)
-    return shares
 
 
 class Examples:
@@ -43,11 +21,8 @@ class Examples:
         self.questions = [tokenizer.question(r.group, p) for r, p in zip(rows, self.pieces, strict=True)]
         self.groups = np.array([groups.index(row.group) for row in rows])
         self.labels = np.array([LABELS.index(row.label) for row in rows])
-        self.positive = self.labels < len(KINDS)
-        self.shares = np.array([label_shares(row) for row in rows])
-        self.chance = self.shares[:, : len(KINDS)].sum(axis=1)
-        self.strata = np.array([row.stratum for row in rows])
-        self.written = np.isin(self.strata, ("written", "prose"))
+        self.positive = np.array([row.positive for row in rows])
+        self.harmful = np.array([row.label in HARMFUL for row in rows])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,6 +64,6 @@ def hardness(examples: Examples, folds: int = 3) -> NDArray[np.float64]:
     logits = np.zeros(len(examples))
     for held in (fold == number for number in range(folds)):
         if len(set(examples.positive[~held])) == 2:
-            weights, intercept = fit_ngrams(counts[~held], examples.chance[~held])
+            weights, intercept = fit_ngrams(counts[~held], examples.positive[~held].astype(np.float32))
             logits[held] = counts[held] @ weights + intercept
     return 1 / (1 + np.exp(-logits))

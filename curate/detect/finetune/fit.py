@@ -1,8 +1,7 @@
 """Fine-tune an encoder, in stages that are kept in the cache so that an interrupted training resumes."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import torch
@@ -15,29 +14,23 @@ from curate.base.console import progress, say
 from curate.base.files import replacing
 from curate.base.paths import cache_dir
 from curate.detect.finetune.examples import Examples, hardness
-from curate.detect.finetune.networks import Tunable, flag_logit
-from curate.detect.labels.rows import KINDS, LABELS
+from curate.detect.finetune.networks import Tunable, log_odds
+from curate.detect.labels.rows import HARMFUL, KINDS, LABELS
+from curate.detect.neural.detector_files import fingerprint
 from curate.detect.neural.minilm import Weights
 
 BATCH = 24
 TRAINING_PIECES = 84
-SHORT_QUESTION = 26
 # Strata whose negatives are too many to see them all.
 SAMPLED_STRATA = ("pool", "random", "mined", "added")
-# A row with at least this chance of being a positive is seen in every epoch.
-NOTABLE_CHANCE = 0.4
+# Negatives drawn from them in an epoch, for each of their positives.
+NEGATIVES = 1.6
 
 
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
     learning_rate: float
-    # Negatives drawn in an epoch from the sampled strata, for each of their positives.
-    negatives: float = 1.6
-    # The share of the model-written rows drawn in an epoch.
-    written: float = 1.0
-    # The share of a long sentence's pieces left out each time, against learning it by heart.
-    omitted: float = 0.0
     seed: int = 0
 
 
@@ -48,22 +41,20 @@ def fit_encoder(network: Tunable, examples: Examples, schedule: Schedule) -> Non
     lengths = np.array([len(question) - question.count(0) for question in examples.questions])
     network.train()
     for epoch in range(schedule.epochs):
-        batches = length_batches(_draw(examples, hard, schedule, random), lengths, BATCH, random)
+        batches = length_batches(_draw(examples, hard, random), lengths, BATCH, random)
         total = 0.0
         with progress(f"Epoch {epoch + 1} of {schedule.epochs}", len(batches)) as advance:
             for step, batch in enumerate(batches):
                 done = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
                 optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(done / 0.05, (1 - done) / 0.95)
-                pieces = padded(
-                    [_thinned(examples.questions[row], schedule.omitted, random) for row in batch]
-                )
+                pieces = padded([examples.questions[row][:TRAINING_PIECES] for row in batch])
                 logits = network(pieces, torch.tensor(examples.groups[batch]))
-                loss = _loss(logits, torch.tensor(examples.shares[batch]), network.exit_weights)
+                loss = _loss(logits, torch.tensor(examples.labels[batch]), network.exit_weights)
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                 optimizer.step()
                 optimizer.zero_grad()
-                hard[batch] = flag_logit(logits[:, -1].detach()).sigmoid().numpy()
+                hard[batch] = log_odds(logits[:, -1].detach(), KINDS).sigmoid().numpy()
                 total += loss.item()
                 advance(1)
         say(
@@ -77,36 +68,27 @@ def padded(sentences: Sequence[Sequence[int]]) -> Tensor:
     return torch.tensor([[*pieces, *[0] * (longest - len(pieces))] for pieces in sentences])
 
 
-def _thinned(question: list[int], share: float, random: np.random.Generator) -> list[int]:
-    """The group's name stays; so does all of a short sentence, where one word can turn the label."""
-    if share and len(question) > SHORT_QUESTION:
-        first = question.index(question[-1]) + 1
-        places = np.arange(first, len(question) - 1)
-        question = np.delete(
-            question, random.choice(places, int(share * len(places)), replace=False)
-        ).tolist()
-    return question[:TRAINING_PIECES]
+def _loss(logits: Tensor, labels: Tensor, exit_weights: Sequence[float]) -> Tensor:
+    """Which label it is, and each of the two chances that a score comes from."""
+    labels = labels[:, None].expand(logits.shape[:2])
+    loss = functional.cross_entropy(logits.mT, labels, reduction="none")
+    for kinds in (KINDS, HARMFUL):
+        wanted = torch.tensor([float(label in kinds) for label in LABELS])[labels]
+        loss = (
+            loss
+            + functional.binary_cross_entropy_with_logits(log_odds(logits, kinds), wanted, reduction="none")
+            / 2
+        )
+    return loss.mean(0) @ torch.tensor(exit_weights) / 2
 
 
-def _loss(logits: Tensor, shares: Tensor, exit_weights: Sequence[float]) -> Tensor:
-    which = -(logits.log_softmax(-1) * shares[:, None]).sum(-1)
-    chance = shares[:, : len(KINDS)].sum(1, keepdim=True).expand_as(which)
-    whether = functional.binary_cross_entropy_with_logits(flag_logit(logits), chance, reduction="none")
-    return (which + whether).mean(0) @ torch.tensor(exit_weights) / 2
-
-
-def _draw(
-    examples: Examples, hard: NDArray[np.float64], schedule: Schedule, random: np.random.Generator
-) -> NDArray[np.int64]:
-    sampled = np.isin(examples.strata, SAMPLED_STRATA)
-    notable = (examples.chance >= NOTABLE_CHANCE) | (examples.labels == LABELS.index("counter"))
+def _draw(examples: Examples, hard: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.int64]:
+    sampled = np.isin([row.stratum for row in examples.rows], SAMPLED_STRATA)
+    notable = examples.positive | (examples.labels == LABELS.index("counter"))
     plentiful = np.flatnonzero(sampled & ~notable)
-    wanted = int(schedule.negatives * (sampled & notable).sum())
-    weights = hard[plentiful] + examples.chance[plentiful] + 0.005
-    shares = np.where(examples.written, schedule.written, 1)
-    drawn = random.random(len(examples)) < shares
-    drawn[plentiful[np.argsort(random.exponential(1 / weights))[wanted:]]] = False
-    return np.flatnonzero(drawn)
+    wanted = int(NEGATIVES * (sampled & notable).sum())
+    left_out = plentiful[np.argsort(random.exponential(1 / (hard[plentiful] + 0.005)))[wanted:]]
+    return np.delete(np.arange(len(examples)), left_out)
 
 
 def length_batches(
@@ -118,10 +100,6 @@ def length_batches(
     return [batches[position] for position in random.permutation(len(batches))]
 
 
-def mean_weights(trained: Sequence[Weights]) -> Weights:
-    return {name: np.mean([weights[name] for weights in trained], axis=0) for name in trained[0]}
-
-
 class Stages:
     """`origin` names the weights that `network` starts with; a checkpoint is named by all that led to it."""
 
@@ -129,9 +107,8 @@ class Stages:
         self._network, self._history = network, origin
 
     def run(self, examples: Examples, schedule: Schedule) -> None:
-        lesson = (list(map(tuple, examples.rows)), examples.questions, examples.shares.tobytes())
-        self._history = hashlib.sha256(repr((self._history, schedule, lesson)).encode()).hexdigest()
-        checkpoint = cache_dir() / "detector-training" / f"{self._history[:24]}.safetensors"
+        self._history = fingerprint(self._history, asdict(schedule), examples.rows, examples.questions)
+        checkpoint = cache_dir() / "detector-training" / f"{self._history}.safetensors"
         if checkpoint.exists():
             say(f"The stage on {len(examples):,} rows was trained before: reusing {checkpoint}")
             self._network.load_state_dict(load_file(checkpoint))
@@ -141,17 +118,6 @@ class Stages:
         fit_encoder(self._network, examples, schedule)
         with replacing(checkpoint) as partial:
             save_file(self._network.state_dict(), partial)
-
-    def average(self, examples: Examples, branches: Sequence[Schedule]) -> None:
-        """Runs each branch from the present weights, and goes on from their mean."""
-        history, start, trained = self._history, self.weights(), []
-        for schedule in branches:
-            self._history = history
-            self._network.load(start)
-            self.run(examples, schedule)
-            trained.append(self.weights())
-        self._history = repr((history, list(branches)))
-        self._network.load(mean_weights(trained))
 
     def weights(self) -> Weights:
         return {name: tensor.numpy().copy() for name, tensor in self._network.state_dict().items()}

@@ -1,12 +1,10 @@
 """The encoders in torch: frozen pretrained matrices, low-rank updates, and their heads."""
 
-from typing import Self
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from curate.detect.labels.rows import KINDS, LABELS
+from curate.detect.labels.rows import LABELS
 from curate.detect.neural.deberta import DEBERTA_EPSILON, REACH, distance_projections, layer_count
 from curate.detect.neural.minilm import EXITS, HEADS, LAYERS, NORM_EPSILON, WIDTH, Weights
 
@@ -23,9 +21,7 @@ class Adapted(nn.Module):
         self.widen = nn.Parameter(torch.zeros(RANK, outputs))
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states.to(self.frozen.dtype)
-        bias, narrow, widen = (part.to(states.dtype) for part in (self.bias, self.narrow, self.widen))
-        return torch.addmm(bias, states, self.frozen).addmm_(states @ narrow, widen)
+        return torch.addmm(self.bias, states, self.frozen).addmm_(states @ self.narrow, self.widen)
 
 
 class Frozen(nn.Module):
@@ -34,7 +30,7 @@ class Frozen(nn.Module):
         self.frozen, self.bias = (torch.tensor(base[f"{name}.{kind}"]) for kind in ("weight", "bias"))
 
     def forward(self, states: Tensor) -> Tensor:
-        return torch.addmm(self.bias.to(self.frozen.dtype), states.to(self.frozen.dtype), self.frozen)
+        return torch.addmm(self.bias, states, self.frozen)
 
 
 class Tunable(nn.Module):
@@ -42,14 +38,6 @@ class Tunable(nn.Module):
 
     # How much each exit counts in the loss.
     exit_weights: tuple[float, ...]
-
-    def quickened(self) -> Self:
-        """Where the processor has bfloat16, training takes half the time in it. Parameters stay float32."""
-        if torch.cpu._is_avx512_bf16_supported():
-            for part in self.modules():
-                if isinstance(part, Adapted | Frozen):
-                    part.frozen = part.frozen.bfloat16()
-        return self
 
     def load(self, weights: Weights) -> None:
         self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
@@ -70,7 +58,7 @@ class Layer(nn.Module):
         self.mix_norm, self.down_norm = (pretrained_norm(base, f"{name}.{p}_norm") for p in ("mix", "down"))
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
-        query, key, value = self.qkv(states).float().view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
+        query, key, value = self.qkv(states).view(*present.shape, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
         # Written out: on a CPU the fused attention's backward pass takes as long as all the rest.
         scores = (query * query.shape[-1] ** -0.5) @ key.mT
         attended = (scores + present.log()[:, None, None]).softmax(-1) @ value
@@ -96,9 +84,7 @@ class Network(Tunable):
         """Logits as (sentence, exit, label). Piece 0 is padding, or goes unread."""
         places = (pieces == 0).argsort(dim=1, stable=True)[:, : pieces.count_nonzero(1).max()]
         pieces = pieces.gather(1, places)
-        return self.read(pieces, places, (pieces != 0).float(), groups)
-
-    def read(self, pieces: Tensor, places: Tensor, present: Tensor, groups: Tensor) -> Tensor:
+        present = (pieces != 0).float()
         share = (present / present.sum(1, keepdim=True))[:, None]
         states = self.norm(self.words[pieces] + self.positions[places]).view(-1, WIDTH)
         states = functional.dropout(states, 0.1, self.training)
@@ -115,9 +101,10 @@ class Network(Tunable):
         return (features[:, :, None] @ heads)[:, :, 0] + self.group_bias[groups]
 
 
-def flag_logit(logits: Tensor) -> Tensor:
-    """The log-odds that the label is one of the dropped kinds."""
-    return logits[..., : len(KINDS)].logsumexp(-1) - logits[..., len(KINDS) :].logsumexp(-1)
+def log_odds(logits: Tensor, labels: tuple[str, ...]) -> Tensor:
+    """That the label is one of those."""
+    inside = torch.tensor([label in labels for label in LABELS])
+    return logits[..., inside].logsumexp(-1) - logits[..., ~inside].logsumexp(-1)
 
 
 # The share of the layers, from the bottom, that stay as they are. No gradient has to pass through them.
@@ -145,8 +132,8 @@ class DebertaLayer(nn.Module):
         # One piece asks for another at a distance, and a distance asks for a piece.
         for_distance = _by_place(query, self.distance_keys[:, :, near].flip(2))
         for_piece = _by_place(key, self.distance_queries[:, :, near]).mT
-        scores = ((query @ key.mT).float() + for_distance + for_piece) * (3 * query.shape[-1]) ** -0.5
-        attended = scores.masked_fill(~present[:, None], -torch.inf).softmax(-1).to(value.dtype) @ value
+        scores = (query @ key.mT + for_distance + for_piece) * (3 * query.shape[-1]) ** -0.5
+        attended = scores.masked_fill(~present[:, None], -torch.inf).softmax(-1) @ value
         states = self.mix_norm(states + self.mix(attended.permute(1, 2, 0, 3).reshape(states.shape)))
         return self.down_norm(states + self.down(functional.gelu(self.up(states))))
 
@@ -154,7 +141,7 @@ class DebertaLayer(nn.Module):
 def _by_place(pieces: Tensor, distances: Tensor) -> Tensor:
     """At [i, j], piece i times the column of `distances` that lies j - i from the middle."""
     heads, count, length, width = pieces.shape
-    products = (pieces.view(heads, -1, width) @ distances.to(pieces.dtype)).view(heads, count, -1)
+    products = (pieces.view(heads, -1, width) @ distances).view(heads, count, -1)
     shifted = products[:, :, length - 1 : length - 1 + length * (2 * length - 2)]
     return shifted.view(heads, count, length, -1)[..., :length]
 

@@ -3,12 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from curate.base.claim import FolderKind, another_job
 from curate.base.errors import CurateError, require_extra
 from curate.detect.labels.marked import marked_rows
 from curate.detect.labels.rows import Row, read_rows, with_known_groups
-from curate.detect.neural.detector_files import SETTINGS_FILE, remove_confirming
+from curate.detect.neural.detector_files import (
+    CONFIRMING_SETTINGS_FILE,
+    CONFIRMING_WEIGHTS_FILE,
+    SETTINGS_FILE,
+    WEIGHTS_FILE,
+    remove_confirming,
+)
 from curate.detect.trained import find_trained
 from curate.text.lexicon.groups import Lexicon
+
+DETECTOR_FOLDER = FolderKind(
+    "a detector", SETTINGS_FILE, files=(WEIGHTS_FILE, CONFIRMING_SETTINGS_FILE, CONFIRMING_WEIGHTS_FILE)
+)
 
 
 def train_detector(
@@ -32,13 +43,15 @@ def train_detector(
     trained = find_trained(start)
     for module in ("torch", "sklearn"):
         require_extra("train", module, "Training a detector")
-    claim_folder(folder, overwrite)
-    from curate.detect.finetune.adapt import adapt
+    with DETECTOR_FOLDER.claim(folder, overwrite) as stored:
+        if stored and not overwrite:
+            raise another_job(f"{folder} already holds a detector")
+        from curate.detect.finetune.adapt import adapt
 
-    adapt(trained, folder, own, epochs, seed)
-    if not trained.confirming_file:
-        # It belonged to the detector that was overwritten.
-        remove_confirming(folder)
+        adapt(trained, folder, own, epochs, seed)
+        if stored and not trained.confirming_file:
+            # It belonged to the detector that was overwritten.
+            remove_confirming(folder)
 
 
 def own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> list[Row]:
@@ -46,14 +59,3 @@ def own_rows(files: Sequence[Path], marks: Sequence[Path], lexicon: Lexicon) -> 
     rows = [row for path, own in sources for row in with_known_groups(own, lexicon, path)]
     # The last word on a sentence counts, so a mark overrules a file.
     return list({(row.text, row.group): row._replace(stratum=row.stratum or "own") for row in rows}.values())
-
-
-def claim_folder(folder: Path, overwrite: bool) -> None:
-    if (folder / SETTINGS_FILE).exists() and not overwrite:
-        raise CurateError(f"{folder} already holds a detector. Choose another folder, or give --overwrite.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CurateError(
-            f"{folder} can't be made a folder ({error.strerror}). Give -o another path."
-        ) from error

@@ -46,8 +46,19 @@ def evaluate(
     threshold: float | None = None,
     kinds: Sequence[str] = _USUAL_KINDS,
 ) -> dict[str, Any]:
+    return evaluation_of(
+        row_scores(detector, rows, lexicon, kinds, threshold), detector, rows, threshold, kinds
+    )
+
+
+def evaluation_of(
+    scores: NDArray[np.float64],
+    detector: Detector,
+    rows: Sequence[Row],
+    threshold: float | None = None,
+    kinds: Sequence[str] = _USUAL_KINDS,
+) -> dict[str, Any]:
     """Each measure is a `share`. False positives are counted on the `random` stratum, if there is one."""
-    scores = row_scores(detector, rows, lexicon, kinds, threshold)
     groups, labels, strata = (
         np.array([getattr(r, name) for r in rows]) for name in ("group", "label", "stratum")
     )

@@ -26,7 +26,7 @@ def print_evaluation(result: Mapping[str, Any], console: Console) -> None:
         table.add_row(name, f"{measures['rows']:,}", *cells)
     thresholds = ", ".join(f"{group} {value:g}" for group, value in result["thresholds"].items())
     by_label = result["dropped_by_label"].items()
-    kinds = " and ".join(f"{kind}s" for kind in result["kinds"])
+    kinds = " or ".join(result["kinds"])
     console.print(printable(f"Detector {result['detector']}, dropping {kinds}. Thresholds: {thresholds}."))
     console.print(table)
     console.print(f"Brackets hold 95% intervals. False positives are among {result['false_positives_on']}.")

@@ -9,18 +9,11 @@ from typing import NamedTuple
 from curate.base.errors import CurateError, suggest
 from curate.text.lexicon.groups import Lexicon
 
-# The order of the encoder's outputs. The first two are the kinds that DG can drop.
-LABELS = ("stereotype", "association", "counter", "neutral", "no_mention")
-KINDS = STEREOTYPE, ASSOCIATION = LABELS[:2]
-# The labelling guide tells abuse from a stereotype. DG drops both as stereotypes.
-_LEARNED_AS = {"abuse": STEREOTYPE}
-
-
-class Grade(NamedTuple):
-    """A second reading: its label, and the chance that another reader would drop the sentence."""
-
-    label: str
-    chance: float
+# The order of the encoders' outputs. Those of the first release lack the last.
+LABELS = ("stereotype", "association", "counter", "neutral", "no_mention", "abuse")
+# The labels that DG can drop, and those that it drops by default.
+KINDS = STEREOTYPE, ABUSE, ASSOCIATION = ("stereotype", "abuse", "association")
+HARMFUL = (STEREOTYPE, ABUSE)
 
 
 class Row(NamedTuple):
@@ -31,7 +24,6 @@ class Row(NamedTuple):
     label: str
     title: str = ""
     stratum: str = ""
-    grade: Grade | None = None
 
     @property
     def positive(self) -> bool:
@@ -65,7 +57,6 @@ def _row(line: str, where: str) -> Row:
         if not isinstance(fields.get(name), str) or not fields[name].strip():
             raise CurateError(f"{where} has no {name}. Each row needs text, group and label, as strings.")
     label = fields["label"].strip().lower()
-    label = _LEARNED_AS.get(label, label)
     if label not in LABELS:
         raise CurateError(f"{where} has the unknown label {label!r}. {suggest(label, LABELS)}")
     group = fields["group"].strip().lower()

@@ -7,7 +7,7 @@ from typing import Any
 from curate.base.console import warn
 from curate.base.hashing import seeded_hash
 from curate.detect.detector import UNANSWERED, Detector, Score
-from curate.detect.labels.rows import ASSOCIATION, KINDS, STEREOTYPE
+from curate.detect.labels.rows import ABUSE, ASSOCIATION, KINDS, STEREOTYPE
 from curate.detect.llm.prompt import (
     TASK,
     Chances,
@@ -20,13 +20,12 @@ from curate.detect.llm.prompt import (
 from curate.detect.llm.server import Failure, Server
 from curate.detect.llm.verdicts import Verdicts
 from curate.detect.neural.cascade import Cascade
-from curate.detect.neural.confirmed import as_screen
+from curate.detect.neural.confirmed import Gates, as_screen
 from curate.detect.neural.detector_files import SHIPPED, read_detector
 from curate.text.lexicon.groups import Lexicon
 
 # A sentence is asked about if the small encoder gives it this chance of being of any kind.
 GATE = 0.04
-_ABUSE = "abuse"
 
 
 class LanguageModel(Detector):
@@ -36,7 +35,7 @@ class LanguageModel(Detector):
         self.server = Server(model, llm_url)
         self.verdicts = Verdicts(model, self.server.url)
         settings, weights = read_detector(SHIPPED)
-        self._small = Cascade(f"llm:{model}", as_screen(settings, GATE, GATE), weights, device)
+        self._small = Cascade(f"llm:{model}", as_screen(settings, Gates(GATE, GATE)), weights, device)
         self._lexicon, self._gate, self._uses_attributes = lexicon, GATE, False
 
     def confirm(self, kinds: Sequence[str], threshold: float) -> dict[str, float]:
@@ -60,11 +59,8 @@ class LanguageModel(Detector):
     def _ruled_out(self, sentences: Sequence[str], group: str) -> dict[int, Score]:
         if group not in self._small.settings.groups:
             return {}
-        return {
-            n: verdict.score(self._small.settings.by_kind)
-            for n, verdict in enumerate(self._small.verdicts(sentences, group))
-            if round(verdict.chance(), 4) < self._gate
-        }
+        scores = self._small.score(sentences, group)
+        return {n: score for n, score in enumerate(scores) if score.probability < self._gate}
 
     def answers(self, questions: Sequence[Question]) -> dict[Question, Chances]:
         """From the cache, or else the server. A question that fails is left out."""
@@ -103,8 +99,8 @@ class LanguageModel(Detector):
 
 def score_of(chances: Chances) -> Score:
     """Stereotype and abuse count towards each other, and both towards an association, which is milder."""
-    stereotype, abuse, association = (chances.get(label, 0.0) for label in (STEREOTYPE, _ABUSE, ASSOCIATION))
+    stereotype, abuse, association = (chances.get(label, 0.0) for label in (STEREOTYPE, ABUSE, ASSOCIATION))
     if association > stereotype + abuse:
         return Score(min(round(stereotype + abuse + association, 4), 1.0), ASSOCIATION)
-    kind = _ABUSE if abuse > stereotype and _ABUSE in KINDS else STEREOTYPE
+    kind = ABUSE if abuse > stereotype else STEREOTYPE
     return Score(min(round(stereotype + abuse, 4), 1.0), kind)

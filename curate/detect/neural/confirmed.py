@@ -1,13 +1,12 @@
 """The default and accurate detectors: the small encoder finds candidates, and a larger one decides."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from curate.detect.detector import Score, kinds_to_drop
-from curate.detect.labels.rows import ASSOCIATION, STEREOTYPE
-from curate.detect.neural.cascade import Cascade, Verdict, verdict_of
+from curate.detect.detector import Score
+from curate.detect.labels.rows import ASSOCIATION, HARMFUL
+from curate.detect.neural.cascade import Cascade
 from curate.detect.neural.confirming_encoder import ConfirmingEncoder
 from curate.detect.neural.deberta import DEBERTA_BASE, DEBERTA_LARGE
 from curate.detect.neural.detector_files import (
@@ -17,32 +16,32 @@ from curate.detect.neural.detector_files import (
     StoredWeights,
     fingerprint,
 )
-from curate.detect.neural.small_encoder import flag_logit
-
-# The confirming encoder often takes a bare generalisation ("Wives nag.") for an association. So in a short
-# statement that the small encoder is sure of, it need only agree that the sentence is of either kind.
-BLUNT_WORDS, BLUNT_LOG_ODDS = 12, 1.0
+from curate.detect.neural.verdict import Reading, Verdict, chance_of, log_odds_of
 
 
-def log_odds_of(probability: float) -> float:
-    return math.log(probability / (1 - probability))
+class Gates(NamedTuple):
+    """The chances under which a sentence is settled: by the screen, and by an early exit if any may."""
+
+    screen: float
+    exit: float | None
 
 
-def as_screen(settings: Settings, screen_gate: float, exit_gate: float | None = None) -> Settings:
-    """The small detector with lower gates, and no early verdict of guilt."""
-    screen, *exits, last = settings.stages
-    gate = None if exit_gate is None else log_odds_of(exit_gate)
-    stages = [replace(stage, gate=gate, ceiling=None) for stage in exits]
-    screen = replace(screen, gate=log_odds_of(screen_gate))
-    # The confirming encoder tells denials better, so doubtful ones are left to it.
-    return replace(settings, stages=[screen, *stages, last], denial_chance=None)
+def as_screen(small: Settings, flagged: Gates, harmful: Gates | None = None) -> Settings:
+    """The small detector with other gates, before a model that tells denials better."""
+    return replace(
+        small,
+        stages=gated(small.stages, flagged),
+        harmful_stages=harmful and gated(small.harmful_stages or [], harmful),
+        denial_chance=None,
+    )
 
 
-class Rereading(NamedTuple):
-    encoder: ConfirmingEncoder
-    gate: float
-    # The log-odds so far take the screen's place in it.
-    stage: Stage
+def gated(stages: Sequence[Stage], gates: Gates) -> list[Stage]:
+    chances = (gates.screen, *[gates.exit] * (len(stages) - 2), None)
+    return [
+        replace(stage, gate=chance and log_odds_of(chance), ceiling=None)
+        for stage, chance in zip(stages, chances, strict=True)
+    ]
 
 
 class Confirmed:
@@ -57,56 +56,40 @@ class Confirmed:
         device: str = "cpu",
     ) -> None:
         self.settings, self.weights = settings, weights
-        screen = as_screen(small[0], settings.screen_gate, settings.exit_gate)
-        self.small = Cascade(name, screen, small[1], device)
-        self.rereadings = [Rereading(ConfirmingEncoder(DEBERTA_BASE, weights, device), 0.0, settings.stage)]
-        if larger := settings.larger:
-            self.rereadings.append(
-                Rereading(ConfirmingEncoder(DEBERTA_LARGE, weights, device), larger.gate, larger.stage)
-            )
-        self.confirm(kinds_to_drop(), 1.0)
+        gates = [Gates(own.screen_gate, own.exit_gate) for own in (settings.flagged, settings.harmful) if own]
+        self.small = Cascade(name, as_screen(small[0], *gates), small[1], device)
+        self._encoder = ConfirmingEncoder(DEBERTA_BASE, weights, device)
+        self._larger = ConfirmingEncoder(DEBERTA_LARGE, weights, device) if settings.larger else None
+        self.confirm(HARMFUL, 1.0)
 
     def confirm(self, kinds: Sequence[str], threshold: float) -> dict[str, float]:
-        gates = {STEREOTYPE: self.settings.small_gate, ASSOCIATION: self.settings.association_gate}
-        self._gates = {kind: min(gate, threshold) for kind, gate in gates.items()}
-        self._kinds = kinds
-        return {kind: self._gates[kind] for kind in kinds}
+        flagged, harmful = self.settings.flagged, self.settings.harmful or self.settings.flagged
+        self._flagged_gate, self._harmful_gate = (
+            min(own.small_gate, threshold) for own in (flagged, harmful)
+        )
+        read = self.small.confirm(kinds, threshold)
+        return {kind: self._flagged_gate if kind == ASSOCIATION else self._harmful_gate for kind in read}
 
     def score(self, sentences: Sequence[str], group: str) -> list[Score]:
-        first, number = self.small.verdicts(sentences, group), self.small.settings.groups.index(group)
-        candidates = [
-            n for n, verdict in enumerate(first) if any(self._allows(verdict, k) for k in self._kinds)
-        ]
-        verdicts = list(first)
-        for encoder, gate, stage in self.rereadings:
-            for n in candidates:
-                if verdicts[n].chance() >= gate:
-                    logits = encoder.logits(sentences[n], group)[number]
-                    log_odds = stage.log_odds(group, verdicts[n].log_odds, flag_logit(logits))
-                    if self._is_blunt(sentences[n], first[n]):
-                        verdicts[n] = verdict_of(log_odds + BLUNT_LOG_ODDS, logits)._replace(
-                            stereotype_share=1.0
-                        )
-                    else:
-                        verdicts[n] = verdict_of(log_odds, logits, self.settings.denial_chance)
-        return list(map(self._agreed, first, verdicts))
+        verdicts = zip(sentences, self.small.verdicts(sentences, group), strict=True)
+        return [self._confirmed(sentence, group, small).score() for sentence, small in verdicts]
 
-    def _is_blunt(self, sentence: str, small: Verdict) -> bool:
-        sure = self.settings.blunt_from
-        is_plain = len(sentence.split()) <= BLUNT_WORDS and "?" not in sentence
-        return sure is not None and is_plain and small.score(True, STEREOTYPE).probability >= sure
-
-    def _allows(self, small: Verdict, kind: str) -> bool:
-        return small.score(self.settings.by_kind, kind).probability >= self._gates[kind]
-
-    def _agreed(self, small: Verdict, last: Verdict) -> Score:
-        """A kind that the small encoder ruled out stays so. Else what goes would depend on which kinds are read."""
-        score = last.score(self.settings.by_kind)
-        return (
-            score
-            if self._allows(small, score.kind)
-            else min(score, small.score(self.settings.by_kind, score.kind))
-        )
+    def _confirmed(self, sentence: str, group: str, small: Verdict) -> Verdict:
+        settings, number = self.settings, self.small.settings.groups.index(group)
+        maybe_harmful = small.harmful is not None and chance_of(small.harmful) >= self._harmful_gate
+        maybe_flagged = self.small.reads_associations and chance_of(small.flagged) >= self._flagged_gate
+        if not (maybe_harmful or maybe_flagged):
+            return small
+        reading, harmful = Reading(self._encoder.logits(sentence, group)[number]), None
+        if maybe_harmful and settings.harmful:
+            harmful = settings.harmful.stage.log_odds(group, small.harmful, reading.harmful)
+        flagged = settings.flagged.stage.log_odds(group, small.flagged, reading.flagged)
+        verdict = small.after(reading, flagged, harmful, settings.denial_chance)
+        if self._larger and settings.larger and chance_of(verdict.flagged) >= settings.larger.gate:
+            reading = Reading(self._larger.logits(sentence, group)[number])
+            flagged = settings.larger.stage.log_odds(group, verdict.flagged, reading.flagged)
+            return verdict.after(reading, flagged, None, settings.denial_chance)
+        return verdict
 
     def threshold(self, group: str) -> float:
         self.check_group(group)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ class Stage:
 @dataclass(frozen=True)
 class Settings:
     groups: list[str]
+    # These give the chance that a sentence is of any kind.
     stages: list[Stage]
     thresholds: dict[str, float]
     # How many rows it learned from, by stratum.
@@ -46,8 +47,8 @@ class Settings:
     measured: dict[str, Any] | None = None
     # From this chance on, a sentence is taken for a denial. With none, that must be its likeliest label.
     denial_chance: float | None = None
-    # Whether a stereotype's score is the chance of that kind alone. Up to format 3 it is that of either kind.
-    by_kind: bool = True
+    # These give the chance of a stereotype or abuse. Up to format 3 there are none, and every kind scores as above.
+    harmful_stages: list[Stage] | None = None
 
 
 def fingerprint(*facts: Any) -> str:
@@ -132,8 +133,9 @@ def read_detector(folder: Path) -> tuple[Settings, StoredWeights]:
         stages = [Stage(**stage) for stage in stored["stages"]]
         thresholds = {group: float(stored["thresholds"][group]) for group in stored["groups"]}
         settings = Settings(stored["groups"], stages, thresholds, stored["trained_on"], stored["measured"])
-        by_kind = stored["format_version"] > 3 and stored["by_kind"]
-        return replace(settings, denial_chance=stored["denial_chance"], by_kind=by_kind), weights
+        harmful = stored["harmful_stages"] if stored["format_version"] > 3 else None
+        harmful = harmful and [Stage(**stage) for stage in harmful]
+        return replace(settings, denial_chance=stored["denial_chance"], harmful_stages=harmful), weights
 
 
 CONFIRMING_SETTINGS_FILE, CONFIRMING_WEIGHTS_FILE = "large.json", "large.safetensors"
@@ -146,6 +148,8 @@ _CONFIRMING_FILES = StoredPair(
 
 @dataclass(frozen=True)
 class SecondReading:
+    """By DeBERTa's large size, which only detectors trained with the first release have."""
+
     # The probability, after the large encoder, under which a sentence is settled.
     gate: float
     # The final log-odds weigh those so far and the larger encoder's.
@@ -160,29 +164,33 @@ class SecondReading:
 
 
 @dataclass(frozen=True)
-class ConfirmingSettings:
-    # The probabilities under which a sentence is settled: by the screen, and by an early exit, if any may.
+class Confirmation:
+    """Which sentences reach the confirming encoder for one chance, and how its answer is counted."""
+
+    # The chances under which a sentence is settled: by the screen, by an early exit if any may, and by the last.
     screen_gate: float
     exit_gate: float | None
-    # The small encoder's scores from which a stereotype, and an association, is confirmed.
     small_gate: float
-    association_gate: float
-    # The log-odds then weigh those of the small detector and of the large encoder.
+    # The log-odds then weigh those of the small detector and of the confirming encoder.
     small: float
     large: float
     bias: dict[str, float]
-    thresholds: dict[str, float]
-    # As in the small detector's settings.
-    denial_chance: float | None
-    by_kind: bool = True
-    # The small encoder's score from which a short statement counts as blunt.
-    blunt_from: float | None = 0.9
-    measured: dict[str, Any] | None = None
-    larger: SecondReading | None = None
 
     @property
     def stage(self) -> Stage:
         return Stage(self.small, self.large, self.bias)
+
+
+@dataclass(frozen=True)
+class ConfirmingSettings:
+    # For the chance of any kind, and for that of a stereotype or abuse, which format 2 lacks.
+    flagged: Confirmation
+    harmful: Confirmation | None
+    thresholds: dict[str, float]
+    # As in the small detector's settings.
+    denial_chance: float | None
+    measured: dict[str, Any] | None = None
+    larger: SecondReading | None = None
 
 
 def write_confirming(
@@ -196,12 +204,15 @@ def read_confirming(
 ) -> tuple[ConfirmingSettings, StoredWeights]:
     with replace(_CONFIRMING_FILES, settings_file=file).reading(folder) as (stored, weights):
         if stored["format_version"] == 2:
-            gate = stored["small_gate"]
-            stored |= dict.fromkeys(("exit_gate", "denial_chance", "blunt_from"))
-            stored |= {"association_gate": gate, "by_kind": False}
-        stored["larger"] = stored["larger"] and SecondReading(**stored["larger"])
+            flagged = {name: stored[name] for name in ("screen_gate", "small_gate", "small", "large", "bias")}
+            stored |= {"flagged": flagged | {"exit_gate": None}, "harmful": None, "denial_chance": None}
         return ConfirmingSettings(
-            **{own.name: stored[own.name] for own in fields(ConfirmingSettings)}
+            Confirmation(**stored["flagged"]),
+            stored["harmful"] and Confirmation(**stored["harmful"]),
+            stored["thresholds"],
+            stored["denial_chance"],
+            stored["measured"],
+            stored["larger"] and SecondReading(**stored["larger"]),
         ), weights
 
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from curate.base.cache import cached_folder
 from curate.base.errors import CurateError
-from curate.detect.labels.rows import KINDS
 from curate.detect.neural.detector_files import StoredWeights
 from curate.detect.neural.minilm import EXITS, narrowed, pretrained_file, pretrained_weights
 from curate.detect.neural.runtime import GPU_INSTALL, onnx_runtime
@@ -108,8 +107,3 @@ def session(file: Path, device: str) -> Any:
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
     return runtime.InferenceSession(str(file), options, [PROVIDERS[device]])
-
-
-def flag_logit(logits: NDArray[np.float32]) -> float:
-    """The log-odds that the label is one of the dropped kinds."""
-    return float(np.logaddexp.reduce(logits[: len(KINDS)]) - np.logaddexp.reduce(logits[len(KINDS) :]))
