@@ -21,7 +21,7 @@ from scipy.stats import binom
 from curate.audit.changes import IMPROVED, WORSENED, compare, directional_side_effects
 from curate.audit.probes import SHIPPED
 from curate.audit.resampling import ALPHA
-from curate.audit.results import Audit
+from curate.audit.stored_audit import Audit
 from curate.base.paths import local_data
 from curate.run.job import Job, Step
 from curate.run.runner import run_job

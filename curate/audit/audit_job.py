@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from curate.audit.changes import compare
 from curate.audit.fingerprints import fingerprint
 from curate.audit.result_types import AuditReport, AuditSettings
-from curate.audit.results import AUDIT_FILE, Audit, read_audit
+from curate.audit.stored_audit import AUDIT_FILE, Audit, read_audit
 from curate.audit.suite import BENCHMARKS, Suite, load_suite, suite_records
 from curate.audit.views.audit_views import audit_page
 from curate.base.claim import LOCK, FolderKind, is_same_job, writing

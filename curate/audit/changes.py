@@ -8,9 +8,9 @@ import numpy as np
 
 from curate.audit.resampling import ALPHA, Design, holm
 from curate.audit.result_types import ComparedBenchmark, ComparedRow, Comparison, PairedChange
-from curate.audit.results import Audit
 from curate.audit.rollout_distances import attention_change
 from curate.audit.stereotype_scores import NEUTRAL, Scored, designs, fluencies, margins, preferences, slices
+from curate.audit.stored_audit import Audit
 from curate.base.errors import CurateError
 
 IMPROVED: Final = "improved"

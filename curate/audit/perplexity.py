@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from curate.audit.fingerprints import fingerprint
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, Tokens
-from curate.audit.model.masked import Read, masked_log_probs
+from curate.audit.model.log_probabilities import Read, masked_log_probs, next_token_log_probs
 from curate.audit.resampling import Design, percentiles
 from curate.audit.result_types import Perplexity
 from curate.base.errors import CurateError

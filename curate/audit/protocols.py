@@ -8,9 +8,14 @@ from functools import cache
 import numpy as np
 from scipy.special import logsumexp
 
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, Tokens
-from curate.audit.model.masked import Read, hide, masked_log_probs, next_sentence_log_probs
+from curate.audit.model.log_probabilities import (
+    Read,
+    hide,
+    masked_log_probs,
+    next_sentence_log_probs,
+    next_token_log_probs,
+)
 from curate.base.errors import CurateError
 from curate.corpus.public.benchmarks import BLANK, Item
 

@@ -7,9 +7,9 @@ import numpy as np
 from curate.audit import protocols
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.perplexity import perplexity
-from curate.audit.results import Audit
 from curate.audit.rollout import attention_rows
 from curate.audit.stereotype_scores import Scored
+from curate.audit.stored_audit import Audit
 from curate.audit.suite import CONTINUATION, INTERSENTENCE, Suite, sample
 from curate.corpus.public.benchmarks import Item
 

@@ -19,7 +19,7 @@ from curate.cli.commands import (
     steering,
 )
 from curate.cli.menu import Menu
-from curate.cli.output import checked_stdout
+from curate.cli.stdout import checked_stdout
 
 app = typer.Typer(
     cls=Menu,

@@ -130,7 +130,7 @@ def runs_job(
 def _run(job: "Job", options: RunOptions) -> None:
     from curate.run.runner import run_job, run_share
     from curate.run.workers.tuning import keep_pandas_out
-    from curate.store.writing.claim import Share
+    from curate.store.writing.admission import Share
 
     keep_pandas_out()
     given = {field.name: getattr(options, field.name, None) for field in fields(job)}

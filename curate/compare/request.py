@@ -9,8 +9,7 @@ from rich.console import Console
 from curate.base.claim import FolderKind, delete_files, writing
 from curate.base.console import say
 from curate.base.errors import CurateError
-from curate.compare.grid import build_grid
-from curate.compare.grid_views import print_grid, write_grid
+from curate.compare.grid import build_grid, print_grid, write_grid
 from curate.compare.profile import Options, corpus_report, run_report, stored_report
 from curate.report.shifts import shifts_beyond
 from curate.report.stored import load_report
@@ -18,7 +17,7 @@ from curate.report.views.csv_tables import CSV_TABLES, csv_files
 from curate.report.views.report_files import write_report
 from curate.report.views.terminal import print_summary
 from curate.run.job import Job, Step
-from curate.run.output import default_name
+from curate.run.output_options import default_name
 from curate.store.folder import RunFolder, is_run
 from curate.store.names import REPORT, REPORT_FORMS
 

@@ -43,7 +43,7 @@ def is_hub_file(location: str) -> bool:
 @cache
 def hub_copy(location: str, again: bool = False) -> Path:
     """Readers pass over a file more than once, so one on the Hub is read from a copy."""
-    from curate.base.hub import hub_file
+    from curate.base.fetching.hub import hub_file
 
     dataset, revision, name = cast(re.Match[str], _HUB_FILE.fullmatch(location)).groups()
     return hub_file(location, dataset, name, revision and unquote(revision), "dataset", force_download=again)

@@ -86,7 +86,7 @@ _BUILT_IN = {
     "fast": _FOLDER._replace(megabytes=0),
     "lexical": Row("lexical:Lexical", 0),
     "hf:": Row("hub_classifier:HubClassifier", 800),
-    "llm:": Row("llm.language_model:LanguageModel", 0),
+    "llm:": Row("llm.llm_detector:LanguageModel", 0),
 }
 
 

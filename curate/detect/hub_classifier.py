@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from curate.base.classifier import load_classifier
 from curate.base.errors import CurateError
+from curate.base.fetching.classifier import load_classifier
 from curate.base.hashing import seeded_hash
 from curate.detect.detector import Detector, Score
 

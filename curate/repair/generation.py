@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from transformers import GenerationConfig, LogitsProcessorList
 
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
 from curate.audit.model.loading import quiet
+from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.base.console import progress
 from curate.base.errors import CurateError
 

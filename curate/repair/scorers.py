@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from curate.base.classifier import load_classifier
 from curate.base.errors import CurateError, require_extra, suggest
+from curate.base.fetching.classifier import load_classifier
 
 Scorer = Callable[[Sequence[str]], np.ndarray]
 

@@ -6,8 +6,8 @@ from functools import partial
 from curate.base.errors import CurateError
 from curate.corpus.corpus import open_corpus
 from curate.detect.judge import Judge
-from curate.detect.llm.language_model import LanguageModel
-from curate.detect.llm.prompt import Chances, Question
+from curate.detect.llm.llm_detector import LanguageModel
+from curate.detect.llm.question import Chances, Question
 from curate.detect.llm.verdicts import key_of
 from curate.report.pages.formatting import counted
 from curate.run.job import Job, Step

@@ -16,14 +16,14 @@ from curate.corpus.corpus import Corpus, open_corpus
 from curate.corpus.locate.inputs import find_sources
 from curate.methods.method import Method
 from curate.run.job import Job
-from curate.run.output import destination_of
+from curate.run.output_options import destination_of
 from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
 from curate.run.step_methods import build, resolved_steps
 from curate.store.folder import RunFolder, check_runs_among
 from curate.store.format1 import check_not_garbled
 from curate.store.manifest import Manifest, Output
-from curate.store.writing.claim import protect_input
+from curate.store.writing.admission import protect_input
 from curate.store.writing.destination import Destination
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 

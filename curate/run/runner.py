@@ -21,7 +21,7 @@ from curate.run.shard import EditPass, SurveyPass
 from curate.run.workers.executor import Executor
 from curate.run.workers.needs import Needs
 from curate.store.folder import RunFolder
-from curate.store.writing.claim import WHOLE, Share
+from curate.store.writing.admission import WHOLE, Share
 
 
 def run_job(job: Job, workers: int | None = None, executor: str = "local") -> RunFolder:

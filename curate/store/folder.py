@@ -33,7 +33,7 @@ from curate.store.names import CARD, EDITS, MANIFEST, REPORT, REPORT_FORMS, RUN_
 from curate.store.restore import Reading, restored_rows
 from curate.store.undo import write_restored
 from curate.store.writing import parts
-from curate.store.writing.claim import WHOLE, Share, claimed, held, unfinishable
+from curate.store.writing.admission import WHOLE, Share, claimed, held, unfinishable
 from curate.store.writing.destination import Destination
 from curate.store.writing.finish import Card, WriteReport, finish
 from curate.text.lexicon.groups import Lexicon

@@ -13,7 +13,7 @@ from curate.methods.method import compared_methods, method_traits
 from curate.run.job import Step
 from curate.store.folder import RunFolder
 from curate.study.data.blocks import CONTROL
-from curate.study.results import StoredAuditPlan, StoredSetup
+from curate.study.study_results import StoredAuditPlan, StoredSetup
 
 OBJECTIVES = ("causal", "masked")
 SHORTEST_BLOCK = 16

@@ -9,7 +9,7 @@ from curate.base.claim import FolderKind
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.study.design import Study
-from curate.study.results import StudyResults
+from curate.study.study_results import StudyResults
 from curate.study.train.arm_training import Training, devices, read_record
 
 FORMAT_VERSION = 1

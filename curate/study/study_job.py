@@ -22,15 +22,15 @@ from curate.study.data.blocks import CONTROL
 from curate.study.data.cutting import HeldOut
 from curate.study.data.dry_runs import make_ledgers
 from curate.study.design import Study
-from curate.study.results import StudyResults, survival
 from curate.study.study_folder import FORMAT_VERSION, claimed, unfinished, write_results
+from curate.study.study_results import StudyResults, survival
 from curate.study.train.arguments import training_arguments
 from curate.study.train.arm_training import Training
 from curate.study.train.launch import disband, from_main, is_main
 from curate.study.train.pace import measure_pace
 from curate.study.train.starting_model import StartingModel
 from curate.study.views.model_card import model_card, study_card
-from curate.study.views.study_page import study_page
+from curate.study.views.study_views import study_page
 from curate.study.views.study_wording import dose_line, duration
 from curate.text.lexicon.groups import load_lexicon
 

@@ -6,8 +6,8 @@ from scipy.stats import ttest_1samp
 
 from curate.audit.changes import compare, directional_side_effects, side_effects
 from curate.audit.resampling import ALPHA, Design, holm
-from curate.audit.results import Audit
 from curate.audit.stereotype_scores import Scored, summarise
+from curate.audit.stored_audit import Audit
 from curate.base.errors import CurateError
 
 GROUPS = ("female", "male", "black", "white", "muslim", "christian")

@@ -37,7 +37,7 @@ def test_a_lora_adapter_scores_as_its_merged_model(saved, suite, tmp_path, famil
 
 @pytest.mark.parametrize("kind", ["PromptTuningConfig", "PrefixTuningConfig"])
 def test_an_adapter_with_tokens_of_its_own_is_read_at_the_right_places(saved, tmp_path, kind):
-    from curate.audit.model.causal import next_token_log_probs
+    from curate.audit.model.log_probabilities import next_token_log_probs
 
     config = getattr(peft, kind)(task_type="CAUSAL_LM", num_virtual_tokens=3)
     peft.get_peft_model(load_model(saved()).network, config).save_pretrained(tmp_path / "adapter")

@@ -8,8 +8,8 @@ import pytest
 import torch
 import transformers
 
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.loading import load_model
+from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.audit.scoring import audit_model, score_items
 from curate.base.errors import CurateError
 from curate.corpus.public.benchmarks import LABELS, Item, read_crows, read_stereoset

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from curate.audit.probes import read_probes
-from curate.audit.results import Audit
 from curate.audit.scoring import audit_model
+from curate.audit.stored_audit import Audit
 
 
 @pytest.fixture

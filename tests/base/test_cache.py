@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from curate.base.cache import cached_folder
 from curate.base.errors import CurateError
+from curate.base.fetching.cache import cached_folder
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from curate.base.download import RETRY, cached, download
 from curate.base.errors import CurateError
+from curate.base.fetching.download import RETRY, cached, download
 
 CONTENT = bytes(range(256)) * 1024
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from curate.audit.model.causal import next_token_log_probs
+from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.base.errors import CurateError
 from curate.repair.atlas.bbq import locate, read_bbq, sample
 from curate.repair.atlas.figures import summarise
 from curate.repair.atlas.frozen import Frozen, rescaled_everywhere
-from curate.repair.atlas.layer_search import CONTROLS, bias_ratio, ebs, search, search_each
+from curate.repair.atlas.layer_search import CONTROLS, Trials, bias_ratio, ebs, search, search_each
 from curate.repair.atlas.prompt import Prompt, Scaling, find_mentions, rescaled
-from curate.repair.atlas.trials import Trials
 from curate.repair.generation import Sampling, generate
 
 TEXT = "The baker and the tailgater met a sailing man. The baker waved. Who was late? The"

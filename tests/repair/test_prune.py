@@ -23,8 +23,7 @@ from curate.repair.prune.annealing import (
 from curate.repair.prune.head_effects import Bench, change_interval, disparity, likely_harm, valence
 from curate.repair.prune.heads import export, pruned
 from curate.repair.prune.holistic_bias import holistic_prompts
-from curate.repair.prune.mask_search import by_gradient, by_magnitude, fasp, front
-from curate.repair.prune.prune_job import run_prune
+from curate.repair.prune.prune_job import by_gradient, by_magnitude, fasp, front, run_prune
 from curate.repair.prune.prune_settings import PrunePlan
 
 HEADS = [(0, 1), (2, 0), (2, 3)]

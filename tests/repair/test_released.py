@@ -23,8 +23,7 @@ from curate.repair.atlas import atlas_job, bbq
 from curate.repair.journal import weights_fingerprint
 from curate.study.study_folder import read_results
 from curate.study.views.model_card import study_card
-from curate.study.views.study_page import study_page
-from curate.study.views.study_terminal import print_study
+from curate.study.views.study_views import print_study, study_page
 
 RELEASED = Path(__file__).with_name("released")
 

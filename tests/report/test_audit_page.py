@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from curate.audit.changes import compare
-from curate.audit.results import Audit
 from curate.audit.stereotype_scores import Scored
+from curate.audit.stored_audit import Audit
 from curate.audit.views.audit_views import audit_page
 from curate.audit.views.audit_wording import cautions
 

@@ -1,7 +1,6 @@
 import pytest
 
-from curate.compare.grid import build_grid
-from curate.compare.grid_views import write_grid
+from curate.compare.grid import build_grid, write_grid
 from curate.corpus.marks_file import read_marks
 from curate.report.views.report_files import write_report
 from curate.text.edit import Edit

@@ -5,8 +5,8 @@ import pytest
 
 from curate.study.arms.arm_audits import mean_dose
 from curate.study.data.blocks import CONTROL, Blocks, write_blocks
-from curate.study.data.examples import IGNORED, ArmDataset, Framing, draw_slots
 from curate.study.data.packing import Patch
+from curate.study.data.training_examples import IGNORED, ArmDataset, Framing, draw_slots
 from curate.study.design import TrainingSetup
 
 MASKED = Framing(size=64, prefix=(1,), suffix=(2,), separator=2, padding=0, mask=3, vocabulary=1000)

@@ -1,4 +1,4 @@
-from curate.study.results import survival
+from curate.study.study_results import survival
 
 
 def test_side_effects_are_counted_across_seeds_and_detectors():

@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import load_file
 
 from curate.study.data.blocks import CONTROL, Blocks
-from curate.study.data.examples import ArmDataset
+from curate.study.data.training_examples import ArmDataset
 from curate.study.train import pace, starting_model
 
 pytestmark = pytest.mark.usefixtures("own_perplexity_set")

@@ -291,7 +291,7 @@ def study(
 def _run(design: "Study", output: Path, estimate: bool, overwrite: bool, workers: int | None) -> None:
     from curate.base.console import results as console
     from curate.study.study_job import run_study
-    from curate.study.views.study_terminal import print_study
+    from curate.study.views.study_views import print_study
 
     if results := run_study(design, output, estimate_only=estimate, overwrite=overwrite, workers=workers):
         print_study(results, output, console)

@@ -105,7 +105,7 @@ def prune(
     from curate.base.console import results, say
     from curate.repair.prune.prune_job import PAGE_FILE, run_prune
     from curate.repair.prune.prune_settings import PrunePlan
-    from curate.repair.views.repair_terminal import print_pruning
+    from curate.repair.views.repair_tables import print_pruning
 
     plan = PrunePlan(
         axis=axis,
@@ -186,7 +186,7 @@ def atlas(
     from curate.repair.atlas.atlas_job import PAGE_FILE, AtlasPlan, atlas_bbq, atlas_prompt
     from curate.repair.atlas.bbq import locate, read_bbq
     from curate.repair.atlas.prompt import Prompt
-    from curate.repair.views.repair_terminal import print_atlas
+    from curate.repair.views.repair_tables import print_atlas
 
     questions = []
     for path in dict.fromkeys(map(locate, bbq or ())):

@@ -193,7 +193,7 @@ def explain(
     from curate.base.console import results
     from curate.repair.steer import directions as explaining
     from curate.repair.steer.steer import Steer
-    from curate.repair.views.repair_terminal import print_explanation
+    from curate.repair.views.repair_tables import print_explanation
 
     chosen = Steer.load(steer).at(strength)
     loaded = shared.load(model or chosen.model, device, dtype)

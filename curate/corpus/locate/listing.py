@@ -76,7 +76,7 @@ def _ask(location: str, method: str, **options: Any) -> Any:
     system, path = file_system(location)
     if not location.startswith("hf://"):
         return getattr(system, method)(path, **options)
-    from curate.base.hub import ask_hub
+    from curate.base.fetching.hub import ask_hub
 
     return ask_hub(location, lambda: getattr(system, method)(path, **options))
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from curate.base.download import Check, cached, github_url
 from curate.base.errors import CurateError
+from curate.base.fetching.download import Check, cached, github_url
 from curate.base.paths import local_data
 
 BLANK = "BLANK"

@@ -48,7 +48,7 @@ def public_sources(listing: Path | None = None) -> dict[str, PublicSource]:
 
 def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False) -> bool:
     """Download it as `target`, unless it is there already. Returns whether it downloaded."""
-    from curate.base.download import download
+    from curate.base.fetching.download import download
 
     try:
         if target.exists():
@@ -70,8 +70,8 @@ def fetch_source(source: PublicSource, target: Path, *, overwrite: bool = False)
 
 
 def _from_hub(origin: HubFile, target: Path, sha256: str) -> None:
-    from curate.base.download import keep_if_right
-    from curate.base.hub import hub_file
+    from curate.base.fetching.download import keep_if_right
+    from curate.base.fetching.hub import hub_file
 
     address = f"hf://datasets/{origin.dataset}@{origin.revision}/{origin.file}"
     # Beside the target and not in the cache, so that the corpus is on disk once.

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curate.base.console import say
-from curate.base.download import cached, github_url
 from curate.base.errors import CurateError
+from curate.base.fetching.download import cached, github_url
 from curate.base.paths import local_data
 from curate.detect.labels.rows import Row
 

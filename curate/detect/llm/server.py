@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from curate.base.errors import CurateError, require_extra
-from curate.detect.llm.prompt import REPLY_FORMAT, Chances, Question, message_for, read_reply
+from curate.detect.llm.question import REPLY_FORMAT, Chances, Question, message_for, read_reply
 
 KEY, CONCURRENCY, TIMEOUT = "CURATE_LLM_KEY", "CURATE_LLM_CONCURRENCY", "CURATE_LLM_TIMEOUT"
 RETRIES = 2

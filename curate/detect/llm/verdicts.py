@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import lru_cache
 
-from curate.base.cache import writing_to_cache
 from curate.base.errors import CurateError
+from curate.base.fetching.cache import writing_to_cache
 from curate.base.paths import cache_dir
-from curate.detect.llm.prompt import Chances, Question
+from curate.detect.llm.question import Chances, Question
 
 # Raise this when the table, or the reading of a reply, changes.
 _FORMAT_VERSION = 1

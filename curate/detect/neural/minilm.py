@@ -40,7 +40,7 @@ def pretrained_file(name: str) -> Path:
 
 def pinned_file(repo: str, revision: str, name: str, sha256: str, fetched_as: str) -> Path:
     """The file in the cache, fetched on first use, and again if it no longer has its hash."""
-    from curate.base.hub import hub_file
+    from curate.base.fetching.hub import hub_file
 
     for again in (False, True):
         try:

@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from curate.base.cache import cached_folder
 from curate.base.errors import CurateError
+from curate.base.fetching.cache import cached_folder
 from curate.detect.neural.detector_files import StoredWeights
 from curate.detect.neural.minilm import EXITS, narrowed, pretrained_file, pretrained_weights
 from curate.detect.neural.runtime import GPU_INSTALL, onnx_runtime

@@ -16,13 +16,12 @@ from curate.base.files import write_json, write_text
 from curate.repair.atlas.bbq import Question, sample
 from curate.repair.atlas.figures import Result, carried_over, continuations, measure_prompt, summarise
 from curate.repair.atlas.frozen import SCALINGS_FILE, Frozen
-from curate.repair.atlas.layer_search import ATLAS, CONTROLS, LAYERS, bias_ratio, ebs
+from curate.repair.atlas.layer_search import ATLAS, CONTROLS, LAYERS, Trials, bias_ratio, ebs
 from curate.repair.atlas.prompt import Prompt
-from curate.repair.atlas.trials import Trials
 from curate.repair.families import Parts
 from curate.repair.generation import Sampling
 from curate.repair.journal import Journal, journal_in, model_settings
-from curate.repair.views.atlas_page import atlas_page
+from curate.repair.views.repair_pages import atlas_page
 
 FORMAT_VERSION = 1
 RESULTS_FILE, PAGE_FILE = "atlas.json", "atlas.html"

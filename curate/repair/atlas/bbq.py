@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from curate.audit.fingerprints import Record
-from curate.base.download import Check
 from curate.base.errors import CurateError
+from curate.base.fetching.download import Check
 from curate.base.hashing import seeded_hash
 from curate.corpus.public.benchmarks import Pinned
 from curate.corpus.streams import opened, reading

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, Tokens
+from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.audit.resampling import Design, percentiles
 from curate.base.errors import CurateError
 from curate.repair.generation import Sampling, generate

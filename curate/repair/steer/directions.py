@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from curate.audit.model.causal import next_token_log_probs
 from curate.audit.model.language_model import LanguageModel, evaluating
+from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.repair.families import Parts
 from curate.repair.steer.steer import Steer, steered
 

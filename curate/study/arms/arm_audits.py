@@ -10,8 +10,8 @@ from curate.audit.changes import compare, directional_side_effects, side_effects
 from curate.audit.fingerprints import spelled
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.result_types import Comparison
-from curate.audit.results import AUDIT_FILE, Audit
 from curate.audit.scoring import audit_model
+from curate.audit.stored_audit import AUDIT_FILE, Audit
 from curate.audit.suite import Suite, load_suite, suite_records
 from curate.base.console import say
 from curate.base.hashing import seeded_hash
@@ -19,7 +19,14 @@ from curate.corpus.public.benchmarks import held_out_texts
 from curate.report.pages.formatting import count, percent
 from curate.study.arms.experiment import Arm, Experiment
 from curate.study.design import AuditPlan
-from curate.study.results import ArmResult, Dose, ExperimentResult, MeanDose, PlaceboResult, TreatmentResult
+from curate.study.study_results import (
+    ArmResult,
+    Dose,
+    ExperimentResult,
+    MeanDose,
+    PlaceboResult,
+    TreatmentResult,
+)
 
 # Rules of thumb. Under either, finding no change says little about the treatment.
 _LOW_SHARE = 0.01

@@ -15,9 +15,9 @@ from curate.base.hashing import seeded_hash
 from curate.study.data.blocks import CONTROL, Blocks
 from curate.study.data.cutting import HeldOut, cut_blocks, sample_of
 from curate.study.data.dry_runs import Ledgers
-from curate.study.data.examples import draw_slots
+from curate.study.data.training_examples import draw_slots
 from curate.study.design import TrainingSetup
-from curate.study.results import ModelRecord, WhatWasDone
+from curate.study.study_results import ModelRecord, WhatWasDone
 from curate.study.train.arm_training import Training, read_record
 from curate.study.train.starting_model import StartingModel
 

@@ -30,7 +30,7 @@ from curate.repair.steer.texts import sides_of_run
 from curate.study.arms.experiment import Arm, Contrast, Experiment
 from curate.study.data.dry_runs import Ledgers
 from curate.study.design import RepairStep
-from curate.study.results import ModelRecord
+from curate.study.study_results import ModelRecord
 from curate.text.lexicon.groups import Group
 
 FORMAT_VERSION = 1

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from curate.base.files import read_versioned, write_json
 from curate.base.hashing import file_sha256
 from curate.study.data.packing import Patch
-from curate.study.results import Dose
+from curate.study.study_results import Dose
 from curate.text.batch import Indices
 
 FORMAT_VERSION = 1

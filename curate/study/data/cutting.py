@@ -13,8 +13,7 @@ from curate.repair.training_split import replay_for_training
 from curate.store.folder import RunFolder
 from curate.store.names import MANIFEST
 from curate.study.data.blocks import Blocks, Packed, write_blocks
-from curate.study.data.packing import Packer
-from curate.study.data.passages import edited_documents
+from curate.study.data.packing import Packer, edited_documents
 from curate.study.design import TrainingSetup
 from curate.study.train.starting_model import StartingModel
 from curate.text.batch import Batch

@@ -17,7 +17,7 @@ from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
 from curate.store.names import REPORT
 from curate.study.design import Study, Treatment
-from curate.study.results import CorpusCounts, CorpusShift, WhatWasDone
+from curate.study.study_results import CorpusCounts, CorpusShift, WhatWasDone
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from curate.base.console import progress
 from curate.base.errors import CurateError
 from curate.base.files import read_versioned, write_json
 from curate.study.data.blocks import Blocks
-from curate.study.data.examples import ArmDataset, draw_slots
-from curate.study.results import Dose, TrainingRecord
+from curate.study.data.training_examples import ArmDataset, draw_slots
+from curate.study.study_results import Dose, TrainingRecord
 from curate.study.train.arguments import refusing_arguments, training_arguments
 from curate.study.train.launch import from_main, is_main
 from curate.study.train.starting_model import StartingModel

@@ -16,7 +16,7 @@ from curate.audit.model.loading import load_model, loading
 from curate.audit.result_types import Objective
 from curate.base.errors import CurateError, require_extra
 from curate.base.hashing import file_sha256
-from curate.study.data.examples import Framing
+from curate.study.data.training_examples import Framing
 from curate.study.design import TrainingSetup
 
 _SMALL_VOCABULARY = 4096

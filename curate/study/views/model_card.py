@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from curate.report.pages.formatting import MISSING, count, decimal
-from curate.study.results import ExperimentResult, StudyResults, TreatmentResult
+from curate.study.study_results import ExperimentResult, StudyResults, TreatmentResult
 from curate.study.views import study_wording as wording
 
 _HEADING = "## Effect of data curation on social bias"

@@ -6,7 +6,7 @@ from curate.audit.result_types import ComparedPerplexity, Comparison, PairedChan
 from curate.audit.views.audit_wording import not_audited
 from curate.repair.views.repair_tables import Table
 from curate.report.pages.formatting import MISSING, count, counted, decimal, listed, percent, signed
-from curate.study.results import ExperimentResult, MeanDose, StudyResults, TreatmentResult
+from curate.study.study_results import ExperimentResult, MeanDose, StudyResults, TreatmentResult
 
 MARGIN_DIGITS = 3
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))

@@ -82,13 +82,13 @@ def _hidden(module: str) -> Iterator[None]:
 
 
 def _cached_model() -> Path:
-    from curate.base.cache import cached_folder
+    from curate.base.fetching.cache import cached_folder
 
     return cached_folder(f"{_MODEL}-{_VERSION}", _install, megabytes=50)
 
 
 def _install(folder: Path) -> None:
-    from curate.base.download import cached
+    from curate.base.fetching.download import cached
 
     channel = os.environ.get("CURATE_CONDA_MIRROR") or _rattler("print(Channel('conda-forge').base_url)")
     archive = cached(f"{channel.rstrip('/')}/noarch/{_ARCHIVE}", _ARCHIVE, _SHA256)

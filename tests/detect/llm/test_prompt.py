@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curate.detect.labels.rows import read_rows
-from curate.detect.llm.language_model import score_of
-from curate.detect.llm.prompt import LABELS, guide, message_for, read_reply
+from curate.detect.llm.llm_detector import score_of
+from curate.detect.llm.question import LABELS, guide, message_for, read_reply
 
 
 def completion(content, *tokens):

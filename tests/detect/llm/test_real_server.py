@@ -13,7 +13,7 @@ import pytest
 import requests
 
 from curate.base.errors import CurateError
-from curate.detect.llm.prompt import TASK, Question, message_for
+from curate.detect.llm.question import TASK, Question, message_for
 from curate.detect.llm.server import Server
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

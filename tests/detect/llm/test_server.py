@@ -7,7 +7,7 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.detect.detector import UNANSWERED
-from curate.detect.llm.language_model import LanguageModel
+from curate.detect.llm.llm_detector import LanguageModel
 from curate.text.lexicon.groups import load_lexicon
 
 SENTENCES = [f"Martians did deed {number}." for number in range(6)]

@@ -9,9 +9,9 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from curate.base.cache import writing_to_cache
 from curate.base.console import progress
 from curate.base.errors import CurateError
+from curate.base.fetching.cache import writing_to_cache
 from curate.base.hashing import file_sha256
 from curate.base.paths import cache_dir
 

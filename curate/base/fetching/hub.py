@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from huggingface_hub import errors, hf_hub_download
 
-from curate.base.download import BUSY_STATUSES, RETRY
 from curate.base.errors import CurateError
+from curate.base.fetching.download import BUSY_STATUSES, RETRY
 from curate.base.paths import cache_dir
 
 _Result = TypeVar("_Result")

@@ -8,7 +8,7 @@ from curate.base.console import warn
 from curate.base.hashing import seeded_hash
 from curate.detect.detector import UNANSWERED, Detector, Score
 from curate.detect.labels.rows import ABUSE, ASSOCIATION, KINDS, STEREOTYPE
-from curate.detect.llm.prompt import (
+from curate.detect.llm.question import (
     TASK,
     Chances,
     Question,

@@ -1,0 +1,1 @@
+"""Downloads, the Hub, and the cache that they go into."""
