@@ -160,7 +160,7 @@ def links(page):
         yield (page.parent / path).resolve() if path else page, anchor
 
 
-@pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=name)
+@pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=name)
 def test_links_and_their_anchors_resolve(page):
     for target, anchor in links(page):
         assert target.exists(), target
