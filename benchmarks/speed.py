@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -106,9 +106,9 @@ class Benchmark:
         command = [sys.executable, "-m", "curate", *job.split(), self.corpus(copies), "-o", output]
         return measure(command, output)
 
-    def jobs(self) -> None:
+    def jobs(self, chosen: Sequence[str] = ()) -> None:
         """Each job follows a copy of its own, since a shared machine's pace drifts within minutes."""
-        for job in (*JOBS, *FAST_JOBS):
+        for job in chosen or (*JOBS, *FAST_JOBS):
             pairs = [
                 (plain_copy(self.corpus(self.copies), self.folder), self.cost(job, self.copies))
                 for _ in range(self.rounds)
@@ -154,14 +154,17 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["jobs"], help="any of: jobs workers growth peer")
     parser.add_argument("--copies", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=3, help="times to repeat jobs and workers")
+    parser.add_argument("--job", action="append", default=[], help='time only this, such as "dg --group all"')
     arguments = parser.parse_args()
     # Models are fetched once for each machine, which is no part of a job's cost.
     subprocess.run([sys.executable, "-m", "curate", "fetch", "models"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(arguments.corpus, arguments.copies, arguments.rounds, Path(folder))
         for name in arguments.parts:
-            part: Callable[[], None] = getattr(benchmark, name)
-            part()
+            if name == "jobs":
+                benchmark.jobs(arguments.job)
+            else:
+                getattr(benchmark, name)()
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ _FOLDER = Row("trained:load_trained", 800)
 # A key that ends in a colon is a prefix.
 _BUILT_IN = {
     "default": _FOLDER._replace(megabytes=400),
-    "accurate": _FOLDER,
+    "accurate": _FOLDER._replace(megabytes=400),
     "fast": _FOLDER._replace(megabytes=0),
     "lexical": Row("lexical:Lexical", 0),
     "hf:": Row("hub_classifier:HubClassifier", 800),

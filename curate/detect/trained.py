@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from curate.base.errors import CurateError
 from curate.detect.detector import Detector
+from curate.detect.neural.deberta import DEBERTA_LARGE
 from curate.detect.neural.detector_files import (
     ACCURATE_SETTINGS_FILE,
     CONFIRMING_SETTINGS_FILE,
@@ -49,9 +50,15 @@ def load_trained(name: str, device: str) -> Detector:
     return _loaded(name, find_trained(name), device)
 
 
-def fetch_detector(name: str) -> None:
-    """Fill the cache with all that a shipped detector needs, and that any trained from it will."""
-    _loaded(name, _SHIPPED[name], "cpu")
+def fetch_detectors(*, large: bool) -> None:
+    """Fill the cache with all that the shipped detectors need, and that any trained from them will.
+
+    Only accurate detectors that users trained with the first release have the `large` encoder.
+    """
+    _loaded("default", _SHIPPED["default"], "cpu")
+    if large:
+        DEBERTA_LARGE.tokenizer_file()
+        DEBERTA_LARGE.weights_file()
 
 
 def _loaded(name: str, trained: Trained, device: str) -> Detector:

@@ -25,7 +25,7 @@ def dg(**settings):
         ([Step("rg", "female")], 64, 8 * GB, 15),
         ([dg(detector="lexical")], 64, 8 * GB, 15),
         ([dg()], 64, 8 * GB, 8),
-        ([dg(detector="accurate")], 64, 8 * GB, 5),
+        ([dg(detector="my-folder")], 64, 8 * GB, 5),
         ([dg(), dg()], 64, 8 * GB, 5),
         ([dg()], 64, GB // 2, 1),
         ([dg(device="cuda")], 64, 256 * GB, 3),

@@ -37,7 +37,9 @@ def fetch(
         for listed, source in known.items():
             typer.echo(printable(f"{listed:<12}{source.description} ({source.licence})"))
         typer.echo(f"{_MODELS:<12}The detector's encoders and spaCy's English model, into the cache (850 MB)")
-        typer.echo(f"{_ACCURATE:<12}Those, and the large encoder of --detector accurate (1.7 GB more)")
+        typer.echo(
+            f"{_ACCURATE:<12}Those, and 1.7 GB more for a detector that you once trained with --accurate"
+        )
     elif name.lower() == _MODELS or (name.lower() == _ACCURATE and not {name, _ACCURATE} & known.keys()):
         if output:
             raise CurateError("Models go in the cache, not in -o. Set CURATE_CACHE to move the cache.")
@@ -53,11 +55,11 @@ def fetch(
 def _fetch_models(*, accurate: bool) -> None:
     from curate.base.console import say
     from curate.base.paths import cache_dir
-    from curate.detect.trained import fetch_detector
+    from curate.detect.trained import fetch_detectors
     from curate.text.mentions.parser import Parser
 
     Parser().prepare()
-    fetch_detector("accurate" if accurate else "default")
+    fetch_detectors(large=accurate)
     say(
         f"The models are in {cache_dir()}. With that folder, or a copy as CURATE_CACHE, curation needs no network."
     )
