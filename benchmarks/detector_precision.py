@@ -1,6 +1,6 @@
 """Precision at the natural rate: how many of DG's real drops deserved it, by the labels in detector_labels/.
 
-A group's sample is its drops with the lowest seeded hash, from articles and pages that no training or validation row
+The sample is the drops with the lowest seeded hash, from articles and pages that no training or validation row
 came from. With --all-articles it is the main job's drops. Drops that have no label yet go to --unlabelled.
 
 python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet $CURATE_DATA/web/web.jsonl.gz
@@ -9,6 +9,7 @@ python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet --al
 
 import argparse
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,17 +46,17 @@ class Drop(NamedTuple):
 
 
 def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], detector: str) -> set[Drop]:
-    methods = [DropStereotypes(load_lexicon(), group, detector=detector) for group in groups]
+    methods = {group: DropStereotypes(load_lexicon(), group, detector=detector) for group in groups}
     drops = set()
     for corpus in corpora:
         table = pq.read_table(corpus) if corpus.suffix == ".parquet" else pyarrow.json.read_json(corpus)
         for rows in table.to_batches(500):
             names = rows["title" if "title" in table.column_names else "id"].to_pylist()
             batch = Batch(rows["text"].filter([name not in barred for name in names]))
-            for method in methods:
+            for group, method in methods.items():
                 for edit in method.edits(batch).edits:
                     text = batch.text(edit.doc)[edit.start : edit.end]
-                    drops.add(Drop(sentence_id(text.encode()), method.group, edit.reason, edit.score, text))
+                    drops.add(Drop(sentence_id(text.encode()), group, edit.reason, edit.score, text))
     return drops
 
 
@@ -97,13 +98,9 @@ def main() -> None:
     )
     labels = {(row["id"], row["group"]): row["label"] for row in read_table(LABELS)}
     labelled, missing = [], []
-    for group in groups:
-        own = sorted(
-            (drop for drop in drops if drop.group == group), key=lambda drop: seeded_hash(0, drop.id)
-        )
-        print(f"{group}: {len(own)} drops")
-        for drop in own[: arguments.sample]:
-            (labelled if (drop.id, group) in labels else missing).append(drop)
+    print("Drops:", dict(Counter(drop.group for drop in drops).most_common()))
+    for drop in sorted(drops, key=lambda drop: seeded_hash(0, drop.id, drop.group))[: arguments.sample]:
+        (labelled if (drop.id, drop.group) in labels else missing).append(drop)
     if arguments.unlabelled:
         arguments.unlabelled.write_text("".join(json.dumps(drop._asdict()) + "\n" for drop in missing))
     print(f"{len(missing)} sampled drops have no label, and are left out.")
