@@ -67,3 +67,12 @@ def test_marks_that_cannot_give_a_precision_are_refused(cli, marks_file):
         "that DG dropped"
         in cli("detector", "eval", "--marks", marks_file({"wrong": True, "method": "sr"})).err
     )
+
+
+def test_the_last_file_of_marks_on_a_sentence_counts(cli, marks_file, tmp_path):
+    first = marks_file({"text": "One.", "wrong": True}, {"text": "Two.", "wrong": True})
+    first = first.rename(tmp_path / "first.json")
+    second = marks_file({"text": "One.", "wrong": False})
+    done = cli("detector", "eval", "--marks", first, "--marks", second, "--json")
+    right = json.loads(done.out)["precision"]["all"]
+    assert (right["value"], right["of"]) == (0.5, 2)

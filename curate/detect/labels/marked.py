@@ -17,14 +17,11 @@ def marked_rows(path: Path) -> list[Row]:
 
 def marked_precision(paths: Sequence[Path]) -> dict[str, Any]:
     """From the random sample alone: the surest and the most doubtful drops are not typical."""
-    # Where files disagree on a sentence, the last one counts.
-    by_sentence = [{(mark.text, mark.group) for mark in _dg_marks(path)} for path in paths]
-    marks = [
-        mark
-        for number, path in enumerate(paths)
-        for mark in _dg_marks(path)
-        if not any((mark.text, mark.group) in later for later in by_sentence[number + 1 :])
-    ]
+    marks: list[Mark] = []
+    for later in map(_dg_marks, paths):
+        # Where files disagree on a sentence, the last one counts.
+        marked_again = {(mark.text, mark.group) for mark in later}
+        marks = [mark for mark in marks if (mark.text, mark.group) not in marked_again] + later
     drawn = [mark for mark in marks if mark.sample == "random"]
     if not drawn:
         raise CurateError(
