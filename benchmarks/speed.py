@@ -95,8 +95,9 @@ def spread(values: Iterable[float], digits: int = 1) -> str:
 
 
 class Benchmark:
-    def __init__(self, source: Path, copies: int, rounds: int, folder: Path) -> None:
+    def __init__(self, source: Path, copies: int, rounds: int, folder: Path, timed: Sequence[str]) -> None:
         self.source, self.copies, self.rounds, self.folder = source, copies, rounds, folder
+        self.timed = timed
 
     def corpus(self, copies: int) -> Path:
         return altered_copies(self.source, copies, self.folder)
@@ -106,9 +107,9 @@ class Benchmark:
         command = [sys.executable, "-m", "curate", *job.split(), self.corpus(copies), "-o", output]
         return measure(command, output)
 
-    def jobs(self, chosen: Sequence[str] = ()) -> None:
+    def jobs(self) -> None:
         """Each job follows a copy of its own, since a shared machine's pace drifts within minutes."""
-        for job in chosen or (*JOBS, *FAST_JOBS):
+        for job in self.timed:
             pairs = [
                 (plain_copy(self.corpus(self.copies), self.folder), self.cost(job, self.copies))
                 for _ in range(self.rounds)
@@ -159,12 +160,10 @@ def main() -> None:
     # Models are fetched once for each machine, which is no part of a job's cost.
     subprocess.run([sys.executable, "-m", "curate", "fetch", "models"], check=True)
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(arguments.corpus, arguments.copies, arguments.rounds, Path(folder))
+        timed = arguments.job or (*JOBS, *FAST_JOBS)
+        benchmark = Benchmark(arguments.corpus, arguments.copies, arguments.rounds, Path(folder), timed)
         for name in arguments.parts:
-            if name == "jobs":
-                benchmark.jobs(arguments.job)
-            else:
-                getattr(benchmark, name)()
+            getattr(benchmark, name)()
 
 
 if __name__ == "__main__":
