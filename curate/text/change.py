@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +23,31 @@ class Outcome:
     """A method's word on one batch."""
 
     edits: list[Edit] = field(default_factory=list)
-    # What it saw and left alone, by reason.
+    # How much it saw and left alone, by reason. `leave` adds to it, and notes where.
     left_alone: Counter[str] = field(default_factory=Counter)
     # Every sentence that it scored, as the drop that a low enough threshold would make.
     candidates: list[Edit] = field(default_factory=list)
+    # By reason, arrays whose rows are a document, a start and an end.
+    spared: dict[str, list[Indices]] = field(default_factory=dict)
+
+    def leave(self, reason: str, places: Indices | Iterable[Sequence[Any]]) -> None:
+        """Count each place as left alone: a sentence, an edit, or any row that begins (doc, start, end)."""
+        rows = places if isinstance(places, np.ndarray) else np.array([own[:3] for own in places], np.int64)
+        if len(rows):
+            self.left_alone[reason] += len(rows)
+            self.spared.setdefault(reason, []).append(rows)
+
+    def leave_documents(self, reason: str, docs: Indices | Iterable[int]) -> None:
+        """The same for whole documents, which are noted as an empty place at their start."""
+        self.leave(reason, np.outer(np.fromiter(docs, np.int64), (1, 0, 0)))
+
+    def add(self, other: "Outcome", first: int) -> None:
+        """Take in the outcome for a part of the batch, which begins at document `first`."""
+        self.edits += [edit._replace(doc=edit.doc + first) for edit in other.edits]
+        self.candidates += [edit._replace(doc=edit.doc + first) for edit in other.candidates]
+        self.left_alone.update(other.left_alone)
+        for reason, parts in other.spared.items():
+            self.spared.setdefault(reason, []).extend(rows + np.array((first, 0, 0)) for rows in parts)
 
 
 class Splices(NamedTuple):
