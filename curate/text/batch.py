@@ -1,12 +1,16 @@
 """Documents in bulk, as text and as UTF-8 bytes, and sentences as offsets into them."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from curate.base.record import PLAIN, Field, messages_of
 
 Indices = NDArray[np.int64]
 
@@ -93,6 +97,7 @@ class Batch:
         positions: Indices | None = None,
         ids: Sequence[str | None] | None = None,
         titles: Sequence[str | None] | None = None,
+        fields: Sequence[Sequence[Field]] | None = None,
     ) -> None:
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
             texts = pa.array(texts, pa.large_string())
@@ -104,6 +109,10 @@ class Batch:
         self.positions = self.rows if positions is None else positions
         self.ids = [None] * len(texts) if ids is None else ids
         self.titles = [None] * len(texts) if titles is None else titles
+        # Those of each document, if the documents are records with several texts.
+        self.fields = fields
+        # The roles that the step at work may edit. None is all of them.
+        self.roles: Collection[str] | None = None
         # Lets a method and the census share one scan of the batch.
         self.memo: dict[object, Any] = {}
         self._decoded: dict[int, str] = {}
@@ -119,6 +128,22 @@ class Batch:
             self._decoded[doc] = self.array[doc].as_py() or ""
         return self._decoded[doc]
 
+    def field_at(self, doc: int, position: int) -> Field | None:
+        """The last field that starts at or before `position`. A plain document has none."""
+        if self.fields is None or not (own := self.fields[doc]):
+            return None
+        return own[max(bisect_right(own, position, key=attrgetter("start")) - 1, 0)]
+
+    def may_edit(self, doc: int, position: int) -> bool:
+        field = self.field_at(doc, position)
+        return field is None or self.roles is None or field.role in self.roles
+
+    def messages(self, doc: int) -> list[dict[str, str]] | None:
+        """The document as a chat template takes it, if it is a conversation."""
+        own = () if self.fields is None else self.fields[doc]
+        is_chat = own and all(field.role != PLAIN for field in own)
+        return messages_of(own, self.text(doc)) if is_chat else None
+
     def free_memory(self) -> None:
         """Between stages. Decoded, a long document takes up to four times its size, and Arrow keeps what it freed."""
         if len(self.utf8.data) > _LARGE_BYTES:
@@ -127,8 +152,9 @@ class Batch:
             pa.default_memory_pool().release_unused()
 
     def take(self, docs: Indices | Sequence[int], texts: Sequence[str] | None = None) -> "Batch":
-        """Those documents in that order, with `texts` in place of their own if given."""
+        """Those documents in that order. With `texts` in place of their own, they are plain ones."""
         docs = np.asarray(docs, dtype=np.int64)
+        fields = self.fields if texts is None else None
         return Batch(
             self.array.take(docs) if texts is None else texts,
             source=self.source,
@@ -136,7 +162,26 @@ class Batch:
             positions=self.positions[docs],
             ids=[self.ids[doc] for doc in docs.tolist()],
             titles=[self.titles[doc] for doc in docs.tolist()],
+            fields=None if fields is None else [fields[doc] for doc in docs.tolist()],
         )
+
+    def fields_after(self, origin: Indices, splices: Iterable[Indices]) -> list[Sequence[Field]] | None:
+        """Those of the documents at `origin`, once `splices` are made in the last place of each."""
+        if self.fields is None:
+            return None
+        growth: dict[int, list[int]] = {}
+        for doc, start, end, added in zip(*(column.tolist() for column in splices), strict=True):
+            own = self.fields[doc]
+            index = bisect_right(own, start, key=attrgetter("start")) - 1
+            growth.setdefault(doc, [0] * len(own))[index] += added - (end - start)
+        fields = [self.fields[doc] for doc in origin.tolist()]
+        for doc, amounts in growth.items():
+            moved, shift = [], 0
+            for field, amount in zip(self.fields[doc], amounts, strict=True):
+                moved.append(Field(field.start + shift, field.end + shift + amount, *field[2:]))
+                shift += amount
+            fields[origin.searchsorted(doc, "right") - 1] = moved
+        return fields
 
     def slices(self, docs: Indices, starts: Indices, ends: Indices) -> pa.Array:
         """`text(doc)[start:end]` for each, which must be in order and not overlap."""
