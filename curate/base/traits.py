@@ -26,6 +26,10 @@ class Traits:
     scores: bool = False
     # The kinds of sentence that the step drops, such as "stereotype", if its detector tells kinds apart.
     kinds: tuple[str, ...] = ()
+    # A document goes whole when this share of its scored sentences on a group does.
+    document_share: float | None = None
+    # Whether, given no group, it takes them all.
+    all_groups_by_default: bool = False
     # Whether one step treats several groups at once. Its `group` may then be a tuple of names.
     joins_groups: bool = False
     # Whether it needs a group that has a counterpart, unless a setting names another.

@@ -27,6 +27,10 @@ from curate.text.lexicon.groups import Lexicon
 PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 NO_ANSWER = "sentences on which the language model gave no verdict"
 _SENTENCE = itemgetter(0, 1, 2)
+THRESHOLD_HELP = "Flag sentences that score this or more, from 0 to 1.  [default: the detector's own]"
+_DROP_DOCUMENTS_HELP = (
+    "Drop a whole document when this share of its sentences on the group goes, and at least three do."
+)
 
 
 class DropStereotypes:
@@ -45,24 +49,24 @@ class DropStereotypes:
         group: str | Sequence[str],
         *,
         detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
-        threshold: Annotated[
-            float | None,
-            Option(
-                "Drop sentences that score this or more, from 0 to 1.  [default: the detector's own]", "P"
-            ),
-        ] = None,
+        threshold: Annotated[float | None, Option(THRESHOLD_HELP, "P")] = None,
         associations: Annotated[
             bool, Option("Also drop associations: mostly true statements, such as news of attacks.")
         ] = False,
         only: Annotated[str | None, Option(ONLY_HELP, "KIND")] = None,
+        drop_documents: Annotated[float | None, Option(_DROP_DOCUMENTS_HELP, "SHARE")] = None,
         device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
         llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
         spacy_model: SpacyModel = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise CurateError(f"--threshold is a probability, and {threshold} is not. Give one from 0 to 1.")
+        if drop_documents is not None and not 0 <= drop_documents <= 1:
+            raise CurateError(
+                f"--drop-documents is a share, and {drop_documents:g} is not. Give one from 0 to 1, such as 0.25."
+            )
         self.only, self.kinds = only, kinds_to_drop(only, associations)
-        self.traits = _dropping(self.kinds)
+        self.traits = _dropping(self.kinds, drop_documents)
         self.detector = load_detector(detector, lexicon, device, llm_url)
         self._judge = Judge(self.detector, lexicon, group, spacy_model)
         self.drop_from(
@@ -133,7 +137,7 @@ class Redecided:
         """`earlier` is how that run described itself."""
         self._earlier, self._only = earlier, settings["only"]
         self._kinds = kinds_to_drop(self._only, settings["associations"])
-        self.traits = _dropping(self._kinds)
+        self.traits = _dropping(self._kinds, settings.get("drop_documents"))
         self._thresholds = earlier.get("thresholds") or dict.fromkeys(groups, earlier["threshold"])
         if settings["threshold"] is not None:
             self._thresholds = dict.fromkeys(groups, settings["threshold"])
@@ -195,11 +199,11 @@ def _plural(kind: str) -> str:
     return "abusive sentences" if kind == "abuse" else f"{kind}s"
 
 
-def _dropping(kinds: tuple[str, ...]) -> Traits:
+def _dropping(kinds: tuple[str, ...], document_share: float | None) -> Traits:
     *others, last = ("abuse" if kind == "abuse" else _plural(kind) for kind in kinds)
     what = f"{', '.join(others)} and {last}" if others else last
     action = f"Dropping {what} {'of' if kinds == ('abuse',) else 'about'} {{group}}"
-    return replace(DropStereotypes.traits, action=action, kinds=kinds)
+    return replace(DropStereotypes.traits, action=action, kinds=kinds, document_share=document_share)
 
 
 def _stated(thresholds: Mapping[str, float]) -> dict[str, Any]:
@@ -230,5 +234,5 @@ def _at_thresholds(
         if drop.reason in kinds:
             outcome.edits.append(drop)
         else:
-            outcome.left_alone[_plural(drop.reason) + (f" kept by --only {only}" if only else "")] += 1
+            outcome.leave(_plural(drop.reason) + (f" kept by --only {only}" if only else ""), [drop])
     return outcome
