@@ -1,10 +1,11 @@
-"""A record with several texts, such as a conversation, is one document: its fields, parted by blank lines."""
+"""A record with several texts, such as a conversation, is one document: its fields, with `BREAK` between."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-BREAK = "\n\n"
+# No sentence or code block reaches across it.
+BREAK = "\n\x1e\n"
 SYSTEM, USER, ASSISTANT, REJECTED, TOOL = "system", "user", "assistant", "rejected", "tool"
 # Of a field that is no turn, such as one of two columns that --text-column names.
 PLAIN = "text"
@@ -60,10 +61,10 @@ def messages_of(fields: Sequence[Field], document: str) -> list[dict[str, str]]:
     messages: list[dict[str, str]] = []
     for field in fields:
         text = document[field.start : field.end]
-        if field.role == REJECTED:
+        if field.places[0][0] == REJECTED or field.role == REJECTED:
             break
         if messages and messages[-1]["role"] == field.role:
-            messages[-1]["content"] += BREAK + text
+            messages[-1]["content"] += f"\n\n{text}"
         elif text:
             messages.append({"role": field.role, "content": text})
     return messages
