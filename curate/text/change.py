@@ -1,9 +1,10 @@
 """What a method decides about a batch, and the batch that results."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -12,10 +13,13 @@ import pyarrow as pa
 
 from curate.base.numbers import interleaved, runs
 from curate.text.batch import Batch, Indices, cut_at
-from curate.text.edit import Edit, EditColumns, with_spaces
+from curate.text.debris import tidying
+from curate.text.edit import TIDIED, Edit, EditColumns, with_spaces
 from curate.text.scan.characters import Mask
 
 _POSITION = itemgetter(0, 1, 2)
+# As `Edit._make`, at a third of the cost.
+_edit = partial(tuple.__new__, Edit)
 
 
 @dataclass
@@ -80,15 +84,29 @@ class Change:
 
 
 def settled(batch: Batch, edits: Iterable[Edit]) -> list[Edit]:
-    """A method's edits as the ledger holds them: in order, and with the spaces of dropped sentences."""
+    """A method's edits as the ledger holds them: in order, and with drops that leave no space or debris.
+
+    Tidying that is among `edits`, as in a ledger, is done afresh.
+    """
     ordered = sorted(edits, key=_POSITION)
-    if not any(map(attrgetter("drops_sentence"), ordered)):
+    if not any(map(attrgetter("drops_sentence"), ordered)) or not len(batch.utf8.data):
         return ordered
-    return [
-        edit
-        for doc, own in groupby(ordered, attrgetter("doc"))
-        for edit in with_spaces(batch.text(doc), list(own))
-    ]
+    docs, starts, ends, *rest = zip(*ordered, strict=True)
+    if TIDIED in rest[1]:
+        return settled(batch, (edit for edit in ordered if edit.reason != TIDIED))
+    spans, is_drop = np.array((docs, starts, ends), np.int64).T, np.array(rest[-2], bool)
+    _check_apart(batch, *spans[[op == "replace" for op in rest[-3]]].T)
+    _, starts, ends = with_spaces(batch, spans, is_drop).T.tolist()
+    ordered = list(map(_edit, zip(docs, starts, ends, *rest, strict=True)))
+    for edit in list(tidying(batch, ordered, np.flatnonzero(is_drop), spans[is_drop])):
+        place = bisect_right(ordered, _POSITION(edit), key=_POSITION)
+        # Where it meets a rewrite, the method's own edit stands.
+        if not any(
+            other.doc == edit.doc and other.start < edit.end and edit.start < other.end
+            for other in ordered[max(0, place - 1) : place + 1]
+        ):
+            ordered.insert(place, edit)
+    return ordered
 
 
 def copy_id(original: str | None) -> str | None:
@@ -142,7 +160,7 @@ def _spliced(
 ) -> pa.Array:
     """The documents at `origin`, with `texts` put into the `rewritten` ones. Nothing is decoded."""
     utf8, (docs, starts, ends, _) = batch.utf8, splices
-    _check_apart(batch, splices)
+    _check_apart(batch, docs, starts, ends)
     heads, replaced = interleaved(docs, len(batch))
     cuts = np.empty(heads[-1] + 1, np.int64)
     cuts[heads] = utf8.offsets
@@ -162,8 +180,7 @@ def _spliced(
     return result.take(pa.array(np.arange(len(origin)), mask=is_null))
 
 
-def _check_apart(batch: Batch, splices: Splices) -> None:
-    docs, starts, ends, _ = splices
+def _check_apart(batch: Batch, docs: Indices, starts: Indices, ends: Indices) -> None:
     floors = np.where(np.diff(docs, prepend=-1) == 0, np.roll(ends, 1), 0)
     faulty = (starts < floors) | (ends < starts) | (ends > np.diff(batch.utf8.character_offsets)[docs])
     for place in np.flatnonzero(faulty)[:1]:

@@ -5,13 +5,18 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from curate.text.batch import Indices, Sentence
+from curate.text.batch import Batch, Indices, Sentence
 
 Op = Literal["replace", "drop_row", "copy_row"]
 
 _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 _SPACES = re.compile(rf"[^\S{_LINE_BREAKS}]*")
+_SPACE, _FEED = b" \n"
+
+# The reason of an edit that clears up after a drop. It is no method's decision, and edits no sentence.
+TIDIED = "tidied after a drop"
 
 
 class Edit(NamedTuple):
@@ -33,8 +38,9 @@ class Edit(NamedTuple):
 
     @classmethod
     def drop(cls, sentence: Sentence, reason: str, score: float | None = None) -> "Edit":
-        """Drop a sentence. `with_spaces` later adds the space that goes with it."""
-        return cls(sentence.doc, sentence.start, sentence.end, "", reason, score, "replace", True)
+        """Drop a sentence. The engine later adds its space, and clears up what it would leave behind."""
+        doc, start, end, _ = sentence
+        return tuple.__new__(cls, (doc, start, end, "", reason, score, "replace", True, None))
 
     @classmethod
     def drop_row(cls, doc: int, reason: str, score: float | None = None) -> "Edit":
@@ -62,6 +68,11 @@ class EditColumns(NamedTuple):
         doc, start, end, *rest, _, group = zip(*edits, strict=True) if edits else [()] * len(Edit._fields)
         return cls._make([*(np.array(numbers, np.int64) for numbers in (doc, start, end)), *rest, group])
 
+    def made_by_method(self) -> Indices:
+        """Which of the edits are replacements, other than those that clear up after a drop."""
+        which = self.having("replace")
+        return which[[self.reason[i] != TIDIED for i in which.tolist()]] if TIDIED in self.reason else which
+
     def having(self, op: Op) -> Indices:
         """Which of the edits have that op."""
         count = self.op.count(op)
@@ -83,37 +94,47 @@ def splice(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     return "".join(pieces)
 
 
-def with_spaces(text: str, edits: Sequence[Edit]) -> list[Edit]:
-    """One document's sorted edits, each dropped sentence widened over the space that goes with it.
+def with_spaces(batch: Batch, spans: Indices, is_drop: NDArray[np.bool_]) -> Indices:
+    """Sorted rows of (doc, start, end), with each dropped sentence widened over the space that goes with it.
 
     That is its trailing space or, for the sentences that end a line, their leading one.
     """
-    widened: list[Edit] = []
-    place = 0
-    while place < len(edits):
-        first = place
-        place += 1
-        if not edits[first].drops_sentence:
-            widened.append(edits[first])
-            continue
-        # Dropped sentences with only spaces between them go together.
-        end = _after_spaces(text, edits[first].end)
-        while place < len(edits) and edits[place].start == end and edits[place].drops_sentence:
-            end = _after_spaces(text, edits[place].end)
-            place += 1
-        start, ends_line = edits[first].start, end == len(text) or text[end] in _LINE_BREAKS
-        if ends_line:
-            floor = widened[-1].end if widened else 0
-            while start > floor and text[start - 1].isspace() and text[start - 1] not in _LINE_BREAKS:
-                start -= 1
-        for index in range(first, place):
-            edit = edits[index]
-            stop = end if index + 1 == place else edit.end if ends_line else edits[index + 1].start
-            widened.append(Edit(edit.doc, start, stop, *edit[3:]))
-            start = stop
-    return widened
+    docs, starts, ends = spans.T
+    raw = np.frombuffer(batch.utf8.data, np.uint8)
 
+    def byte_at(places: Indices) -> NDArray[np.uint8]:
+        inside = (places >= batch.utf8.offsets[docs]) & (places < batch.utf8.offsets[docs + 1])
+        return np.where(inside, raw.take(places, mode="clip"), np.uint8(_FEED))
 
-def _after_spaces(text: str, position: int) -> int:
-    match = _SPACES.match(text, position)
-    return match.end() if match else position
+    def is_unusual(byte: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return (byte != _FEED) & ((byte <= _SPACE) | (byte > 127))
+
+    # The bytes settle the usual case, of one plain space or none.
+    at = batch.utf8.byte_offsets(docs, ends)
+    gap = is_drop & (byte_at(at) == _SPACE)
+    following = byte_at(at + gap)
+    stops, ends_line = ends + gap, following == _FEED
+    for i in np.flatnonzero(is_drop & is_unusual(following)).tolist():
+        text = batch.text(docs.item(i))
+        stop = stops[i] = next(_SPACES.finditer(text, ends.item(i))).end()
+        ends_line[i] = text[stop : stop + 1] in _LINE_BREAKS
+
+    # Dropped sentences with only spaces between them go together.
+    same_doc = np.diff(docs, prepend=-1) == 0
+    joins = same_doc & is_drop & np.roll(is_drop, 1) & (starts == np.roll(stops, 1))
+    is_last = ~np.roll(joins, -1)
+    leans_back = is_drop & ends_line[is_last][np.cumsum(~joins) - 1]
+    stops = np.where(leans_back & ~is_last, ends, stops)
+
+    at = batch.utf8.byte_offsets(docs, starts) - 1
+    gap = leans_back & (byte_at(at) == _SPACE)
+    firsts = starts - gap
+    for i in np.flatnonzero(leans_back & is_unusual(byte_at(at - gap))).tolist():
+        text, first = batch.text(docs.item(i)), starts.item(i)
+        while first and text[first - 1].isspace() and text[first - 1] not in _LINE_BREAKS:
+            first -= 1
+        firsts[i] = first
+    firsts = np.where(
+        leans_back & same_doc, np.maximum(firsts, np.minimum(starts, np.roll(stops, 1))), firsts
+    )
+    return np.column_stack((docs, firsts, stops))

@@ -1,25 +1,26 @@
 import pytest
 
-from curate.text.batch import Sentence
-from curate.text.edit import Edit, splice, with_spaces
+from curate.text.batch import Batch, Sentence
+from curate.text.change import settled
+from curate.text.edit import Edit, splice
 
 
 def without(text, *sentences):
     edits = [
         Edit.drop(Sentence(0, text.index(one), text.index(one) + len(one), text), "test") for one in sentences
     ]
-    return splice(text, ((edit.start, edit.end, edit.after) for edit in with_spaces(text, edits)))
+    return splice(text, ((edit.start, edit.end, edit.after) for edit in settled(Batch([text]), edits)))
 
 
 @pytest.mark.parametrize(
     ("text", "dropped", "left"),
     [
-        ("A. B. C.", ["B."], "A. C."),
-        ("A. B. C.", ["A.", "B."], "C."),
-        ("A. B. C.", ["B.", "C."], "A."),
-        ("A. B. C.", ["A.", "C."], "B."),
-        ("A.  B. \r\nC.", ["B."], "A.\r\nC."),
-        ("A.\nB.\n\tC.", ["A.", "B."], "\n\n\tC."),
+        ("Ah. Bh. Ch.", ["Bh."], "Ah. Ch."),
+        ("Ah. Bh. Ch.", ["Ah.", "Bh."], "Ch."),
+        ("Ah. Bh. Ch.", ["Bh.", "Ch."], "Ah."),
+        ("Ah. Bh. Ch.", ["Ah.", "Ch."], "Bh."),
+        ("Ah.  Bh. \r\nCh.", ["Bh."], "Ah.\r\nCh."),
+        ("Ah.\nBh.\n\tCh.", ["Ah.", "Bh."], "\n\n\tCh."),
     ],
 )
 def test_a_dropped_sentence_takes_one_side_of_its_spacing(text, dropped, left):
