@@ -31,6 +31,8 @@ class Outcome:
     left_alone: Counter[str] = field(default_factory=Counter)
     # Every sentence that it scored, as the drop that a low enough threshold would make.
     candidates: list[Edit] = field(default_factory=list)
+    # Columns to add to the output, with a value for each document. The method's `added_columns` declares them.
+    columns: dict[str, pa.Array] = field(default_factory=dict)
     # By reason, arrays whose rows are a document, a start and an end.
     spared: dict[str, list[Indices]] = field(default_factory=dict)
 
@@ -130,7 +132,7 @@ def apply_step(batch: Batch, outcome: Outcome, step: int, method: str, *groups: 
     added = np.fromiter(map(len, edits.after), np.int64, len(edits.after))
     splices = Splices(edits.doc[which], edits.start[which], edits.end[which], added[which])
     after = (
-        _rebuilt(batch, origin, _spliced(batch, splices, texts, origin, rewritten))
+        _rebuilt(batch, origin, _spliced(batch, splices, texts, origin, rewritten), edits, splices)
         if outcome.edits
         else batch
     )
@@ -189,15 +191,19 @@ def _check_apart(batch: Batch, docs: Indices, starts: Indices, ends: Indices) ->
         )
 
 
-def _rebuilt(batch: Batch, origin: Indices, texts: pa.Array) -> Batch:
+def _rebuilt(batch: Batch, origin: Indices, texts: pa.Array, edits: EditColumns, splices: Splices) -> Batch:
     ids = [batch.ids[doc] for doc in origin.tolist()]
+    titles = [batch.titles[doc] for doc in origin.tolist()]
+    new_titles = {edits.doc[place]: edits.after[place] for place in edits.having("copy_row").tolist()}
     for position in copies(origin).tolist():
         ids[position] = copy_id(ids[position])
+        titles[position] = new_titles[origin[position]] or titles[position]
     return Batch(
         texts,
         source=batch.source,
         rows=batch.rows[origin],
         positions=batch.positions[origin],
         ids=ids,
-        titles=[batch.titles[doc] for doc in origin.tolist()],
+        titles=titles,
+        fields=batch.fields_after(origin, splices),
     )

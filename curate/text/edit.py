@@ -47,8 +47,9 @@ class Edit(NamedTuple):
         return cls(doc, 0, 0, "", reason, score, "drop_row")
 
     @classmethod
-    def copy_row(cls, doc: int, reason: str) -> "Edit":
-        return cls(doc, 0, 0, "", reason, None, "copy_row")
+    def copy_row(cls, doc: int, reason: str, title: str = "") -> "Edit":
+        """The copy gets `title`, if one is given, in place of the document's."""
+        return cls(doc, 0, 0, title, reason, None, "copy_row")
 
 
 class EditColumns(NamedTuple):
