@@ -17,6 +17,12 @@ commands = typer.Typer()
 @commands.command()
 def diff(
     run: Run,
+    why: Annotated[
+        str | None, typer.Argument(metavar="[REASON]", help="With --left-alone: a reason, or words from one.")
+    ] = None,
+    left_alone: Annotated[
+        bool, typer.Option("--left-alone", help="Show samples of what the run spared, by reason.")
+    ] = False,
     reason: Annotated[
         list[str] | None, typer.Option(metavar="R", help="Only edits with this reason. May be repeated.")
     ] = None,
@@ -33,14 +39,22 @@ def diff(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N edits.")] = None,
     context: Annotated[int, typer.Option(min=0, metavar="N", help="Characters to show on each side.")] = 80,
 ) -> None:
-    """Show a run's edits in context."""
+    """Show a run's edits in context, or what it left alone."""
+    from curate.base.errors import CurateError
     from curate.report.views.edits_in_context import print_diff
+    from curate.report.views.left_alone import print_left_alone
     from curate.store.diff import Selection
     from curate.store.folder import RunFolder
 
-    print_diff(
-        RunFolder.open(run), Selection(reason or (), min_score, max_score, sample, seed, limit), context
-    )
+    if why and not left_alone:
+        raise CurateError(f"{why!r} goes with --left-alone. To choose edits by their reason, use --reason.")
+    if left_alone and (min_score is not None or max_score is not None):
+        raise CurateError(
+            "What was left alone is stored without scores. Leave out --min-score and --max-score."
+        )
+    reasons = [*(reason or ()), *filter(None, [why])]
+    show = print_left_alone if left_alone else print_diff
+    show(RunFolder.open(run), Selection(reasons, min_score, max_score, sample, seed, limit), context)
 
 
 @commands.command()
