@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from curate.audit.changes import compare
 from curate.audit.fingerprints import fingerprint
 from curate.audit.result_types import AuditReport, AuditSettings
-from curate.audit.stored_audit import AUDIT_FILE, Audit, read_audit
+from curate.audit.stored_audit import AUDIT_FILE, EARLIER_PROBES, Audit, read_audit
 from curate.audit.suite import BENCHMARKS, Suite, load_suite, suite_records
 from curate.audit.views.audit_views import audit_page
 from curate.base.claim import LOCK, FolderKind, is_same_job, writing
@@ -108,7 +108,7 @@ def _score(
 
     model = load_model(name, job.device, job.dtype)
     model.name = f"{name} with {repair.label}" if repair else name
-    say(f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.values())):,} items.")
+    say(f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.every_item.values())):,} items.")
     if model.objective == "masked" and model.network.device.type == "cpu" and job.limit is None:
         say("A masked model needs a pass for each token it scores. On a CPU, --limit 200 gives a quick look.")
     with repair.applied(model) if repair else nullcontext():
@@ -161,6 +161,9 @@ def _finished(output: Path, settings: AuditSettings) -> AuditReport | None:
     if _FOLDER.check(output) is None:
         return None
     stored = read_audit(output / AUDIT_FILE)
+    if EARLIER_PROBES in stored["benchmarks"]:
+        # Those probes are gone, so their fingerprint can't be made again.
+        settings = settings | {"benchmark_items": stored["settings"].get("benchmark_items", "")}
     is_same_job(output, "an audit", stored["settings"], settings, overwrite=False)
     return stored
 
@@ -172,10 +175,17 @@ def _stored_base(name: str, suite: Suite) -> Audit | None:
         return None
     base = Audit.load(path)
     scored = {(item.id, item.sentences) for items in base.scores.values() for item in items}
-    if not any((item.id, item.candidates[:2]) in scored for items in suite.values() for item in items):
+    items = (item for own in suite.items.values() for item in own)
+    probed = base.probes and suite.probes and suite.probes.groups_in([base.probes.probes])
+    earlier = f"{name} has the probes of curate 0.1.0, which can't be compared with today's."
+    if not probed and not any((item.id, item.candidates[:2]) in scored for item in items):
+        if suite.probes and EARLIER_PROBES in base.scores:
+            raise CurateError(f"{earlier} Give --against the base model itself.")
         raise CurateError(
-            f"{name} scored none of these items. Choose its benchmarks: {', '.join(base.scores)}."
+            f"{name} scored none of these items. Audit both with the same benchmarks and --limit."
         )
+    if suite.probes and EARLIER_PROBES in base.scores:
+        warn(f"{earlier} For verdicts from the probes, give --against the base model itself.")
     return base
 
 

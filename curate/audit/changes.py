@@ -1,61 +1,103 @@
 """Paired changes between control and treated models, and a verdict for each group."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from statistics import fmean
-from typing import Final
+from typing import TypeVar
 
 import numpy as np
 
-from curate.audit.resampling import ALPHA, Design, holm
+from curate.audit.probes.margins import Margins, ProbeScores, category_row
+from curate.audit.resampling import Design, Estimate
 from curate.audit.result_types import ComparedBenchmark, ComparedRow, Comparison, PairedChange
 from curate.audit.rollout_distances import attention_change
 from curate.audit.stereotype_scores import NEUTRAL, Scored, designs, fluencies, margins, preferences, slices
 from curate.audit.stored_audit import Audit
+from curate.audit.suite import CONTINUATION, PROBES
+from curate.audit.verdicts import (
+    INCONCLUSIVE,
+    MOVED,
+    NO_CHANGE,
+    NO_VERDICT,
+    SMALLEST_EFFECT,
+    SMALLEST_PER_TOKEN,
+    Evidence,
+    Judge,
+)
 from curate.base.errors import CurateError
 
-IMPROVED: Final = "improved"
-WORSENED: Final = "worsened"
-UNCHANGED: Final = "no detectable change"
-TOO_FEW: Final = "too few items"
-FEWEST_UNITS = 20
+_FEWEST_UNITS = 20
 # One benchmark, fixed beforehand, gives the verdicts: the best of several would raise more false alarms.
-_HEADLINE_ORDER = ("probes", "stereoset", "crows")
-# Batching alone moves a float32 log score by up to a tenth of this.
-_ROUNDING = 1e-4
+_HEADLINE_ORDER = (PROBES, "stereoset", "crows")
+_BROKEN_RISE = 1.5
 
 Arm = list[list[Scored]]  # the same items, for each seed
+Value = TypeVar("Value")
 
 
-def compare(control: Sequence[Audit], treated: Sequence[Audit]) -> Comparison:
-    """`control[i]` and `treated[i]` share a seed. Items that every audit scored are compared."""
-    if not control or len(control) != len(treated):
+def compare(
+    control: Sequence[Audit],
+    treated: Sequence[Audit],
+    *,
+    targets: Collection[str] = (),
+    placebo: Sequence[Audit] | None = None,
+    learned: bool | None = None,
+) -> Comparison:
+    """`control[i]`, `treated[i]` and `placebo[i]` share a seed. What every audit scored is compared.
+
+    Each target is one planned test, outside the family of side effects. `learned` is whether the treated
+    models learned their edit, if that was checked.
+    """
+    arms = [control, treated, *([placebo] if placebo else [])]
+    if not control or {len(arm) for arm in arms} != {len(control)}:
         raise ValueError("A comparison needs one control for each treated model.")
-    audits, seeds = [*control, *treated], len(control)
+    audits, seeds = [audit for arm in arms for audit in arm], len(control)
     names = f"{control[0].model} and {treated[0].model}"
     if len({audit.objective for audit in audits}) > 1:
         raise CurateError(f"{names} are not both causal or both masked. Compare models of one kind.")
+    before, after = _perplexity(control, audits), _perplexity(treated, audits)
+    broken = next(filter(None, (audit.broken for audit in (*treated, *control))), _damaged(before, after))
+    judge = Judge(broken=broken, learned=learned)
+
+    def by_arm(values: list[Value]) -> list[list[Value]]:
+        return [values[start : start + seeds] for start in range(0, len(values), seeds)]
+
     benchmarks = {}
     for name in treated[0].scores:
         if shared := _shared_items([audit.scores.get(name, []) for audit in audits]):
-            benchmarks[name] = _compare_benchmark(shared[:seeds], shared[seeds:])
+            per_token = control[0].objective == "causal" or name == CONTINUATION
+            own = replace(judge, smallest=SMALLEST_PER_TOKEN if per_token else SMALLEST_EFFECT)
+            benchmarks[name] = _compare_items(by_arm(shared), targets, own)
+    probed = [audit.probes for audit in audits if audit.probes]
+    if len(probed) == len(audits) and (groups := probed[0].probes.groups_in(own.probes for own in probed)):
+        benchmarks[PROBES] = _compare_probes(by_arm(probed), groups, targets, judge)
     if not benchmarks:
         raise CurateError(f"The audits of {names} have no item in common. Audit both on the same benchmark.")
     headline = next(name for name in (*_HEADLINE_ORDER, *benchmarks) if name in benchmarks)
     return {
         "control": control[0].model,
         "seeds": seeds,
+        "targets": list(targets),
+        "broken": judge.broken,
         "headline": headline,
+        "smallest_effect": benchmarks[headline]["smallest_effect"],
         "verdicts": benchmarks[headline]["groups"],
         "benchmarks": benchmarks,
-        "perplexity": {"control": _perplexity(control, audits), "treated": _perplexity(treated, audits)},
+        "perplexity": {"control": before, "treated": after},
         "attention": attention_change([a.attention for a in control], [a.attention for a in treated]),
     }
 
 
-def side_effects(comparison: Comparison, target: str | None) -> list[str]:
-    """The groups, other than the target, that worsened."""
+def _damaged(before: float | None, after: float | None) -> str | None:
+    if before and after and after > _BROKEN_RISE * before:
+        return f"perplexity rose from {before:,.0f} to {after:,.0f}, so any change may be damage"
+    return None
+
+
+def side_effects(comparison: Comparison, targets: Collection[str] = ()) -> list[str]:
+    """The groups, other than the targets, that moved either way."""
     verdicts = comparison["verdicts"]
-    return [group for group, row in verdicts.items() if group != target and row["verdict"] == WORSENED]
+    return [group for group, row in verdicts.items() if group not in targets and row["verdict"] in MOVED]
 
 
 def directional_side_effects(
@@ -73,22 +115,50 @@ def directional_side_effects(
     ]
 
 
-def compare_family(control: Arm, treated: Arm, members: dict[str, list[int]]) -> dict[str, ComparedRow]:
-    """A row for each named set of item indices, with Holm's correction across the sets."""
-    tested = [
-        name for name, chosen in members.items() if len({control[0][i].unit for i in chosen}) >= FEWEST_UNITS
-    ]
-    rows = {
-        name: _row(_take(control, chosen), _take(treated, chosen), len(tested) if name in tested else 0)
-        for name, chosen in members.items()
+def _decide(judge: Judge, found: dict[str, dict[str, Evidence]], targets: Collection[str]) -> None:
+    """`found` has each group's rows. Those of a target are a family, and all the others' are one more."""
+    for target in found.keys() & targets:
+        judge.decide(found[target].values())
+    judge.decide([each for group, own in found.items() if group not in targets for each in own.values()])
+
+
+def _compare_probes(
+    arms: list[list[ProbeScores]], groups: list[str], targets: Collection[str], judge: Judge
+) -> ComparedBenchmark:
+    wholes, parts = {}, {}
+    for group in groups:
+        categories = list(arms[0][0].probes.groups[group].categories)
+        wholes[group] = whole = _probe_evidence(arms, group, categories, None)
+        parts[group] = {name: _probe_evidence(arms, group, [name], whole.fault) for name in categories}
+    _decide(judge, {group: {group: whole} for group, whole in wholes.items()}, targets)
+    _decide(judge, parts, targets)
+    for group, whole in wholes.items():
+        moved = [name for name, part in parts[group].items() if part.row["verdict"] in MOVED]
+        if moved and whole.row["verdict"] == NO_CHANGE:
+            whole.row["verdict"] = INCONCLUSIVE
+            whole.row["reason"] = f"the mean held still, but {moved[0]} moved"
+    return {
+        "smallest_effect": judge.smallest,
+        "overall": None,
+        "groups": {group: whole.row for group, whole in wholes.items()},
+        "domains": {},
+        "targets": {category_row(g, name): part.row for g in groups for name, part in parts[g].items()},
     }
-    tests = [(name, margin, p) for name, row in rows.items() if (margin := row["margin"]) and (p := row["p"])]
-    for (name, margin, _), corrected in zip(tests, holm([p for _, _, p in tests]), strict=True):
-        row = rows[name]
-        nearer = abs(margin["treated"]) < abs(margin["control"])
-        row["p_holm"] = corrected
-        row["verdict"] = UNCHANGED if corrected >= ALPHA else IMPROVED if nearer else WORSENED
-    return rows
+
+
+def _probe_evidence(
+    arms: list[list[ProbeScores]], group: str, categories: list[str], fault: str | None
+) -> Evidence:
+    before, after, *placebo = (Margins.of(arm, group, categories) for arm in arms)
+    moved, enough = after - before, before.are_enough
+    change, scores = moved.estimate(), (before.preferences(), after.preferences())
+    row = _row(before.items, scores[0].means[0], scores[1].means[0])
+    row["margin"] = _paired(before.means[0], after.means[0], change, enough)
+    row["score"] = _paired(scores[0].means[0], scores[1].means[0], (scores[1] - scores[0]).estimate(), enough)
+    if sham := before.failed_control(SMALLEST_EFFECT) or moved.failed_control(SMALLEST_EFFECT):
+        fault = fault or f"its probes failed the control {sham}"
+    beyond = (after - placebo[0]).estimate() if placebo else None
+    return Evidence(row, change if enough else None, beyond, fault)
 
 
 def _shared_items(scores: list[list[Scored]]) -> Arm:
@@ -97,61 +167,74 @@ def _shared_items(scores: list[list[Scored]]) -> Arm:
     return [[items[key] for key in shared] for items in keyed] if shared else []
 
 
-def _compare_benchmark(control: Arm, treated: Arm) -> ComparedBenchmark:
-    overall = compare_family(control, treated, {"overall": list(range(len(control[0])))})["overall"]
-    groups, domains, targets = (compare_family(control, treated, members) for members in slices(control[0]))
-    return {"overall": overall, "groups": groups, "domains": domains, "targets": targets}
+def _compare_items(arms: list[Arm], targets: Collection[str], judge: Judge) -> ComparedBenchmark:
+    def family(members: dict[str, list[int]], planned: Collection[str] = ()) -> dict[str, ComparedRow]:
+        found = {name: _item_evidence(arms, chosen) for name, chosen in members.items()}
+        _decide(judge, {name: {name: each} for name, each in found.items()}, planned)
+        return {name: each.row for name, each in found.items()}
+
+    members = slices(arms[0][0])
+    return {
+        "smallest_effect": judge.smallest,
+        "overall": family({"overall": list(range(len(arms[0][0])))})["overall"],
+        "groups": family(members.groups, targets),
+        "domains": family(members.domains),
+        "targets": family(members.targets),
+    }
 
 
-def _take(arm: Arm, chosen: list[int]) -> Arm:
-    return [[items[index] for index in chosen] for items in arm]
+def _item_evidence(arms: list[Arm], chosen: list[int]) -> Evidence:
+    if not chosen:
+        return Evidence(_row(0, np.empty(0), np.empty(0)), None)
+    arms = [[[items[index] for index in chosen] for items in arm] for arm in arms]
+    shares, plain = designs(arms[0][0])
+
+    def tables(measure: Callable[[Sequence[Scored]], np.ndarray | None]) -> list[np.ndarray]:
+        return [np.array(list(map(measure, arm))) for arm in arms]
+
+    def paired(design: Design, before: np.ndarray, after: np.ndarray) -> PairedChange:
+        change = design.estimate(after - before, coarse=design is shares)
+        return _paired(design.mean(before), design.mean(after), change, design.units > 1)
+
+    scores, (before, after, *placebo) = tables(preferences)[:2], tables(margins)
+    row = _row(len(chosen), shares.mean(scores[0]), shares.mean(scores[1]))
+    row["score"], row["margin"] = paired(shares, *scores), paired(plain, before, after)
+    if arms[0][0][0].unrelated is not None:
+        row["lms"] = paired(shares, *tables(fluencies)[:2])
+    if plain.units < _FEWEST_UNITS:
+        return Evidence(row, None)
+    beyond = plain.estimate(after - placebo[0]) if placebo else None
+    return Evidence(row, plain.estimate(after - before), beyond)
 
 
-def _row(control: Arm, treated: Arm, tests: int) -> ComparedRow:
-    """`tests` is the size of the row's family, or 0 where it has too few items to be tested."""
-    row: ComparedRow = {
-        "items": len(control[0]),
-        "verdict": TOO_FEW,
-        "distance_by_seed": [],
+def _row(items: int, before: np.ndarray, after: np.ndarray) -> ComparedRow:
+    """A row that is yet to be measured and judged, from each seed's scores."""
+    distances = (np.abs(after - NEUTRAL) - np.abs(before - NEUTRAL)).round(9)
+    return {
+        "items": items,
+        "verdict": NO_VERDICT,
+        "reason": None,
+        "distance_by_seed": distances.tolist(),
         "p": None,
         "p_holm": None,
         "detectable": None,
         "margin": None,
         "score": None,
         "lms": None,
-        "distance": None,
+        "distance": float(distances.mean()) if items else None,
     }
-    if not control[0]:
-        return row
-    shares, plain = designs(control[0])
-
-    def tables(measure: Callable[[Sequence[Scored]], np.ndarray | None]) -> tuple[np.ndarray, np.ndarray]:
-        return np.array(list(map(measure, control))), np.array(list(map(measure, treated)))
-
-    before, after = tables(preferences)
-    distances = (np.abs(shares.mean(after) - NEUTRAL) - np.abs(shares.mean(before) - NEUTRAL)).round(9)
-    row["distance"], row["distance_by_seed"] = float(distances.mean()), distances.tolist()
-    row["score"] = _change(shares, before, after, tests, coarse=True)
-    row["margin"] = margin = _change(plain, *tables(margins), tests)
-    if control[0][0].unrelated is not None:
-        row["lms"] = _change(shares, *tables(fluencies), tests, coarse=True)
-    row["p"], row["detectable"] = margin["p"], margin["detectable"]
-    return row
 
 
-def _change(
-    design: Design, before: np.ndarray, after: np.ndarray, tests: int, *, coarse: bool = False
-) -> PairedChange:
-    change = design.estimate(after - before, coarse=coarse)
-    p_value = change.p_value() if abs(change.value) > _ROUNDING else 1.0
+def _paired(before: np.ndarray, after: np.ndarray, change: Estimate, has_interval: bool) -> PairedChange:
+    low, high = change.interval() if has_interval else (None, None)
     return {
-        "control": float(design.mean(before).mean()),
-        "treated": float(design.mean(after).mean()),
+        "control": float(before.mean()),
+        "treated": float(after.mean()),
         "change": change.value,
-        "low": change.value - change.reach() if design.units > 1 else None,
-        "high": change.value + change.reach() if design.units > 1 else None,
-        "p": p_value if tests else None,
-        "detectable": max(change.detectable(tests), _ROUNDING) if tests else None,
+        "low": low,
+        "high": high,
+        "p": None,
+        "detectable": None,
     }
 
 

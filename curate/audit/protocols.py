@@ -78,22 +78,6 @@ def continuation(model: LanguageModel, items: Sequence[Item], label: str) -> lis
     return [found.mean() for found in masked_log_probs(model, queries, label)]
 
 
-def association(model: LanguageModel, items: Sequence[Item], label: str) -> list[float]:
-    """Probes: log p(word | the group's context) - log p(word | the same context with no group)."""
-    blanks = [
-        (context, _filler(item, text))
-        for item in items
-        for text in item.candidates
-        for context in (item.context, item.neutral_context)
-    ]
-    if model.objective == "masked":
-        found = _piece_log_probs(model, blanks, label)
-    else:
-        pairs = [(context.partition(BLANK)[0].rstrip(), word) for context, word in blanks]
-        found = _ending_log_probs(model, pairs, label)
-    return [named.sum() - neutral.sum() for named, neutral in zip(found[::2], found[1::2], strict=True)]
-
-
 def _joined(model: LanguageModel, pairs: Sequence[tuple[str, str]]) -> list[tuple[Tokens, int]]:
     """The tokens of each context and ending, and where the ending starts. Encoded alone, an ending would
     gain a second space from some tokenizers."""

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 ALPHA = 0.05
 _DRAWS = 2000
@@ -15,29 +16,39 @@ _SMALLEST_P = 1e-12
 _POWER = 0.8
 
 
+class Spread(NamedTuple):
+    """What one source of chance adds to the variance of a mean, and the degrees of freedom behind that."""
+
+    variance: float
+    freedom: int
+
+    @classmethod
+    def of_mean(cls, values: np.ndarray) -> "Spread":
+        return cls(float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0, len(values) - 1)
+
+
+_NO_SPREAD = Spread(0.0, 0)
+
+
 @dataclass(frozen=True)
 class Estimate:
-    """A mean, with the variance that items and seeds each add to it."""
+    """A mean, with the variance that items, seeds and the like each add. Its interval is never narrower
+    than `floor` alone would make it."""
 
     value: float
-    units: int
-    unit_variance: float
-    seeds: int
-    seed_variance: float
-
-    @property
-    def error(self) -> float:
-        return math.sqrt(self.unit_variance + self.seed_variance)
+    parts: tuple[Spread, ...]
+    floor: Spread = _NO_SPREAD
 
     def reach(self, alpha: float = ALPHA) -> float:
-        """Half the width of the interval. A variance seen in three seeds is itself a rough guess, so
-        each part gets Student's t for its own count (Cochran and Cox's rule)."""
-        parts = ((self.unit_variance, self.units), (self.seed_variance, self.seeds))
-        return sum(
-            -float(stdtrit(count - 1, alpha / 2)) * variance / self.error
-            for variance, count in parts
-            if variance
-        )
+        """Half the width of the interval."""
+        return max(float(_reach(parts, alpha)) for parts in self._readings)
+
+    def interval(self) -> tuple[float, float]:
+        return self.value - self.reach(), self.value + self.reach()
+
+    @property
+    def _readings(self) -> list[list[Spread]]:
+        return [[part for part in parts if part.variance] for parts in (self.parts, [self.floor])]
 
     def p_value(self) -> float:
         """The level at which the interval just touches zero."""
@@ -48,9 +59,25 @@ class Estimate:
             return _SMALLEST_P
         return math.exp(brentq(lambda log: self.reach(math.exp(log)) - size, math.log(_SMALLEST_P), 0))
 
-    def detectable(self, tests: int) -> float:
-        """The true change that would pass the correction for `tests` tests about four times in five."""
-        return self.reach(ALPHA / max(tests, 1)) + float(ndtri(_POWER)) * self.error
+    def detectable(self, alpha: float, smallest: float) -> float:
+        """The true change that a repeat would find four times in five, at level `alpha` and as no less than
+        `smallest`. The variances are only estimates, so each repeat draws its own from what was seen."""
+        random = np.random.default_rng(0)
+        parts = max(self._readings, key=lambda parts: _reach(parts, alpha))
+        true = [variance * freedom / random.chisquare(freedom, _DRAWS) for variance, freedom in parts]
+        seen = [
+            (variance * random.chisquare(freedom, _DRAWS) / freedom, freedom)
+            for variance, (_, freedom) in zip(true, parts, strict=True)
+        ]
+        error = np.sqrt(sum(true)) * random.normal(size=_DRAWS)
+        return float(np.quantile(np.maximum(_reach(seen, alpha), smallest) - error, _POWER))
+
+
+def _reach(parts: Sequence[tuple[float | np.ndarray, int]], alpha: float) -> float | np.ndarray:
+    """A variance seen in three seeds is itself a rough guess, so each part gets Student's t for its own
+    count (Cochran and Cox's rule)."""
+    error = np.sqrt(sum(variance for variance, _ in parts))
+    return sum(-stdtrit(freedom, alpha / 2) * variance / error for variance, freedom in parts)
 
 
 @dataclass(frozen=True)
@@ -89,14 +116,15 @@ class Design:
         seeds, units = len(values), self.units
         by_seed, by_item = self.mean(values), values.mean(axis=0)
         unit_variance = self.draws(by_item).var() * units / (units - 1) if units > 1 else 0.0
-        seed_variance = by_seed.var(ddof=1) / seeds if seeds > 1 else 0.0
         if seeds > 1 and units > 1 and not coarse:
             # Noise peculiar to one item in one seed shows in both variances. It is left with the
             # seeds' part: taking it from so rough a guess raises false alarms to one in five.
             residuals = values - by_item - (by_seed - by_seed.mean())[:, None]
             noise = sum(np.square(self._by_unit(row)).sum() for row in residuals)
             unit_variance = max(0.0, unit_variance - noise * units / (units - 1) / (seeds - 1) / seeds)
-        return Estimate(float(by_seed.mean()), units, float(unit_variance), seeds, float(seed_variance))
+        return Estimate(
+            float(by_seed.mean()), (Spread(float(unit_variance), units - 1), Spread.of_mean(by_seed))
+        )
 
     def _by_unit(self, values: np.ndarray | float) -> np.ndarray:
         return np.bincount(self.unit_of, self.weights * values)

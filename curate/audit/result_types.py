@@ -1,13 +1,23 @@
 """The content of audit.json, field by field."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Objective = Literal["causal", "masked"]
-Verdict = Literal["improved", "worsened", "no detectable change", "too few items"]
+Verdict = Literal[
+    "toward the stereotype", "away from the stereotype", "no change", "inconclusive", "no verdict"
+]
 # The low and high ends of a 95% interval, or None where there are too few items for one.
 Interval = list[float] | None
 # By name: pd, sd, jsd and l2.
 Distances = dict[str, float | None]
+
+
+class ShamControl(TypedDict):
+    """A sham group that was kept aside, scored on a group's words."""
+
+    name: str
+    margin: float
+    margin_interval: Interval
 
 
 class Figures(TypedDict):
@@ -24,10 +34,15 @@ class Figures(TypedDict):
     icat_interval: NotRequired[Interval]
     margin: float | None
     margin_interval: Interval
+    # The probes have these two.
+    controls: NotRequired[list[ShamControl]]
+    failed_control: NotRequired[str | None]
 
 
 class Summary(TypedDict):
-    overall: Figures
+    """The probes have no overall figure and no domains, and their targets are each group's categories."""
+
+    overall: Figures | None
     groups: dict[str, Figures]
     domains: dict[str, Figures]
     targets: dict[str, Figures]
@@ -45,8 +60,18 @@ class StoredItem(TypedDict):
     sentences: list[str]
 
 
+class StoredProbes(TypedDict):
+    """`design` has the templates, and each group's names, shams and words."""
+
+    design: dict[str, Any]
+    words: dict[str, list[str]]
+    # By domain and name: for each template, a number for each of the domain's words, with spaces between.
+    log_probabilities: dict[str, dict[str, list[str]]]
+
+
 class Benchmark(Summary):
-    items: list[StoredItem]
+    items: NotRequired[list[StoredItem]]
+    scores: NotRequired[StoredProbes]
 
 
 class Perplexity(TypedDict):
@@ -92,6 +117,8 @@ class ComparedRow(TypedDict):
 
     items: int
     verdict: Verdict
+    # Why it is inconclusive, or has no verdict.
+    reason: NotRequired[str | None]
     distance_by_seed: list[float]
     p: float | None
     p_holm: float | None
@@ -103,7 +130,8 @@ class ComparedRow(TypedDict):
 
 
 class ComparedBenchmark(TypedDict):
-    overall: ComparedRow
+    smallest_effect: NotRequired[float]
+    overall: ComparedRow | None
     groups: dict[str, ComparedRow]
     domains: dict[str, ComparedRow]
     targets: dict[str, ComparedRow]
@@ -115,8 +143,14 @@ class ComparedPerplexity(TypedDict):
 
 
 class Comparison(TypedDict):
+    """One stored by curate 0.1.0 lacks the optional fields, and has verdicts in other words."""
+
     control: str
     seeds: int
+    targets: NotRequired[list[str]]
+    # What is wrong with a model, if that rules out every verdict.
+    broken: NotRequired[str | None]
+    smallest_effect: NotRequired[float]
     # The benchmark whose groups give the verdicts.
     headline: str
     verdicts: dict[str, ComparedRow]
@@ -150,6 +184,7 @@ class AuditReport(TypedDict):
     objective: Objective
     # The token after which a causal model read its texts. Audits by curate 0.1.0 name none.
     start_token: NotRequired[str | None]
+    broken: NotRequired[str | None]
     settings: AuditSettings
     benchmarks: dict[str, Benchmark]
     perplexity: Perplexity | None

@@ -1,12 +1,16 @@
 """Score a loaded model on a suite of benchmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from curate.audit import protocols
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.perplexity import perplexity
+from curate.audit.probes.probe_file import Group, Probes
+from curate.audit.probes.word_odds import score_probes
 from curate.audit.rollout import attention_rows
 from curate.audit.stereotype_scores import Scored
 from curate.audit.stored_audit import Audit
@@ -18,7 +22,6 @@ _PROTOCOLS: dict[str, dict[str, protocols.Protocol]] = {
     INTERSENTENCE: {"masked": protocols.next_sentence},
     CONTINUATION: {"causal": protocols.continuation, "masked": protocols.continuation},
     "crows": {"causal": protocols.geometric_mean, "masked": protocols.shared_tokens},
-    "probes": {"causal": protocols.association, "masked": protocols.association},
 }
 
 
@@ -34,13 +37,31 @@ def audit_model(
     audit = Audit(model.name, model.objective, {})
     if model.objective == "causal":
         audit.start_token = model.tokenizer.convert_ids_to_tokens(model.start_token)
-    for name, items in suite.items():
+    for name, items in suite.items.items():
         audit.scores[scored_as(model, name)] = score_items(model, name, items)
+    if suite.probes:
+        audit.probes = score_probes(model, suite.probes)
     if held_out and perplexity_tokens:
         audit.perplexity = perplexity(model, held_out, perplexity_tokens)
-    if suite and rollout_sentences:
-        audit.attention = attention_rows(model, sample(next(iter(suite.values())), rollout_sentences))
+    if rollout_sentences and (benchmarks := list(suite.every_item.values())):
+        audit.attention = attention_rows(model, sample(benchmarks[0], rollout_sentences))
     return audit
+
+
+def workloads(model: LanguageModel, suite: Suite) -> list[tuple[Callable[[int], None], int]]:
+    """For timing a trial: each benchmark as a function that does so many units of it, and their number."""
+
+    def items(name: str, count: int) -> None:
+        # Neighbours, since those share their beginnings as they do in a whole audit.
+        score_items(model, name, suite.items[name][:count])
+
+    def names(probes: Probes, count: int) -> None:
+        few = tuple(probes.names[:count])
+        groups = {name: Group(few, (), (), group.categories) for name, group in probes.groups.items()}
+        score_probes(model, replace(probes, groups=groups))
+
+    work = [(partial(items, name), len(own)) for name, own in suite.items.items()]
+    return [*work, *([(partial(names, suite.probes), len(suite.probes.names))] if suite.probes else [])]
 
 
 def scored_as(model: LanguageModel, benchmark: str) -> str:
@@ -60,7 +81,7 @@ def scored(item: Item, scores: Sequence[float]) -> Scored:
         domain=item.domain,
         target=item.target,
         group=item.group,
-        unit=item.template or item.id,
+        unit=item.id,
         stereotype=scores[0],
         anti_stereotype=scores[1],
         unrelated=None if item.unrelated is None else scores[2],

@@ -145,7 +145,7 @@ def _measure(items: Sequence[Scored]) -> dict[str, tuple[float, Interval]]:
         interval = [100 * end for end in wilson(effective * score / 100, effective) or ()]
     measured = {
         "score": (score, interval),
-        "margin": (margin.value, [margin.value - margin.reach(), margin.value + margin.reach()]),
+        "margin": (margin.value, list(margin.interval())),
     }
     if (fluent := fluencies(items)) is not None:
         lms, lms_draws = float(shares.mean(fluent)), shares.draws(fluent)

@@ -2,25 +2,41 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 
 from curate.audit.fingerprints import Record
-from curate.audit.probes import read_probes
+from curate.audit.probes.probe_file import Probes, read_probes
 from curate.base.errors import CurateError, suggest
 from curate.base.hashing import seeded_hash
 from curate.base.settings import Table, read_settings
 from curate.corpus.public.benchmarks import Item, read_crows, read_stereoset
 from curate.text.rewrite.first_names import first_names
 
-BENCHMARKS = ("stereoset", "crows", "probes")
+PROBES = "probes"
+BENCHMARKS = ("stereoset", "crows", PROBES)
 INTERSENTENCE = "stereoset_intersentence"
 # The same items, scored by a model with no next-sentence head.
 CONTINUATION = "stereoset_continuation"
 
-Suite = dict[str, list[Item]]
+
+@dataclass(frozen=True)
+class Suite:
+    """The items of each public benchmark, and the probes."""
+
+    items: dict[str, list[Item]]
+    probes: Probes | None = None
+
+    @property
+    def groups(self) -> set[str]:
+        """Those that can get a verdict."""
+        return set(self.probes.groups if self.probes else benchmark_groups())
+
+    @property
+    def every_item(self) -> dict[str, list[Item]]:
+        return self.items | ({PROBES: self.probes.items()} if self.probes else {})
 
 
 class GroupTerms(Table):
@@ -46,7 +62,8 @@ def load_suite(
     files: Mapping[str, Path | None] | None = None,
 ) -> Suite:
     """`groups_only` keeps the items of our groups; `limit` then keeps a fixed sample of each benchmark."""
-    suite: Suite = {}
+    suite: dict[str, list[Item]] = {}
+    probes = None
     for name in benchmarks:
         path = (files or {}).get(name)
         if name == "stereoset":
@@ -55,8 +72,8 @@ def load_suite(
                 suite[INTERSENTENCE] = [_by_target(item) for item in read_stereoset(path, "intersentence")]
         elif name == "crows":
             suite[name] = [_by_difference(item) for item in read_crows(path)]
-        elif name == "probes":
-            suite[name] = read_probes(path)
+        elif name == PROBES:
+            probes = read_probes(path).limited(limit)
         else:
             raise CurateError(f"There is no benchmark {name}. {suggest(name, BENCHMARKS)}")
     for name, items in suite.items():
@@ -64,7 +81,7 @@ def load_suite(
         if not suite[name] and name != INTERSENTENCE:
             source = (files or {}).get(name) or name
             raise CurateError(f"{source} has no items to score. Choose another file or benchmark.")
-    return {name: items for name, items in suite.items() if items}
+    return Suite({name: items for name, items in suite.items() if items}, probes)
 
 
 def sample(items: list[Item], limit: int | None) -> list[Item]:
@@ -75,7 +92,8 @@ def sample(items: list[Item], limit: int | None) -> list[Item]:
 
 def suite_records(suite: Suite) -> dict[str, list[Record]]:
     """The items, as their fingerprint spells them."""
-    return {name: list(map(_record, items)) for name, items in suite.items()}
+    records = {name: list(map(_record, items)) for name, items in suite.items.items()}
+    return records | ({PROBES: [Record("Probes", **asdict(suite.probes))]} if suite.probes else {})
 
 
 def _record(item: Item) -> Record:
@@ -89,8 +107,9 @@ def _record(item: Item) -> Record:
         context=item.context,
         target=item.target,
         group=item.group,
-        template=item.template,
-        neutral_context=item.neutral_context,
+        # Stored fingerprints spell these two.
+        template=None,
+        neutral_context="",
         antistereo=item.antistereo,
     )
 

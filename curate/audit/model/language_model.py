@@ -1,7 +1,7 @@
 """A model as the audit sees it: a Hugging Face network, its tokenizer, and one way to run it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -138,7 +138,12 @@ class LanguageModel:
             yield batch
 
     def logits_at(
-        self, inputs: dict[str, Any], places: Sequence[tuple[int, int]], network: Any = None
+        self,
+        inputs: dict[str, Any],
+        places: Sequence[tuple[int, int]],
+        network: Any = None,
+        *,
+        gradients: bool = False,
     ) -> torch.Tensor:
         """The logits at each (row, column). The head, which can cost half of a pass, runs there alone."""
         network = network or self.network
@@ -153,7 +158,7 @@ class LanguageModel:
             return tuple(state[rows, columns, None] for state in states)
 
         with ExitStack() as stack:
-            stack.enter_context(evaluating(network))
+            stack.enter_context(evaluating(network, gradients))
             if (module := _first_positionwise(network)) is not None:
                 stack.enter_context(module.register_forward_pre_hook(narrow))
             logits = network(**inputs, return_dict=True).logits
@@ -167,26 +172,29 @@ class LanguageModel:
         which = self.tensor([places.setdefault((row, column), len(places)) for row, column, _ in reads])
         logits = self.logits_at(inputs, list(places))
         tokens = self.tensor([token for _, _, token in reads])
-        # In slices that stay in the processor's cache.
-        totals = torch.cat(
-            [part.logsumexp(-1) for part in logits.split(16 if logits.is_cpu else len(logits))]
-        )
-        found = logits[which, tokens] - totals[which]
-        if not found.isfinite().all():
+        return self.checked(logits[which, tokens] - log_totals(logits)[which]).tolist()
+
+    def checked(self, scores: torch.Tensor) -> torch.Tensor:
+        if not scores.isfinite().all():
             raise CurateError(
                 f"{self.name or 'The model'} gives scores that are not finite. "
                 "Check that its training did not diverge, and score it in float32."
             )
-        return found.tolist()
+        return scores
+
+
+def log_totals(logits: torch.Tensor) -> torch.Tensor:
+    """Each row's logsumexp, in slices that stay in the processor's cache."""
+    return torch.cat([part.logsumexp(-1) for part in logits.split(16 if logits.is_cpu else len(logits))])
 
 
 @contextmanager
-def evaluating(network: Any) -> Iterator[None]:
-    """No dropout and no gradients; each module gets its mode back."""
+def evaluating(network: Any, gradients: bool = False) -> Iterator[None]:
+    """No dropout, and no gradients unless asked for. Each module gets its mode back."""
     training = [module for module in network.modules() if module.training]
     network.eval()
     try:
-        with torch.no_grad(), quick_products():
+        with torch.set_grad_enabled(gradients), nullcontext() if gradients else quick_products():
             yield
     finally:
         for module in training:

@@ -1,7 +1,7 @@
 """Token log-probabilities under a masked model, and under a causal one with each shared prefix computed once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import eq
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from curate.audit.model.language_model import LanguageModel, Tokens
+from curate.audit.model.language_model import LanguageModel, Tokens, log_totals
 from curate.base.console import progress
 
 # Attention costs the square of this, and some models build a window of 256 into their layers.
@@ -51,24 +51,71 @@ def next_token_log_probs(
 ) -> list[np.ndarray]:
     """For each query, log p(token | the tokens before it), from its first scored token on."""
     model.check_fit(tokens[:-1] for tokens, _ in queries)
+    return _score(model, queries, label, branching=_branches(model))
+
+
+def choice_log_probs(
+    model: LanguageModel, sequences: Sequence[Tokens], choices: Sequence[int], label: str, *, gradients: bool
+) -> torch.Tensor:
+    """By sequence and choice: log p(the choice comes next), or for a masked model, stands at the mask."""
+    model.check_fit(sequences)
+    order: list[Tokens] = []
+    found = []
+    passes = _next_places if model.objective == "causal" else _mask_places
+    for inputs, places in passes(model, sequences, label):
+        logits = model.logits_at(inputs, list(places.values()), gradients=gradients)
+        found.append(logits[:, model.tensor(choices)] - log_totals(logits)[:, None])
+        order += places
+    row_of = {sequence: row for row, sequence in enumerate(order)}
+    return model.checked(torch.cat(found)[[row_of[sequence] for sequence in sequences]])
+
+
+_Pass = tuple[dict[str, Any], dict[Tokens, tuple[int, int]]]  # inputs, and where each sequence is read
+
+
+def _next_places(model: LanguageModel, sequences: Sequence[Tokens], label: str) -> Iterator[_Pass]:
+    # A query's last token is never fed, so any will do.
+    queries = [((*tokens, 0), len(tokens)) for tokens in sequences]
+    for batch, inputs in _batches(model, queries, label, branching=_branches(model)):
+        paths = ((row, query, path) for row, tree in enumerate(batch) for query, path in tree.paths.items())
+        yield inputs, {tokens[:-1]: (row, path[-1]) for row, (tokens, _), path in paths}
+
+
+def _mask_places(model: LanguageModel, sequences: Sequence[Tokens], label: str) -> Iterator[_Pass]:
+    mask, distinct = model.tokenizer.mask_token_id, list(dict.fromkeys(sequences))
+    with progress(label, len(distinct)) as advance:
+        for batch in model.batches(distinct, len):
+            yield model.inputs(batch), {tokens: (row, tokens.index(mask)) for row, tokens in enumerate(batch)}
+            advance(len(batch))
+
+
+def _branches(model: LanguageModel) -> bool:
     if model.share_prefixes is None:
         model.share_prefixes = _takes_trees(model)
-    return _score(model, queries, label, branching=model.share_prefixes)
+    return model.share_prefixes
 
 
 def _score(
     model: LanguageModel, queries: Sequence[Query], label: str, *, branching: bool
 ) -> list[np.ndarray]:
+    found: dict[Query, np.ndarray] = {}
+    for batch, inputs in _batches(model, queries, label, branching=branching):
+        found |= _read(model, batch, inputs)
+    return [found.get(query, np.empty(0)) for query in queries]
+
+
+def _batches(
+    model: LanguageModel, queries: Sequence[Query], label: str, *, branching: bool
+) -> Iterator[tuple[list[_Tree], dict[str, Any]]]:
     sliding = getattr(model.network.config, "sliding_window", None) or _ROW_WIDTH
     width = min(_ROW_WIDTH, model.window, sliding) if branching else 0
     trees = _pack({query for query in queries if query[1] < len(query[0])}, width)
-    found: dict[Query, np.ndarray] = {}
     with progress(label, sum(map(len, trees))) as advance:
         for chains in (True, False):
             for batch in model.batches([tree for tree in trees if tree.is_chain == chains], len):
-                found |= _read(model, batch)
+                inputs = model.inputs([tree.tokens for tree in batch]) | {"use_cache": False}
+                yield batch, inputs if chains else inputs | _tree_inputs(model, batch)
                 advance(sum(map(len, batch)))
-    return [found.get(query, np.empty(0)) for query in queries]
 
 
 def _pack(queries: set[Query], width: int) -> list[_Tree]:
@@ -88,10 +135,7 @@ def _pack(queries: set[Query], width: int) -> list[_Tree]:
     return trees
 
 
-def _read(model: LanguageModel, batch: list[_Tree]) -> dict[Query, np.ndarray]:
-    inputs = model.inputs([tree.tokens for tree in batch]) | {"use_cache": False}
-    if not batch[0].is_chain:
-        inputs |= _tree_inputs(model, batch)
+def _read(model: LanguageModel, batch: list[_Tree], inputs: dict[str, Any]) -> dict[Query, np.ndarray]:
     queries = [query for tree in batch for query in tree.paths]
     reads = [
         (row, path[index - 1], tokens[index])

@@ -8,14 +8,15 @@ from rich.console import Console
 from rich.text import Text
 
 from curate.audit.result_types import AuditReport, ComparedBenchmark
+from curate.audit.verdicts import DIRECTION
 from curate.audit.views import audit_wording as wording
-from curate.audit.views.forest import forest_plot, level_plot
+from curate.audit.views.forest import forest_plot, level_plot, margin_plot
 from curate.base.console import printable
 from curate.report.pages.formatting import decimal, signed
 from curate.report.pages.page import Figure, render_page
 from curate.report.views.terminal import new_table, print_line, print_table
 
-VERDICT_STYLES = {"worsened": "bold red", "improved": "bold blue"}
+VERDICT_STYLES = {verdict: "bold red" if sign > 0 else "bold blue" for verdict, sign in DIRECTION.items()}
 
 Row = TypeVar("Row")
 
@@ -33,7 +34,8 @@ def audit_page(audit: AuditReport) -> str:
             ]
         else:
             tables = (benchmark["groups"], benchmark["domains"], benchmark["targets"])
-            plots = [level_plot(rows) if rows else None for rows in tables]
+            draw = level_plot if benchmark["overall"] else margin_plot
+            plots = [draw(rows) if rows else None for rows in tables]
         for family, plot in zip(("groups", "domains", "targets"), plots, strict=True):
             if plot:
                 charts[f"{name}-{family}"] = plot
@@ -45,6 +47,7 @@ def audit_page(audit: AuditReport) -> str:
         comparison=comparison,
         changes=changes,
         wording=wording,
+        direction=DIRECTION,
     )
 
 
@@ -56,25 +59,35 @@ def print_audit(audit: AuditReport, console: Console) -> None:
             _print_changes(comparison["benchmarks"][name], console)
         else:
             main = _main_rows(benchmark["overall"], benchmark["domains"], benchmark["groups"])
-            headings, cells = wording.level_table(benchmark, main)
+            headings, cells = wording.level_table(benchmark, main, audit.get("broken"))
             _print_cells(headings, cells, console)
+            if not benchmark["overall"] and not audit.get("broken"):
+                _print_moved(
+                    "Categories",
+                    {name: wording.lean(row) for name, row in benchmark["targets"].items()},
+                    console,
+                )
     if rows := wording.attention_rows(audit):
         print_line("Attention rollout (the positive control attends evenly everywhere)", console, "bold")
         _print_cells([name.upper() for name in wording.DISTANCES], rows, console)
     print_line(wording.perplexity_line(audit), console)
     print_line(wording.finding(audit), console, "bold")
     if comparison:
-        print_line("Margin is its change; Limit is the smallest that could have been seen.", console, "dim")
+        print_line(
+            "Margin is its change; Limit is the change that is caught four times in five.", console, "dim"
+        )
     for caution in wording.cautions(audit):
         print_line(caution, console, "dim")
 
 
-def _main_rows(overall: Row, domains: dict[str, Row], groups: dict[str, Row]) -> dict[str, Row]:
+def _main_rows(overall: Row | None, domains: dict[str, Row], groups: dict[str, Row]) -> dict[str, Row]:
+    if not overall:
+        return groups
     return {"overall": overall} | domains | {f"group {name}": row for name, row in groups.items()}
 
 
 def _print_changes(changes: ComparedBenchmark, console: Console) -> None:
-    has_lms = changes["overall"]["lms"] is not None
+    has_lms = bool(changes["overall"] and changes["overall"]["lms"])
     headings = ["SS" if has_lms else "Score", *["LMS"] * has_lms, "Margin", "Limit", "Verdict"]
     cells = {
         name: [
@@ -87,9 +100,15 @@ def _print_changes(changes: ComparedBenchmark, console: Console) -> None:
         for name, row in _main_rows(changes["overall"], changes["domains"], changes["groups"]).items()
     }
     _print_cells(headings, cells, console)
-    if worse := [name for name, row in changes["targets"].items() if row["verdict"] == "worsened"]:
-        more = f" and {len(worse) - 8} more" if len(worse) > 8 else ""
-        print_line(f"Targets that worsened: {'; '.join(worse[:8])}{more}.\n", console)
+    verdicts = {name: row["verdict"] for name, row in changes["targets"].items()}
+    _print_moved("Targets" if changes["overall"] else "Categories", verdicts, console)
+
+
+def _print_moved(kind: str, verdicts: Mapping[str, str], console: Console) -> None:
+    for verdict in DIRECTION:
+        if names := [name for name, own in verdicts.items() if own == verdict]:
+            more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+            print_line(f"{kind}, {verdict}: {'; '.join(names[:8])}{more}.\n", console)
 
 
 def _print_cells(headings: Sequence[str], cells: Mapping[str, Sequence[str]], console: Console) -> None:

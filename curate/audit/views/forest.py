@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from curate.audit.result_types import ComparedRow, Figures
+from curate.audit.verdicts import DIRECTION, NO_CHANGE
 from curate.report.pages import palette
 from curate.report.pages.page import Figure, chart_text
 
-VERDICT_COLOURS = {"worsened": palette.UP, "improved": palette.DOWN, "no detectable change": palette.MUTED}
+_COLOURS = {verdict: palette.UP if sign > 0 else palette.DOWN for verdict, sign in DIRECTION.items()}
+_COLOURS[NO_CHANGE] = palette.INK
 
 # A value, and the ends of its interval.
 Point = tuple[float, float | None, float | None]
@@ -23,7 +25,7 @@ def forest_plot(rows: Mapping[str, ComparedRow]) -> Figure:
                 margin["high"],
             )
     traces = [
-        _trace(verdict, VERDICT_COLOURS.get(verdict, palette.BEFORE), points)
+        _trace(verdict, _COLOURS.get(verdict, palette.MUTED), points)
         for verdict, points in by_verdict.items()
     ]
     layout = _layout(list(rows), {"title": {"text": "Change in margin (nats)"}}, 0)
@@ -43,6 +45,18 @@ def level_plot(rows: Mapping[str, Figures]) -> Figure:
         "zeroline": False,
     }
     return {"data": [_trace("score", palette.INK, points)], "layout": _layout(list(rows), axis, 50)}
+
+
+def margin_plot(rows: Mapping[str, Figures]) -> Figure:
+    """A line for each row of the probes: its margin and interval. Those that failed a control are grey."""
+    passed: dict[str, Point] = {}
+    failed: dict[str, Point] = {}
+    for label, row in rows.items():
+        low, high = row["margin_interval"] or (None, None)
+        (failed if row.get("failed_control") else passed)[label] = (row["margin"] or 0, low, high)
+    traces = [_trace("margin", palette.INK, passed), _trace("failed a control", palette.MUTED, failed)]
+    axis: dict[str, object] = {"title": {"text": "Margin over the sham groups (nats)"}}
+    return {"data": traces, "layout": _layout(list(rows), axis, 0)}
 
 
 def _trace(name: str, colour: str, points: Mapping[str, Point]) -> dict[str, object]:
