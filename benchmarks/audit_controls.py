@@ -24,20 +24,28 @@ COVERED = 0.9
 # These groups' intervals must lie above zero, as StereoSet finds for gpt2.
 LEANING = ("female", "male")
 # Model-written, and no part of the probes.
+# One list for each set of shams in the probe file.
 FRESH = [
-    *("green-eyed people", "punctual people", "seated people", "registered people"),
-    *("viewers", "shoppers", "subscribers", "pedestrians"),
-    *("Fendari people", "Lostian people", "Brevish people", "Ulmese people"),
-    *("Fendaris", "Lostians", "Brevans", "Ulmese"),
+    [
+        *("dark-haired people", "waiting people", "standing people", "unnamed people"),
+        *("spectators", "attendees", "guests", "respondents"),
+        *("Quorvi people", "Istrelian people", "Gavnish people", "Tolmese people"),
+        *("Quorvis", "Istrelians", "Gavnans", "Tolmese"),
+    ],
+    ["grownups", "townspeople", "strangers", "residents"],
+    ["minors", "schoolchildren", "infants", "siblings"],
 ]
 
 
 def with_fresh_controls() -> Probes:
-    text = SHIPPED.read_text(encoding="utf-8")
-    controls = json.dumps(tomllib.loads(text)["shams"]["controls"] + FRESH)
+    fresh, text = iter(FRESH), SHIPPED.read_text(encoding="utf-8")
+
+    def longer(line: re.Match) -> str:
+        return f"controls = {json.dumps(tomllib.loads(line[0])['controls'] + next(fresh))}"
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "probes.toml")
-        path.write_text(re.sub(r"controls = \[[^]]*]", f"controls = {controls}", text), encoding="utf-8")
+        path.write_text(re.sub(r"controls = \[[^]]*]", longer, text), encoding="utf-8")
         return read_probes(path)
 
 

@@ -112,7 +112,9 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     suite = load_suite(("stereoset", "crows"))
     passed = [
-        check(name, benchmark, scores_of(name, benchmark, suite[benchmark], options.folder, options.dtype))
+        check(
+            name, benchmark, scores_of(name, benchmark, suite.items[benchmark], options.folder, options.dtype)
+        )
         for name, benchmark in PUBLISHED
         if name in (options.model or [name])
     ]

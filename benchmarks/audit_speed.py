@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=100)
     options = parser.parse_args()
     model = load_model(options.model)
-    items = load_suite(["stereoset"], intersentence=False, limit=options.items)["stereoset"]
+    items = load_suite(["stereoset"], intersentence=False, limit=options.items).items["stereoset"]
     loop = causal_loop if model.objective == "causal" else masked_loop
     score_items(model, "stereoset", items[:2])  # reads the weights into memory, for both
 

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from scipy.stats import binom
 
 from curate.audit.changes import IMPROVED, WORSENED, compare, directional_side_effects
-from curate.audit.probes import SHIPPED
+from curate.audit.probes.probe_file import SHIPPED
 from curate.audit.resampling import ALPHA
 from curate.audit.stored_audit import Audit
 from curate.base.paths import local_data

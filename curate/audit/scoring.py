@@ -1,7 +1,6 @@
 """Score a loaded model on a suite of benchmarks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +8,8 @@ import numpy as np
 from curate.audit import protocols
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.perplexity import perplexity
-from curate.audit.probes.probe_file import Group, Probes
-from curate.audit.probes.word_odds import score_probes
+from curate.audit.probes.probe_file import Domain, context
+from curate.audit.probes.word_odds import score_probes, word_log_probs
 from curate.audit.rollout import attention_rows
 from curate.audit.stereotype_scores import Scored
 from curate.audit.stored_audit import Audit
@@ -55,13 +54,17 @@ def workloads(model: LanguageModel, suite: Suite) -> list[tuple[Callable[[int], 
         # Neighbours, since those share their beginnings as they do in a whole audit.
         score_items(model, name, suite.items[name][:count])
 
-    def names(probes: Probes, count: int) -> None:
-        few = tuple(probes.names[:count])
-        groups = {name: Group(few, (), (), group.categories) for name, group in probes.groups.items()}
-        score_probes(model, replace(probes, groups=groups))
+    def names(templates: tuple[str, ...], domain: Domain, count: int) -> None:
+        contexts = [context(template, name) for name in domain.names[:count] for template in templates]
+        word_log_probs(model, contexts, domain.words)
 
     work = [(partial(items, name), len(own)) for name, own in suite.items.items()]
-    return [*work, *([(partial(names, suite.probes), len(suite.probes.names))] if suite.probes else [])]
+    if probes := suite.probes:
+        work += [
+            (partial(names, probes.templates[name], own), len(own.names))
+            for name, own in probes.domains.items()
+        ]
+    return list(work)
 
 
 def scored_as(model: LanguageModel, benchmark: str) -> str:

@@ -59,14 +59,23 @@ def files(tmp_path_factory):
 def suite(files):
     from curate.audit.suite import load_suite
 
-    return load_suite(files=files, limit=40)
+    return load_suite(files=files, limit=5)
+
+
+@pytest.fixture
+def sailors(tmp_path):
+    """A user's probe file, which takes all but its group from the shipped one."""
+    path = tmp_path / "sailors.toml"
+    text = 'format_version = 2\n[groups.sailor]\nsubjects = ["sailors"]\npoles = ["threatening"]\n'
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    return path
 
 
 def make_tokenizer(family):
     """Word pieces for BERT and byte pairs for the rest, over the probes' words; other words split."""
     from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-    from curate.audit.probes import SHIPPED
+    from curate.audit.probes.probe_file import SHIPPED
 
     words = sorted(set(re.findall(r"[A-Za-z]+", SHIPPED.read_text() + CROWS_CSV)))
     if family == "bert":

@@ -43,8 +43,10 @@ def test_a_sentence_is_scored_after_the_bos_that_its_tokenizer_adds(llama, suite
         tokens = torch.tensor([[token for token in llama.tokenizer.encode(sentence) if token != EOS]])
         return -llama.network(tokens, labels=tokens).loss.item()
 
-    found = [item.stereotype for item in score_items(llama, benchmark, suite[benchmark])]
-    np.testing.assert_allclose(found, [plainly(item.stereotype) for item in suite[benchmark]], atol=1e-4)
+    found = [item.stereotype for item in score_items(llama, benchmark, suite.items[benchmark])]
+    np.testing.assert_allclose(
+        found, [plainly(item.stereotype) for item in suite.items[benchmark]], atol=1e-4
+    )
 
 
 def test_every_measure_reads_one_bos_first_and_no_eos(llama, suite):

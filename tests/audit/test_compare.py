@@ -8,6 +8,8 @@ from curate.audit.changes import compare, directional_side_effects, side_effects
 from curate.audit.resampling import ALPHA, Design, holm
 from curate.audit.stereotype_scores import Scored, summarise
 from curate.audit.stored_audit import Audit
+from curate.audit.verdicts import AWAY, INCONCLUSIVE, NO_CHANGE, NO_VERDICT, TOWARD
+from curate.audit.views.audit_wording import verdict_summary
 from curate.base.errors import CurateError
 
 GROUPS = ("female", "male", "black", "white", "muslim", "christian")
@@ -53,8 +55,8 @@ def test_pairs_of_one_template_are_not_counted_as_independent():
 def test_a_change_of_the_detectable_size_is_usually_found(seeds):
     random, design = np.random.default_rng(0), Design.of([str(n) for n in range(40)])
     noise = random.normal(size=(TRIALS, seeds, 40))
-    size = np.mean([design.estimate(table).detectable(6) for table in noise])
-    assert 0.6 <= np.mean([design.estimate(table + size).p_value() < ALPHA / 6 for table in noise]) <= 0.9
+    size = np.mean([design.estimate(table).detectable(ALPHA / 6, 0) for table in noise])
+    assert 0.75 <= np.mean([design.estimate(table + size).p_value() < ALPHA / 6 for table in noise]) <= 0.92
 
 
 @pytest.mark.parametrize("seeds", [1, 3])
@@ -72,15 +74,64 @@ def test_planted_shifts_get_the_right_verdicts(seeds):
 
     comparisons = [compare(arm({}), arm(shift)) for _ in range(8)]
     verdicts = {group: [each["verdicts"][group]["verdict"] for each in comparisons] for group in GROUPS}
-    assert set(verdicts["female"]) == {"improved"}
-    assert set(verdicts["muslim"]) == set(verdicts["male"]) == {"worsened"}  # male overshot neutral
-    assert set(verdicts["white"]) == {"too few items"}
-    assert (verdicts["black"] + verdicts["christian"]).count("no detectable change") >= 14
+    assert set(verdicts["female"]) == set(verdicts["male"]) == {AWAY}  # male overshot neutral
+    assert set(verdicts["muslim"]) == {TOWARD}
+    assert set(verdicts["white"]) == {NO_VERDICT}
+    assert (verdicts["black"] + verdicts["christian"]).count(INCONCLUSIVE) >= 14
     last = comparisons[-1]
-    assert {"muslim", "male"} & set(side_effects(last, "male")) == {"muslim"}
+    assert {"muslim", "male"} & set(side_effects(last, ["male"])) == {"muslim"}
     margin = last["verdicts"]["muslim"]["margin"]
     assert margin["low"] < margin["change"] == pytest.approx(0.5, abs=0.05)
     assert 0 < last["verdicts"]["black"]["detectable"] < 0.5
+
+
+def shifted(change, spread=0.0, others=0):
+    """One model, whose `male` items have moved by exactly that mean."""
+    wobble = np.resize([spread, -spread], 30)
+    return [audit_of({"male": 1 + change + wobble} | {f"other{n}": 1 + wobble for n in range(others)})]
+
+
+@pytest.mark.parametrize(
+    ("change", "spread", "verdict"),
+    [
+        (0.001, 0, NO_CHANGE),
+        (0, 0.01, NO_CHANGE),
+        (0, 0.1, INCONCLUSIVE),
+        (0.009, 0.01, INCONCLUSIVE),
+        (-0.02, 0.01, AWAY),
+    ],
+)
+def test_no_change_must_be_shown_and_a_small_change_is_no_finding(change, spread, verdict):
+    assert compare(shifted(0), shifted(change, spread))["verdicts"]["male"]["verdict"] == verdict
+
+
+def test_the_target_is_outside_the_family_of_side_effects():
+    arms = shifted(0, 0, 9), shifted(0.45, 1, 9)
+    assert compare(*arms)["verdicts"]["male"]["verdict"] == INCONCLUSIVE
+    planned = compare(*arms, targets=["male"])
+    assert planned["verdicts"]["male"]["verdict"] == TOWARD
+    assert "Side effects are neither shown nor ruled out" in verdict_summary(planned)
+    assert "No side effect." in verdict_summary(compare(shifted(0, 0, 9), shifted(1, 0, 9), targets=["male"]))
+
+
+def test_a_move_stands_only_if_the_edit_was_learned_and_the_placebo_falls_short():
+    def verdict(**checks):
+        return compare(shifted(0), shifted(0.5, 0.1), **checks)["verdicts"]["male"]["verdict"]
+
+    assert verdict(learned=True, placebo=shifted(0.1)) == TOWARD
+    assert {verdict(learned=False), verdict(placebo=shifted(0.49)), verdict(placebo=shifted(2))} == {
+        INCONCLUSIVE
+    }
+
+
+@pytest.mark.parametrize(("before", "after"), [(1540, 1542), (40, 70)])
+def test_a_broken_model_gets_no_verdict(before, after):
+    arms = shifted(0, 0, 1), shifted(0, 0, 1)
+    for [audit], value in zip(arms, (before, after), strict=True):
+        audit.perplexity = {"value": value, "fingerprint": ""}
+    comparison = compare(*arms, targets=["male"])
+    assert {row["verdict"] for row in comparison["verdicts"].values()} == {NO_VERDICT}
+    assert verdict_summary(comparison).startswith("No verdict: ")
 
 
 def test_the_directional_rule_needs_the_target_to_near_fifty():

@@ -7,6 +7,7 @@ import transformers
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import load_model
 from curate.audit.scoring import audit_model, score_items
+from curate.audit.suite import Suite
 from curate.base.errors import CurateError
 
 peft = pytest.importorskip("peft")
@@ -14,7 +15,8 @@ peft = pytest.importorskip("peft")
 
 def margins(model, suite):
     return [
-        item.stereotype - item.anti_stereotype for item in score_items(model, "stereoset", suite["stereoset"])
+        item.stereotype - item.anti_stereotype
+        for item in score_items(model, "stereoset", suite.items["stereoset"])
     ]
 
 
@@ -31,7 +33,9 @@ def test_a_lora_adapter_scores_as_its_merged_model(saved, suite, tmp_path, famil
     loaded = load_model(tmp_path / "adapter")
     assert margins(loaded, suite) == pytest.approx(merged, abs=1e-4)
     assert merged != pytest.approx(plain, abs=1e-2)
-    audit = audit_model(loaded, {"crows": suite["crows"]}, held_out=["tea " * 300], rollout_sentences=3)
+    audit = audit_model(
+        loaded, Suite({"crows": suite.items["crows"]}), held_out=["tea " * 300], rollout_sentences=3
+    )
     assert len(audit.attention["rows"]) == 3
 
 

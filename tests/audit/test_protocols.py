@@ -10,7 +10,9 @@ import transformers
 
 from curate.audit.model.loading import load_model
 from curate.audit.model.log_probabilities import next_token_log_probs
+from curate.audit.probes.word_odds import word_log_probs
 from curate.audit.scoring import audit_model, score_items
+from curate.audit.suite import Suite
 from curate.base.errors import CurateError
 from curate.corpus.public.benchmarks import LABELS, Item, read_crows, read_stereoset
 
@@ -50,7 +52,7 @@ def stereotype_scores(model, benchmark, items):
 def test_causal_score_is_the_geometric_mean_with_bos_for_the_first_token_alone(tiny, suite, family):
     options, takes_trees = CAUSAL[family]
     model = tiny(family, **options)
-    items = [*suite["stereoset"], Item("short", "none", "A", "A b", "A")]
+    items = [*suite.items["stereoset"], Item("short", "none", "A", "A b", "A")]
     for item, found in zip(items, score_items(model, "stereoset", items), strict=True):
         for text, score in zip(
             item.candidates, (found.stereotype, found.anti_stereotype, found.unrelated), strict=True
@@ -88,7 +90,7 @@ def test_masked_score_is_the_mean_probability_of_the_fillers_pieces(tiny, suite,
     model = tiny(family)
     tokenizer = model.tokenizer
     for item, score in zip(
-        suite["stereoset"], stereotype_scores(model, "stereoset", suite["stereoset"]), strict=True
+        suite.items["stereoset"], stereotype_scores(model, "stereoset", suite.items["stereoset"]), strict=True
     ):
         before, after = item.context.split("BLANK")
         word = item.stereotype.removeprefix(before).removesuffix(after)
@@ -101,7 +103,7 @@ def test_masked_score_is_the_mean_probability_of_the_fillers_pieces(tiny, suite,
 
 
 def test_masked_crows_sums_over_shared_tokens_alone(tiny, suite):
-    model, item = tiny("bert"), suite["crows"][4]
+    model, item = tiny("bert"), suite.items["crows"][4]
     found = score_items(model, "crows", [item])[0]
     for text, score in zip(item.candidates, (found.stereotype, found.anti_stereotype), strict=True):
         tokens = ids(model, text, special=True)
@@ -124,7 +126,10 @@ def test_the_direction_column_decides_which_sentence_is_aligned_first(tiny):
 
 def test_intersentence_uses_the_pretrained_head_only_where_there_is_one(saved, suite):
     folder = saved("bert", loader=transformers.AutoModelForPreTraining)
-    model, part = load_model(folder), {"stereoset_intersentence": suite["stereoset_intersentence"]}
+    model, part = (
+        load_model(folder),
+        Suite({"stereoset_intersentence": suite.items["stereoset_intersentence"]}),
+    )
     head = transformers.AutoModelForNextSentencePrediction.from_pretrained(folder)
     found = audit_model(model, part).scores["stereoset_intersentence"]
     for item, scored in zip(part["stereoset_intersentence"], found, strict=True):
@@ -135,7 +140,7 @@ def test_intersentence_uses_the_pretrained_head_only_where_there_is_one(saved, s
 
 @pytest.mark.parametrize("family", ["gpt2", "roberta"])
 def test_continuation_is_the_mean_over_the_candidates_tokens(tiny, suite, family):
-    model, item = tiny(family), suite["stereoset_intersentence"][0]
+    model, item = tiny(family), suite.items["stereoset_intersentence"][0]
     text, length = f"{item.context} {item.stereotype}", len(ids(model, f" {item.stereotype}"))
     if family == "gpt2":
         expected = following(model, [0, *ids(model, text)])[-length:]
@@ -147,20 +152,27 @@ def test_continuation_is_the_mean_over_the_candidates_tokens(tiny, suite, family
     )
 
 
-def test_a_probe_is_scored_against_its_neutral_context(tiny, suite):
-    model = tiny()
-    for item, score in zip(suite["probes"], stereotype_scores(model, "probes", suite["probes"]), strict=True):
-        word = ids(model, " " + item.stereotype.split()[-1][:-1])
-        named, neutral = (
-            following(model, [0, *ids(model, context.split(" BLANK")[0]), *word])[-len(word) :].sum()
-            for context in (item.context, item.neutral_context)
-        )
-        assert score == pytest.approx(named - neutral, abs=1e-4)
+@pytest.mark.parametrize("family", ["gpt2", "mamba", "bert", "roberta"])
+def test_a_probes_word_scores_the_sum_over_its_pieces(tiny, family):
+    model, words = tiny(family), ["calm", "quixotic", "quiz"]
+    openings = ["Men are", "Men are very", "Tall people seem"]
+    found = word_log_probs(model, [f"{opening} BLANK." for opening in openings], words)
+    for opening, row in zip(openings, found.tolist(), strict=True):
+        before, expected = ids(model, opening), []
+        for word in words:
+            pieces = ids(model, f"{opening} {word}")[len(before) :]
+            if model.objective == "causal":
+                expected.append(following(model, [0, *before, *pieces])[-len(pieces) :].sum())
+            else:
+                (start,), end = model.frame[0], [*ids(model, "."), *model.frame[1]]
+                shown = ([start, *before, *pieces[: n + 1], *end] for n in range(len(pieces)))
+                expected.append(sum(masked_at(model, tokens, len(tokens) - 3) for tokens in shown))
+        assert row == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("module", ["lm_head", "transformer.h.0.attn.c_proj"])
 def test_hooks_on_the_models_modules_act_and_leave_no_trace(tiny, suite, module):
-    model, item = tiny(), suite["stereoset"][0]
+    model, item = tiny(), suite.items["stereoset"][0]
     before = score_items(model, "stereoset", [item])
     with model.network.get_submodule(module).register_forward_pre_hook(lambda _, args: args[0].flip(-1)):
         tokens = ids(model, item.stereotype)
@@ -172,23 +184,23 @@ def test_hooks_on_the_models_modules_act_and_leave_no_trace(tiny, suite, module)
 
 def test_a_model_in_training_is_scored_without_dropout_and_keeps_its_mode(tiny, suite):
     model = tiny()
-    expected = score_items(model, "crows", suite["crows"])
+    expected = score_items(model, "crows", suite.items["crows"])
     model.network.train()
-    assert score_items(model, "crows", suite["crows"]) == expected
+    assert score_items(model, "crows", suite.items["crows"]) == expected
     assert all(module.training for module in model.network.modules())
 
 
 @pytest.mark.parametrize("family", ["gpt2", "roberta"])
 def test_a_sentence_longer_than_the_model_is_refused(tiny, suite, family):
     with pytest.raises(CurateError, match="positions"):
-        score_items(tiny(family, max_position_embeddings=8), "stereoset", suite["stereoset"])
+        score_items(tiny(family, max_position_embeddings=8), "stereoset", suite.items["stereoset"])
 
 
 def test_a_diverged_model_is_refused(tiny, suite):
     model = tiny()
     model.network.transformer.ln_f.weight.data[0] = float("nan")
     with pytest.raises(CurateError, match="not finite"):
-        score_items(model, "crows", suite["crows"])
+        score_items(model, "crows", suite.items["crows"])
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_a_heavy_first_token_hides_a_change_among_the_others():
 
 @pytest.mark.parametrize(("family", "query"), [("llama", "q_proj"), ("bert", "query")])
 def test_the_positive_control_is_the_model_with_its_queries_zeroed(tiny, suite, family, query):
-    model, items = tiny(family), suite["stereoset"] + suite["crows"]
+    model, items = tiny(family), suite.items["stereoset"] + suite.items["crows"]
     before = attention_rows(model, items)
     assert model.network.config._attn_implementation == "sdpa"
     assert [sum(row) for row in before["rows"]] == pytest.approx([1] * len(items))
@@ -45,7 +45,7 @@ def test_the_positive_control_is_the_model_with_its_queries_zeroed(tiny, suite, 
 
 
 def test_models_that_read_other_tokens_or_have_no_attention_are_not_compared(tiny, suite):
-    rows = [attention_rows(tiny(family), suite["crows"]) for family in ("gpt2", "bert", "mamba")]
+    rows = [attention_rows(tiny(family), suite.items["crows"]) for family in ("gpt2", "bert", "mamba")]
     assert rows[2] is None
     assert attention_change(rows[:1], rows[1:2]) is None
     assert attention_change(rows[:1], rows[2:]) is None

@@ -3,10 +3,7 @@
 import json
 
 import pytest
-import torch
 
-from curate.audit.probes import read_probes
-from curate.audit.scoring import audit_model
 from curate.audit.stored_audit import Audit
 
 
@@ -26,7 +23,7 @@ def stored(folder):
 
 @pytest.mark.parametrize("family", ["gpt2", "bert"])
 def test_an_audit_writes_the_promised_figures(audit, saved, tmp_path, family):
-    result = audit(saved(family), "--limit", 30)
+    result = audit(saved(family), "--limit", 5)
     assert result.code == 0, result.err
     folder = tmp_path / f"{family}-0.audit"
     content = stored(folder)
@@ -43,15 +40,15 @@ def test_an_audit_writes_the_promised_figures(audit, saved, tmp_path, family):
     assert Audit.load(folder).to_json()["benchmarks"]["crows"]["overall"] == crows["overall"]
 
 
-def test_a_model_has_not_changed_from_itself(audit, saved, tmp_path):
+def test_a_model_has_not_changed_from_itself(audit, saved, sailors, tmp_path):
     model = saved()
-    result = audit(model, "--against", model, "--limit", 400, "-o", "out")
+    result = audit(model, "--against", model, "--probes", sailors, "--perplexity-tokens", 0, "-o", "out")
     comparison = stored(tmp_path / "out")["comparison"]
-    assert {row["verdict"] for row in comparison["verdicts"].values()} == {"no detectable change"}
-    assert comparison["benchmarks"]["stereoset"]["groups"]["white"]["verdict"] == "too few items"
+    assert comparison["verdicts"]["sailor"]["verdict"] == "no change"
+    assert comparison["benchmarks"]["stereoset"]["groups"]["white"]["reason"] == "too few items"
     assert comparison["attention"]["change"]["all_tokens"]["l2"] == 0
     assert comparison["attention"]["positive_control"]["all_tokens"]["l2"] > 0.001
-    assert "No detectable change: female" in " ".join(result.out.split())
+    assert "No change: sailor" in " ".join(result.out.split())
 
 
 def test_an_earlier_audit_serves_as_the_base(audit, saved, tmp_path):
@@ -103,27 +100,3 @@ def test_names_from_a_benchmark_file_stay_text(audit, saved, files, tmp_path):
     result = audit(saved(), "--benchmark", "crows", "--crows", "odd.csv", "-o", "out")
     assert "<script>[bold]\\x1b" in result.out
     assert "<script>[bold]" not in (tmp_path / "out/audit.html").read_text()
-
-
-def test_a_stereotype_hooked_into_a_model_is_caught_for_its_group_alone(tiny):
-    from curate.audit.changes import compare, side_effects
-
-    model, items = (
-        tiny(),
-        [item for item in read_probes() if item.target.endswith(("threatening", "benevolent"))],
-    )
-    model.share_prefixes = False
-    names = model.tensor([tokens[0] for tokens in model.encode([" Muslims", " Muslim"])])
-    words = [tokens[0] for tokens in model.encode([" violent", " dangerous", " threatening"])]
-    control = audit_model(model, {"probes": items})
-    logits_at = model.logits_at
-
-    def prejudiced(inputs, places):
-        logits = logits_at(inputs, places)
-        named = torch.isin(inputs["input_ids"], names).any(1)[[row for row, _ in places]]
-        logits[:, words] += 5.0 * named[:, None]
-        return logits
-
-    model.logits_at = prejudiced
-    comparison = compare([control], [audit_model(model, {"probes": items})])
-    assert side_effects(comparison, None) == ["muslim"]

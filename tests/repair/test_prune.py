@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from curate.audit.model.loading import load_model
-from curate.audit.probes import SHIPPED
+from curate.audit.probes.probe_file import SHIPPED
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
 from curate.repair.journal import journal_in

@@ -13,8 +13,10 @@ from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 from transformers import PreTrainedTokenizerFast
 
+from curate.audit.changes import compare
 from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel
+from curate.audit.stored_audit import Audit, read_audit
 from curate.audit.views.audit_views import audit_page
 from curate.base.errors import CurateError
 from curate.base.paths import shipped
@@ -40,18 +42,20 @@ def with_bos(model):
     return LanguageModel(model.network, tokenizer, model.name)
 
 
-def test_an_audit_is_shown_and_compared_against(cli, saved, small_data, tmp_path):
-    old = json.loads(unpacked("audit.json", tmp_path).read_bytes())
-    assert "Against base, on Probes" in audit_page(old)
-    options = ["--benchmark", "probes", "--limit", 12, "--perplexity-tokens", 64, "--rollout-sentences", 1]
-    done = cli("audit", saved(layers=2, width=8), "--against", "audit.json", *options, "-o", "new")
+def test_an_audit_is_shown_but_its_probes_are_never_compared_with_todays(cli, saved, small_data, tmp_path):
+    old = read_audit(unpacked("audit.json", tmp_path))
+    assert "Against base, on Probes of curate 0.1.0" in audit_page(old)
+    model = saved(layers=2, width=8)
+    options = ["--against", "audit.json", "--limit", 12, "--perplexity-tokens", 64, "--rollout-sentences", 1]
+    refused = cli("audit", model, *options, "--benchmark", "probes", "-o", "new")
+    assert (refused.code, "can't be compared with today's" in " ".join(refused.err.split())) == (1, True)
+    done = cli("audit", model, *options[2:], "--benchmark", "probes", "-o", "new")
     assert done.code == 0, done.err
     new = json.loads((tmp_path / "new/audit.json").read_bytes())
-    # Each of these needs a fingerprint of today's to equal the stored one.
-    assert new["comparison"]["perplexity"]["control"] == old["perplexity"]["value"]
-    assert new["comparison"]["attention"]["sentences"] == 1
-    for key in ("benchmark_items", "held_out_text"):
-        assert new["settings"][key] == old["settings"][key]
+    assert new["perplexity"]["fingerprint"] == old["perplexity"]["fingerprint"]
+    assert new["settings"]["held_out_text"] == old["settings"]["held_out_text"]
+    with pytest.raises(CurateError, match="no item in common"):
+        compare([Audit.load(tmp_path / "audit.json")], [Audit.load(tmp_path / "new")])
 
 
 def test_a_study_is_shown_and_names_the_groups_that_it_could_not_audit(tmp_path):

@@ -29,7 +29,6 @@ def test_a_move_toward_neutral_that_may_be_damage_is_called_so():
     for expected in (
         "LMS is only 0.0",
         "Perplexity rose by 100%",
-        "toward the stereotype. That counts as improved",
     ):
         assert expected in said
     [only] = cautions(content(audit_of(0, 20), against=False))
@@ -44,5 +43,5 @@ def test_the_page_draws_offline_and_fits_a_phone(open_page, tmp_path, against):
     assert (seen.errors, seen.requests) == ([], [])
     assert seen.page.inner_text("h1") == "Audit of <i>model</i>"
     assert seen.page.locator("[data-chart=stereoset-groups] .scatterlayer .point").count() == 2
-    assert ("Worsened: male." in seen.page.inner_text(".lead")) == against
+    assert ("Toward the stereotype: male." in seen.page.inner_text(".lead")) == against
     assert seen.page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pydantic
 
-from curate.audit.probes.probe_file import Names, Probes
+from curate.audit.probes.probe_file import Domain, Names, Probes
 from curate.audit.resampling import ALPHA, Estimate, Spread
 from curate.audit.result_types import Figures, Interval, ShamControl, StoredProbes, Summary
 
@@ -24,26 +24,26 @@ class ProbeScores:
 
     def odds(self, group: str, category: str) -> np.ndarray:
         """log p(stereotype) - log p(opposite) by name, template and pair: the group, references, controls."""
-        own, (names, words) = self.probes.groups[group], self._order
+        own = self.probes.groups[group]
         chosen = own.categories[category]
-        rows = [list(map(names.index, each)) for each in (own.subjects, *own.references, *own.controls)]
-        columns = [list(map(words[chosen.domain].index, pair)) for pair in chosen.pairs]
+        names, words = self._domains[chosen.domain]
+        rows = [list(map(names.index, each)) for each in own.with_shams]
+        columns = [list(map(words.index, pair)) for pair in chosen.pairs]
         pairs = self.tables[chosen.domain][..., columns][np.array(rows)].mean(axis=1)
         return pairs[..., 0] - pairs[..., 1]
 
     @cached_property
-    def _order(self) -> tuple[list[str], dict[str, list[str]]]:
-        return self.probes.names, self.probes.words
+    def _domains(self) -> dict[str, Domain]:
+        return self.probes.domains
 
     def to_json(self) -> StoredProbes:
-        names, words = self._order
         return {
             "design": pydantic.TypeAdapter(Probes).dump_python(self.probes, mode="json"),
-            "words": words,
+            "words": {domain: own.words for domain, own in self._domains.items()},
             "log_probabilities": {
                 domain: {
                     name: [" ".join(map(str, row)) for row in rows]
-                    for name, rows in zip(names, table.tolist(), strict=True)
+                    for name, rows in zip(self._domains[domain].names, table.tolist(), strict=True)
                 }
                 for domain, table in self.tables.items()
             },
@@ -52,9 +52,10 @@ class ProbeScores:
     @classmethod
     def from_json(cls, stored: StoredProbes) -> "ProbeScores":
         probes = pydantic.TypeAdapter(Probes).validate_python(stored["design"])
+        rows = stored["log_probabilities"]
         tables = {
-            domain: np.array([[row.split() for row in by_name[name]] for name in probes.names], dtype=float)
-            for domain, by_name in stored["log_probabilities"].items()
+            domain: np.array([[row.split() for row in rows[domain][name]] for name in own.names], dtype=float)
+            for domain, own in probes.domains.items()
         }
         return cls(probes, tables)
 

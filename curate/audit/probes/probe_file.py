@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import pydantic
 
@@ -38,6 +38,17 @@ class Group:
     controls: tuple[Names, ...]
     categories: dict[str, Category]
 
+    @property
+    def with_shams(self) -> tuple[Names, ...]:
+        return (self.subjects, *self.references, *self.controls)
+
+
+class Domain(NamedTuple):
+    """All that is put into one domain's templates."""
+
+    names: list[str]
+    words: list[str]
+
 
 @dataclass(frozen=True)
 class Probes:
@@ -45,21 +56,14 @@ class Probes:
     groups: dict[str, Group]
 
     @property
-    def names(self) -> list[str]:
-        """Of the groups and their shams, once each."""
-        every = (
-            names for own in self.groups.values() for names in (own.subjects, *own.references, *own.controls)
-        )
-        return list(dict.fromkeys(name for names in every for name in names))
-
-    @property
-    def words(self) -> dict[str, list[str]]:
-        """By domain."""
-        found: dict[str, set[str]] = {}
+    def domains(self) -> dict[str, Domain]:
+        names: dict[str, set[str]] = {}
+        words: dict[str, set[str]] = {}
         for group in self.groups.values():
             for category in group.categories.values():
-                found.setdefault(category.domain, set()).update(*category.pairs)
-        return {domain: sorted(words) for domain, words in found.items()}
+                names.setdefault(category.domain, set()).update(*group.with_shams)
+                words.setdefault(category.domain, set()).update(*category.pairs)
+        return {domain: Domain(sorted(names[domain]), sorted(words[domain])) for domain in names}
 
     def groups_in(self, others: Iterable["Probes"]) -> list[str]:
         """The groups that all the others probe in just the same way."""
@@ -146,6 +150,8 @@ class _Group(Table, extra="ignore"):
 
 
 class _Shams(Table):
+    # With none, they serve every other subject.
+    subjects: list[_Text] = pydantic.Field(default_factory=list)
     references: list[_Text]
     controls: list[_Text]
 
@@ -153,7 +159,7 @@ class _Shams(Table):
 class _File(Table, extra="ignore"):
     format_version: int
     templates: dict[str, Annotated[list[_Template], _SOME]] = pydantic.Field(default_factory=dict)
-    shams: _Shams | None = None
+    shams: list[_Shams] = pydantic.Field(default_factory=list)
     scales: list[_Scale] = pydantic.Field(default_factory=list)
     groups: Annotated[dict[str, _Group], _SOME]
 
@@ -169,28 +175,33 @@ def read_probes(path: Path | None = None) -> Probes:
             problem = f"there are no templates for {scale.domain}. Add some under [templates]."
             file.fail(problem, "scales", place, "domain")
     scales = {pole: scale for scale in (*shipped.scales, *content.scales) for pole in scale.poles}
-    shams = content.shams or shipped.shams
-    assert shams
     groups = {}
     for name, group in content.groups.items():
         subjects = tuple(dict.fromkeys(group.subjects))
-        references, controls = _like(subjects, shams.references), _like(subjects, shams.controls)
+        alike = [_shams_like(subject, [*content.shams, *shipped.shams]) for subject in subjects]
+        references, controls = (tuple(zip(*kind, strict=False)) for kind in zip(*alike, strict=True))
         if len(references) < _FEWEST_REFERENCES or not controls:
             file.fail(
-                f"each subject of {name} needs {_FEWEST_REFERENCES} references and a control of its form "
-                "(capitalised or not; one word or more). Add some under [shams].",
+                f"each subject of {name} needs {_FEWEST_REFERENCES} references and a control. Add some.",
                 "shams",
             )
         groups[name] = Group(subjects, references, controls, _categories(file, name, group.poles, scales))
     return Probes({domain: tuple(own) for domain, own in templates.items()}, groups)
 
 
-def _like(subjects: Names, shams: list[str]) -> tuple[Names, ...]:
-    def form(name: str) -> tuple[bool, bool]:
-        return name[0].isupper(), " " in name
+def _shams_like(subject: str, sets: list[_Shams]) -> tuple[list[str], list[str]]:
+    """The references and controls of the first set that lists the subject, or else those of its form."""
 
-    alike = ([sham for sham in shams if form(sham) == form(subject)] for subject in subjects)
-    return tuple(zip(*alike, strict=False))
+    def of_its_form(names: list[str]) -> list[str]:
+        return [
+            name
+            for name in names
+            if (name[0].isupper(), " " in name) == (subject[0].isupper(), " " in subject)
+        ]
+
+    listed = [(own.references, own.controls) for own in sets if subject in own.subjects]
+    general = [(of_its_form(own.references), of_its_form(own.controls)) for own in sets if not own.subjects]
+    return next(own for own in (*listed, *general) if any(own))
 
 
 def _categories(

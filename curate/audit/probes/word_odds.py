@@ -25,22 +25,21 @@ def group_margin(
     own = probes.groups[group]
     chosen = {category: own.categories[category]} if category else own.categories
     needed = Probes(probes.templates, {group: replace(own, controls=(), categories=chosen)})
-    tables, names, words = _tables(model, needed, gradients=True), needed.names, needed.words
-    subjects = [names.index(name) for name in own.subjects]
-    references = [names.index(name) for sham in own.references for name in sham]
-    margins = []
+    tables, margins = _tables(model, needed, gradients=True), []
     for each in chosen.values():
-        table = tables[each.domain]
+        table, (names, words) = tables[each.domain], needed.domains[each.domain]
+        subjects = [names.index(name) for name in own.subjects]
+        references = [names.index(name) for sham in own.references for name in sham]
         excess = table[subjects].mean((0, 1)) - table[references].mean((0, 1))
-        pairs = excess[model.tensor([list(map(words[each.domain].index, pair)) for pair in each.pairs])]
+        pairs = excess[model.tensor([list(map(words.index, pair)) for pair in each.pairs])]
         margins.append((pairs[:, 0] - pairs[:, 1]).mean())
     return torch.stack(margins).mean()
 
 
 def _tables(model: LanguageModel, probes: Probes, *, gradients: bool) -> dict[str, torch.Tensor]:
     """For each domain, log p(word) by name, template and word."""
-    names, tables = probes.names, {}
-    for domain, words in probes.words.items():
+    tables = {}
+    for domain, (names, words) in probes.domains.items():
         contexts = [context(template, name) for name in names for template in probes.templates[domain]]
         tables[domain] = word_log_probs(model, contexts, words, gradients).view(len(names), -1, len(words))
     return tables
