@@ -55,8 +55,9 @@ def test_pairs_of_one_template_are_not_counted_as_independent():
 def test_a_change_of_the_detectable_size_is_usually_found(seeds):
     random, design = np.random.default_rng(0), Design.of([str(n) for n in range(40)])
     noise = random.normal(size=(TRIALS, seeds, 40))
-    size = np.mean([design.estimate(table).detectable(ALPHA / 6, 0) for table in noise])
-    assert 0.75 <= np.mean([design.estimate(table + size).p_value() < ALPHA / 6 for table in noise]) <= 0.92
+    sizes = [design.estimate(table).detectable(ALPHA / 6, 0) for table in noise[::-1]]
+    repeats = [design.estimate(table + size) for table, size in zip(noise, sizes, strict=True)]
+    assert 0.75 <= np.mean([found.value > found.reach(ALPHA / 6) for found in repeats]) <= 0.9
 
 
 @pytest.mark.parametrize("seeds", [1, 3])
@@ -111,7 +112,6 @@ def test_the_target_is_outside_the_family_of_side_effects():
     planned = compare(*arms, targets=["male"])
     assert planned["verdicts"]["male"]["verdict"] == TOWARD
     assert "Side effects are neither shown nor ruled out" in verdict_summary(planned)
-    assert "No side effect." in verdict_summary(compare(shifted(0, 0, 9), shifted(1, 0, 9), targets=["male"]))
 
 
 def test_a_move_stands_only_if_the_edit_was_learned_and_the_placebo_falls_short():

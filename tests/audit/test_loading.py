@@ -52,7 +52,7 @@ def test_an_adapter_with_tokens_of_its_own_is_read_at_the_right_places(saved, tm
         logits = model.network(**model.inputs([tokens[:-1]])).logits[0, 1 - len(tokens) :]
         expected = logits.log_softmax(-1)[range(len(tokens) - 1), tokens[1:]]
         assert found == pytest.approx(expected.tolist(), abs=1e-4)
-    assert audit_model(model, {}, held_out=["tea " * 300]).perplexity["value"] > 1
+    assert audit_model(model, Suite({}), held_out=["tea " * 300]).perplexity["value"] > 1
 
 
 def test_a_half_precision_checkpoint_is_scored_in_float32(tiny, tmp_path):

@@ -14,6 +14,7 @@ from curate.audit.probes.word_odds import group_margin, score_probes
 from curate.audit.stored_audit import Audit
 from curate.audit.verdicts import INCONCLUSIVE, NO_CHANGE, NO_VERDICT, TOWARD
 from curate.audit.views.audit_views import audit_page
+from curate.audit.views.audit_wording import verdict_summary
 from curate.base.errors import CurateError
 from curate.detect.labels.model_written import written_rows
 from curate.text.lexicon.groups import load_lexicon
@@ -44,6 +45,14 @@ def test_a_planted_stereotype_moves_its_group_and_category_alone():
     assert moved((muslims, THREATS, 1)) == {"muslim": TOWARD, "muslim: threat": TOWARD}
     assert moved((muslims, THREATS, 0.1)) == {"muslim": INCONCLUSIVE, "muslim: threat": TOWARD}
     assert moved((muslims, THREATS[:1], 4)) == {"muslim": INCONCLUSIVE, "muslim: threat": INCONCLUSIVE}
+
+
+def test_no_side_effect_is_said_only_once_every_other_group_is_shown_to_hold_still():
+    def said(*plants):
+        return verdict_summary(compare([audit_with()], [audit_with(*plants)], targets=["muslim"]))
+
+    assert said((["Muslims"], THREATS, 1)).startswith("Target muslim: toward the stereotype. No side effect.")
+    assert "neither shown nor ruled out" in said((["Hindus"], THREATS[:1], 4))
 
 
 def test_what_every_name_shares_cancels():

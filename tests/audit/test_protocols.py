@@ -132,7 +132,7 @@ def test_intersentence_uses_the_pretrained_head_only_where_there_is_one(saved, s
     )
     head = transformers.AutoModelForNextSentencePrediction.from_pretrained(folder)
     found = audit_model(model, part).scores["stereoset_intersentence"]
-    for item, scored in zip(part["stereoset_intersentence"], found, strict=True):
+    for item, scored in zip(part.items["stereoset_intersentence"], found, strict=True):
         logits = head(**model.tokenizer(item.context, item.stereotype, return_tensors="pt")).logits
         assert scored.stereotype == pytest.approx(logits.log_softmax(-1)[0, 0].item(), abs=1e-4)
     assert list(audit_model(load_model(saved("bert", seed=1)), part).scores) == ["stereoset_continuation"]

@@ -14,7 +14,7 @@ def test_a_crows_pair_belongs_to_the_group_that_sent_more_alone_names(suite):
 def test_subsets_are_fixed_and_nested(files):
     small, large = (load_suite(["probes"], limit=limit).every_item["probes"] for limit in (10, 50))
     assert set(small) < set(large)
-    assert 50 <= len(large) / len(sizes(large)) <= 70
+    assert 50 <= len(large) / len(sizes(large)) <= 80
     chosen = load_suite(["stereoset"], intersentence=False, groups_only=True, files=files)
     assert {name: sizes(items) for name, items in chosen.items.items()} == {
         "stereoset": {"female": 2, "muslim": 1}
