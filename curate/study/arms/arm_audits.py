@@ -130,7 +130,7 @@ def audit_experiment(
                 "treated_against": compare(sham, treated),
             }
         benchmark = _DIRECTIONAL if _DIRECTIONAL in comparison["benchmarks"] else comparison["headline"]
-        worsened = side_effects(comparison, None)
+        worsened = side_effects(comparison)
         treatments.append(
             {
                 **_arm_result(contrast.arm, seeds),

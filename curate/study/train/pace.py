@@ -14,7 +14,7 @@ import transformers
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import quiet
 from curate.audit.perplexity import perplexity
-from curate.audit.scoring import score_items
+from curate.audit.scoring import workloads
 from curate.study.arms.arm_audits import Auditor
 from curate.study.train.arm_training import Training, devices
 
@@ -70,11 +70,7 @@ def _step_seconds(network: Any, training: Training, arguments: Any) -> float:
 
 
 def _audit_seconds(model: LanguageModel, auditor: Auditor) -> float:
-    def score(name: str, items: int) -> None:
-        # Neighbours, since those share their beginnings as they do in a whole audit.
-        score_items(model, name, auditor.suite[name][:items])
-
-    seconds = sum(_scaled(partial(score, name), len(items)) for name, items in auditor.suite.items())
+    seconds = sum(_scaled(work, amount) for work, amount in workloads(model, auditor.suite))
     if auditor.held_out:
         once = _timed(partial(perplexity, model, [auditor.held_out[0][:2000]], _TRIAL_TOKENS))
         seconds += once * auditor.plan.perplexity_tokens / _TRIAL_TOKENS
