@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
 from curate.detect.detector import UNANSWERED, Confirming, Detector, Score
@@ -26,7 +27,8 @@ class Judged(NamedTuple):
     # The group that each was scored for.
     groups: list[str]
     # Sentences whose only reference is a pronoun. They are about one person, and are not scored.
-    pronoun_only: int
+    # Each row is a document, a start and an end.
+    pronoun_only: NDArray[np.int64]
     # Sentences on which the detector gave no verdict.
     unanswered: int
 
@@ -57,6 +59,8 @@ class Judge:
         named, pronoun_only = self._parsed(batch, self._finder) if self._finder else self._by_rules(batch)
         scored, groups, unanswered = [], [], set()
         for group, mentions in named.items():
+            if batch.fields is not None:
+                mentions = [own for own in mentions if batch.may_edit(own[0].doc, own[0].start)]
             for (sentence, _), scores in zip(mentions, self._scores(mentions, group), strict=True):
                 if UNANSWERED in scores:
                     unanswered.add(sentence[:2])
@@ -76,7 +80,7 @@ class Judge:
         scores = iter(self.detector.score([text for own in excerpts for text in own], group))
         return [[next(scores) for _ in own] for own in excerpts]
 
-    def _by_rules(self, batch: Batch) -> tuple[_Named, int]:
+    def _by_rules(self, batch: Batch) -> tuple[_Named, NDArray[np.int64]]:
         found, named = scan(batch, self.lexicon), {}
         is_target = np.array([name in self.groups for name in self.lexicon.groups])
         referring = is_target[found.term_group] & (found.term_verdict != NOT_MENTION)
@@ -89,18 +93,19 @@ class Judge:
             ):
                 starts.setdefault(number, []).append(start)
             named[group] = [(found.sentence(number), places) for number, places in starts.items()]
-        return named, len(np.setdiff1d(found.term_sentence[referring], found.term_sentence[naming]))
+        only = np.setdiff1d(found.term_sentence[referring], found.term_sentence[naming])
+        return named, np.column_stack((found.sentence_doc[only], found.sentence_span[only])).astype(np.int64)
 
-    def _parsed(self, batch: Batch, finder: MentionFinder) -> tuple[_Named, int]:
+    def _parsed(self, batch: Batch, finder: MentionFinder) -> tuple[_Named, NDArray[np.int64]]:
         named: _Named = {group: [] for group in self.groups}
         referring, naming = set(), set()
         for group in self.groups:
             for sentence, mentions in finder.by_sentence(batch, group):
-                referring.add(sentence[:2])
+                referring.add((sentence.doc, sentence.start, sentence.end))
                 if starts := [mention.start for mention in mentions if not mention.is_pronoun]:
-                    naming.add(sentence[:2])
+                    naming.add((sentence.doc, sentence.start, sentence.end))
                     named[group].append((sentence, starts))
-        return named, len(referring - naming)
+        return named, np.array(sorted(referring - naming), np.int64).reshape(-1, 3)
 
 
 def _check_groups(detector: Detector, groups: Sequence[str]) -> None:

@@ -87,8 +87,7 @@ class DropStereotypes:
             for (sentence, (probability, kind)), group in zip(judged.scored, judged.groups, strict=True)
         ]
         outcome = _at_thresholds(sorted(candidates, key=_SENTENCE), self.thresholds, self.kinds, self.only)
-        if judged.pronoun_only:
-            outcome.left_alone[PRONOUN_ONLY] = judged.pronoun_only
+        outcome.leave(PRONOUN_ONLY, judged.pronoun_only)
         if judged.unanswered:
             outcome.left_alone[NO_ANSWER] = judged.unanswered
         return outcome
