@@ -35,8 +35,20 @@ Lexicons = Annotated[
     typer.Option("--lexicon", metavar="DIR", help="A folder of your own groups. May be repeated."),
 ]
 TextColumn = Annotated[
-    str | None,
-    typer.Option(metavar="C", help="The column that holds the text.  [default: found by its name]"),
+    list[str] | None,
+    typer.Option(
+        metavar="C",
+        help="The column that holds the text or the turns, or a path such as meta.title. May be repeated.  "
+        "[default: found by its name]",
+    ),
+]
+Roles = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="R",
+        help="In conversations, whose turns may be edited, parted by commas: system, user, assistant, "
+        "rejected.  [default: for dg, assistant; otherwise all but system]",
+    ),
 ]
 OnError = Annotated[
     str | None,

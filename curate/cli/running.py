@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from curate.base.errors import CurateError
-from curate.cli.options import Encoding, Keep, Lexicons, OnError, Quoting, Seed, TextColumn, Workers
+from curate.cli.options import Encoding, Keep, Lexicons, OnError, Quoting, Roles, Seed, TextColumn, Workers
 
 if TYPE_CHECKING:
     from curate.run.job import Job
@@ -59,6 +59,7 @@ class RunOptions:
     ] = False
     keep: Keep = None
     text_column: TextColumn = None
+    roles: Roles = None
     on_error: OnError = None
     encoding: Encoding = None
     quoting: Quoting = None
@@ -103,6 +104,8 @@ def runs_job(
     *, without: tuple[str, ...] = (), estimates: bool = False
 ) -> Callable[[Callable[..., "Job"]], Callable[..., None]]:
     """Turn a function that returns a job into a command that takes `RunOptions` too, and runs it."""
+    # A command that follows a run takes both from it.
+    without += ("roles",) * ("text_column" in without)
     shared = [
         known.replace(kind=known.KEYWORD_ONLY)
         for known in inspect.signature(RunOptions).parameters.values()

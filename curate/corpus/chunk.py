@@ -3,7 +3,7 @@
 import base64
 import json
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from curate.corpus.formats.common.jsonlines import python_values, with_field
+from curate.base.record import Field, Place
+from curate.corpus.formats.common.jsonlines import (
+    json_texts,
+    loads,
+    python_values,
+    rows_of,
+    with_field,
+    with_members,
+)
+from curate.corpus.records.document import document_of
+from curate.corpus.records.strings import line_with, put_strings
 from curate.corpus.schema import Layout, holds_text, named
 
 Indices = NDArray[np.int64]
@@ -83,71 +93,133 @@ class Chunk:
 
     @cached_property
     def texts(self) -> pa.Array:
+        """One document for each row."""
+        if self.layout.paths:
+            return pa.array([text for text, _ in self._documents], pa.large_string())
         return as_strings(self.table[self.layout.text_column])
+
+    @property
+    def fields(self) -> list[list[Field]] | None:
+        """Those of each document, if the rows are records."""
+        return [fields for _, fields in self._documents] if self.layout.paths else None
+
+    @cached_property
+    def _documents(self) -> list[tuple[str | None, list[Field]]]:
+        return [document_of(row, self.layout.paths) for row in self.records()]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row as Python values, with at least the columns that make its document."""
+        if self.lines is not None:
+            return map(loads, self.lines)
+        return records_in(self.table, self.layout.paths)
 
     @cached_property
     def ids(self) -> list[str | None]:
-        return self._labels(self._id_column)
+        return self.labels(self.id_column)
 
     @cached_property
     def titles(self) -> list[str | None]:
-        return self._labels(self._column_named("title"))
+        return self.labels(self.title_column)
 
     def some_texts(self, count: int = 100) -> list[str | None]:
         """The starts of a few, evenly spread, for a quick look."""
+        rows = np.arange(0, len(self), len(self) // count + 1)
+        if self.layout.paths:
+            return [text and text[:4000] for text in self.take(rows).texts.to_pylist()]
         texts = self._table[self.layout.text_column]
-        found = (
-            utf8_at(as_strings(texts.slice(row, 1)), 0) for row in range(0, len(self), len(self) // count + 1)
-        )
+        found = (utf8_at(as_strings(texts.slice(row, 1)), 0) for row in rows.tolist())
         return [None if text is None else str(text[:4000], "utf-8", "ignore") for text in found]
 
-    def edited(
-        self, origin: Indices, texts: pa.Array, rewritten: Indices, new_ids: Mapping[int, str]
-    ) -> "Chunk":
-        """The rows at `origin`, with `texts` as their text. `rewritten` and `new_ids` index the result."""
-        table = take(self.table, origin)
-        lines = None if self.lines is None else [self.lines[row] for row in origin.tolist()]
-        if len(rewritten):
-            table = _with_column(table, self.layout.text_column, texts)
-            if lines is not None:
-                strings = as_strings(texts)
-                for row in map(int, rewritten):
-                    lines[row] = with_field(lines[row], self.layout.text_column, utf8_at(strings, row))
-        if new_ids and (name := self._id_column) and holds_text(table[name].type):
-            ids, is_json = as_strings(table[name]).to_pylist(), name in self.layout.json_fields
-            for row, new_id in new_ids.items():
-                if new_id is not None:
-                    ids[row] = json.dumps(new_id) if is_json else new_id
-                    if lines is not None:
-                        lines[row] = with_field(lines[row], name, new_id)
-            table = _with_column(table, name, pa.array(ids, pa.large_string()))
+    def take(self, rows: Indices) -> "Chunk":
+        lines = None if self.lines is None else [self.lines[row] for row in rows.tolist()]
+        chunk = self._as(take(self.table, rows), lines)
+        chunk.rows, chunk.positions = self.rows[rows], self.positions[rows]
+        return chunk
+
+    def with_texts(self, texts: pa.Array, rewritten: Indices) -> "Chunk":
+        """With `texts` in the one text column. Only those of the `rewritten` rows are new."""
+        if not len(rewritten):
+            return self
+        lines, strings = self.lines and list(self.lines), as_strings(texts)
+        for row in map(int, rewritten) if lines else ():
+            lines[row] = with_field(lines[row], self.layout.text_column, utf8_at(strings, row))  # type: ignore[index]
+        return self._as(_with_column(self.table, self.layout.text_column, texts), lines)
+
+    def with_strings(self, strings: Mapping[int, Mapping[Place, str]]) -> "Chunk":
+        """With new strings in some records, by row in rising order and by place."""
+        table, rows = self.table, np.fromiter(strings, np.int64)
+        picks = np.arange(len(self))
+        picks[rows] = len(self) + np.arange(len(rows))
+        for name in {str(place[0]) for own in strings.values() for place in own}:
+            column = table.select([name])
+            values = list(rows_of(take(column, rows), self.layout.json_fields))
+            for value, own in zip(values, strings.values(), strict=True):
+                put_strings(value, {place: text for place, text in own.items() if place[0] == name})
+            cells, field = [value[name] for value in values], column.field(0)
+            new = json_texts(cells) if name in self.layout.json_fields else pa.array(cells, field.type)
+            merged = take(pa.concat_tables([column, pa.table([new], schema=column.schema)]), picks)
+            table = table.set_column(table.schema.get_field_index(name), field, merged[0])
+        lines = self.lines and [
+            line_with(line, strings[row]) if row in strings else line for row, line in enumerate(self.lines)
+        ]
+        return self._as(table, lines)
+
+    def with_labels(self, name: str | None, labels: Mapping[int, str | None]) -> "Chunk":
+        """With new values, by row, in a column such as the id's, if it can hold text."""
+        if not (labels and name and holds_text(self.table[name].type)):
+            return self
+        values, lines = as_strings(self.table[name]).to_pylist(), self.lines and list(self.lines)
+        for row, label in labels.items():
+            if label is not None:
+                values[row] = json.dumps(label) if name in self.layout.json_fields else label
+                if lines:
+                    lines[row] = with_field(lines[row], name, label)
+        return self._as(_with_column(self.table, name, pa.array(values, pa.large_string())), lines)
+
+    def with_columns(self, added: pa.Table) -> "Chunk":
+        layout = self.layout.adding(added.schema)
+        lines = self.lines and list(map(with_members, self.lines, rows_of(added, ())))
+        chunk = self._as(pa.table([*self.table.columns, *added.columns], schema=layout.schema), lines)
+        chunk.layout = layout
+        return chunk
+
+    def _as(self, table: pa.Table, lines: list[bytes] | None) -> "Chunk":
         chunk = Chunk(
-            table,
-            self.layout,
-            self.source,
-            self.rows[origin],
-            size=self.size,
-            rejected=self.rejected,
-            lines=lines,
+            table, self.layout, self.source, self.rows, size=self.size, rejected=self.rejected, lines=lines
         )
-        chunk.positions = self.positions[origin]
+        chunk.positions = self.positions
         return chunk
 
     @property
-    def _id_column(self) -> str | None:
+    def id_column(self) -> str | None:
         return self._column_named("id") or self._column_named("doc_id", "document_id", "_id", "uuid")
 
+    @property
+    def title_column(self) -> str | None:
+        return self._column_named("title")
+
     def _column_named(self, *names: str) -> str | None:
-        found = [name for name in named(self.layout.schema.names, *names) if name != self.layout.text_column]
+        found = [
+            name for name in named(self.layout.schema.names, *names) if name not in self.layout.text_columns
+        ]
         return found[0] if found else None
 
-    def _labels(self, name: str | None) -> list[str | None]:
+    def labels(self, name: str | None) -> list[str | None]:
+        """Any column's values as strings."""
         if name is None:
             return [None] * len(self)
         values = python_values(self.table[name])
         if name in self.layout.json_fields:
             values = [value and json.loads(value) for value in values]
         return [value if value is None or type(value) is str else str(value) for value in values]
+
+
+def records_in(table: pa.Table, paths: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """The columns that make each row's document. The label says whether a completion is to be learned."""
+    layout = Layout.of(table.schema, (*paths, "label"))
+    if not layout.text_columns:
+        return ({} for _ in range(len(table)))
+    return rows_of(table.select(layout.text_columns), layout.json_fields)
 
 
 def as_strings(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -22,13 +22,18 @@ from curate.corpus.formats.table import format_named
 from curate.corpus.locate.inputs import find_sources
 from curate.corpus.partitions import with_partition, with_partition_fields
 from curate.corpus.pipe import Pipe
+from curate.corpus.records.layouts import KNOWN_COLUMNS, column_of, recognised, texts_in
 from curate.corpus.schema import (
     Layout,
     Shape,
+    TextColumns,
+    Texts,
     absorb_all,
-    choose_text_column,
+    as_asked,
+    choose_texts,
     holds_text,
     is_json,
+    named,
     schema_of,
     text_candidates,
     unify,
@@ -177,7 +182,7 @@ class Corpus:
 def open_corpus(
     inputs: Sequence[str | Path],
     *,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     on_error: str = "stop",
     encoding: str | None = None,
     quoting: str | None = None,
@@ -194,7 +199,7 @@ def open_corpus(
         raise CurateError(f"--on-error can't be {on_error}. {suggest(on_error, ('stop', 'skip'))}")
     found = find_sources([inputs] if isinstance(inputs, str | Path) else inputs, recorded)
     request = Request(
-        text_column or found.text_column,
+        as_asked(text_column or found.text_column),
         on_error == "skip",
         encoding=encoding,
         quoting=quoting,
@@ -215,12 +220,19 @@ def open_corpus(
 
     surveys = _side_by_side(survey, found.sources)
     sources = tuple(map(_as_surveyed, found.sources, surveys))
-    layout = _layout(sources, surveys, request.text_column, found.is_stream)
+    is_known = mirrored or recorded is not None or not text_column
+    texts = _texts(sources, surveys, text_column or found.text_column, is_known)
+    if pipe and isinstance(texts, tuple) and not text_column:
+        # Its later rows may be of another layout.
+        texts = tuple(next(iter(named(texts, name)), name) for name in KNOWN_COLUMNS)
+    layout = _layout(sources, surveys, texts, found.is_stream)
     shards = shards_of(sources, surveys, split)
     corpus = Corpus(sources, shards, layout, request.skip_errors, pipe, written_at)
     corpus.check_unchanged()
     if not pipe and (request.skip_errors or not any(source.columns for source in sources)):
         _check_some_text(corpus)
+    if layout.paths and not (pipe or mirrored):
+        _check_paths(corpus, [layout.paths] if is_known else [(path,) for path in layout.paths])
     _check_language(corpus)
     return corpus
 
@@ -253,6 +265,21 @@ def _check_some_text(corpus: Corpus) -> None:
             rejected = rejected or chunk.rejected
     if rejected:
         raise _all_rejected(rejected)
+
+
+def _check_paths(corpus: Corpus, missing: list[tuple[str, ...]]) -> None:
+    """Reads until each of these sets of paths has led to a string. One that never does would edit nothing."""
+    rows = 0
+    with closing(cast(Any, corpus.chunks())) as chunks:
+        for row in (row for chunk in chunks for row in chunk.records()):
+            rows += 1
+            if not (missing := [paths for paths in missing if not texts_in(row, paths)]):
+                return
+    if rows:
+        raise CurateError(
+            f"No row of {corpus.sources[0].name} has a text in {', '.join(missing[0])}. Give --text-column the "
+            "path to its strings, such as turns.text for the text of each item in the list turns."
+        )
 
 
 def _refuse_wrapped(rejected: list[Rejected]) -> None:
@@ -293,39 +320,57 @@ def _label(source: Source) -> str:
     return source.location if is_remote(source.location) else source.name
 
 
-def _layout(
-    sources: Sequence[Source], surveys: list[Survey], wanted: str | None, provisional: bool
-) -> Layout:
-    # A file with no rows may have no columns either.
-    filled = [source for source in sources if source.columns]
-    _refuse_list_of_rows(sources, surveys, wanted)
-    text_column = (
-        choose_text_column(filled[0].name, filled[0].columns, wanted) if filled else wanted or "text"
-    )
+def _layout(sources: Sequence[Source], surveys: list[Survey], texts: Texts, provisional: bool) -> Layout:
     shapes: dict[str, Shape] = {}
-    for source, survey in zip(sources, surveys, strict=True):
-        if source.columns:
-            _check_columns(source, survey, text_column, filled[0].name)
+    for survey in surveys:
         absorb_all(shapes, survey.shapes)
-    inferred = schema_of(shapes, text_column)
+    inferred = schema_of(shapes, texts)
     schemas = [
         with_partition_fields(inferred if survey.schema is None else survey.schema, source)
         for source, survey in zip(sources, surveys, strict=True)
         if source.columns or source.partition
     ] or [inferred]
-    return Layout.of(unify(schemas), text_column, provisional)
+    return Layout.of(unify(schemas), texts, provisional)
+
+
+def _texts(sources: Sequence[Source], surveys: list[Survey], wanted: TextColumns, is_known: bool) -> Texts:
+    """`is_known` says that a run found them. Its output may have lost every row that had one of them."""
+    if is_known and not isinstance(wanted, str | None):
+        return tuple(wanted)
+    wanted = as_asked(wanted)
+    # A file with no rows may have no columns either.
+    filled = [pair for pair in zip(sources, surveys, strict=True) if pair[0].columns]
+    if not filled:
+        return wanted or "text"
+    if not isinstance(wanted, tuple):
+        _refuse_list_of_rows(sources, surveys, wanted)
+    first, _ = filled[0]
+    texts = choose_texts(first.name, first.columns, wanted, filled[0][1].nested)
+    if isinstance(texts, tuple) and not wanted:
+        found = {path for own, survey in filled for path in recognised(own.columns, survey.nested)}
+        texts = tuple(sorted(found, key=lambda path: (KNOWN_COLUMNS.index(path.strip().lower()), path)))
+    elif not wanted and (turns := recognised(first.columns, filled[0][1].nested)):
+        options = " ".join(f"--text-column {path}" for path in turns)
+        _warn_once(f"Only {texts} is read in {first.name}. To read its turns instead, give {options}.")
+    for source, survey in filled:
+        _check_columns(source, survey, texts, first.name)
+    return texts
 
 
 def _refuse_list_of_rows(sources: Sequence[Source], surveys: list[Survey], wanted: str | None) -> None:
     for source, survey in zip(sources, surveys, strict=True):
-        if sum(part.documents for part in survey.parts) == 1 and not text_candidates(source.columns, wanted):
+        is_read = text_candidates(source.columns, wanted) or recognised(source.columns, survey.nested)
+        is_read = is_read or (wanted and column_of(wanted, ()) in source.columns)
+        if sum(part.documents for part in survey.parts) == 1 and not is_read:
             for name, shape in survey.shapes.items():
                 if (items := shape.parts.get("")) and text_candidates(list(items.parts), wanted):
                     raise _wrapped(source.name, name)
 
 
-def _check_columns(source: Source, survey: Survey, text_column: str, first: str) -> None:
-    if text_column not in source.columns:
+def _check_columns(source: Source, survey: Survey, texts: Texts, first: str) -> None:
+    columns = [texts] if isinstance(texts, str) else [column_of(path, source.columns) for path in texts]
+    text_column = columns[0]
+    if not set(columns) & set(source.columns):
         raise CurateError(
             f"{source.name} has no column named {text_column}, which {first} has. "
             "Rename its text column, or leave the file out."
@@ -333,7 +378,7 @@ def _check_columns(source: Source, survey: Survey, text_column: str, first: str)
     if len(set(source.columns)) < len(source.columns):
         twice = next(name for name in source.columns if source.columns.count(name) > 1)
         raise CurateError(f"{source.name} has two columns named {twice}. Rename one of them.")
-    text = None if survey.schema is None else survey.schema.field(text_column)
+    text = survey.schema.field(texts) if survey.schema and isinstance(texts, str) else None
     if text is not None and (is_json(text) or not holds_text(text.type)):
         raise CurateError(
             f"{source.name} holds {'JSON' if is_json(text) else text.type}, not text, in {text_column}. "
@@ -344,7 +389,7 @@ def _check_columns(source: Source, survey: Survey, text_column: str, first: str)
 def _check_language(corpus: Corpus) -> None:
     """Samples the start of the first, the middle and the last source."""
     if corpus.pipe:
-        _warn_unless_english("stdin", corpus.pipe.first_texts(corpus.text_column))
+        _warn_unless_english("stdin", corpus.pipe.first_texts(corpus.layout))
         return
     for source in dict.fromkeys(corpus.sources[index] for index in (0, len(corpus.sources) // 2, -1)):
         first = next(own for shard in corpus.shards for own in shard.sections if own.source is source)
@@ -355,11 +400,12 @@ def _check_language(corpus: Corpus) -> None:
 
 def _warn_unless_english(name: str, texts: Sequence[str | None]) -> None:
     if plainly_not_english(" ".join(text[:1000] for text in texts if text)):
-        _warn_once(name, texts[0])
+        _warn_once(
+            f"{name} does not look like English. The lexicons are English, so they will find little or nothing in it.",
+            texts[0],
+        )
 
 
 @cache
-def _warn_once(name: str, start: str | None) -> None:
-    warn(
-        f"{name} does not look like English. The lexicons are English, so they will find little or nothing in it."
-    )
+def _warn_once(message: str, about: str | None = None) -> None:
+    warn(message)

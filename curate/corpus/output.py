@@ -133,7 +133,7 @@ class _DeferredWriter(Writer):
             waiting.seek(0)
             for block in utf8_blocks(waiting, "stdin"):
                 absorb_all(shapes, shapes_of(block.records(range(len(block.rows)))))
-            layout = Layout.of(schema_of(shapes, self.layout.text_column), self.layout.text_column)
+            layout = Layout.of(schema_of(shapes, self.layout.texts), self.layout.texts)
             writer = _new_writer(self.format, self.file, layout, self.style)
             waiting.seek(0)
             for block in utf8_blocks(waiting, "stdin"):
@@ -149,8 +149,8 @@ def open_writer(target: Path | BinaryIO, format: OutputFormat, corpus: Corpus | 
     """The same chunks always give the same bytes, and no chunks give a valid, empty file."""
     layout = corpus.layout if isinstance(corpus, Corpus) else corpus
     if format.columns and format.columns != tuple(layout.schema.names):
-        own = pa.schema([layout.schema.field(name) for name in format.columns], layout.schema.metadata)
-        layout = Layout.of(own, layout.text_column)
+        own = [layout.schema.field(name) for name in (*format.columns, *layout.added)]
+        layout = Layout.of(pa.schema(own, layout.schema.metadata), layout.texts)
     with ExitStack() as stack:
         file = stack.enter_context(open(target, "wb")) if isinstance(target, str | Path) else target
         if format.compression:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.common.columnar import conformed
+from curate.corpus.formats.common.jsonlines import with_members
 from curate.corpus.source import Source
 
 Partition = tuple[tuple[str, str | int | None], ...]
@@ -60,7 +61,7 @@ def with_partition(chunk: Chunk, source: Source) -> Chunk:
     for name, value in source.partition:
         index = table.schema.get_field_index(name)
         table = table.set_column(index, name, pa.repeat(pa.scalar(value), len(table)))
-    lines = chunk.lines and [_appended(line, _members(source.partition)) for line in chunk.lines]
+    lines = chunk.lines and [with_members(line, dict(source.partition)) for line in chunk.lines]
     return Chunk(
         conformed(table, chunk.layout, source.name),
         chunk.layout,
@@ -82,8 +83,3 @@ def mirrored_lines(lines: list[bytes], source: Source) -> list[bytes]:
 
 def _members(partition: tuple[tuple[str, object], ...]) -> bytes:
     return json.dumps(dict(partition))[1:-1].encode()
-
-
-def _appended(line: bytes, members: bytes) -> bytes:
-    head, _, tail = line.rpartition(b"}")
-    return head + (b"" if head.strip() == b"{" else b", ") + members + b"}" + tail

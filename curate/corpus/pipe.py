@@ -13,6 +13,7 @@ from curate.corpus.formats.common.records import Block, survey_block
 from curate.corpus.formats.format import Part, Request, Survey
 from curate.corpus.formats.jsonl_file import json_encoding, jsonl_blocks
 from curate.corpus.formats.recognise import refuse_stand_in
+from curate.corpus.records.layouts import texts_in
 from curate.corpus.schema import Layout, Record
 from curate.corpus.source import WHOLE, Source, Style
 from curate.corpus.streams import decompressed, open_raw
@@ -40,10 +41,9 @@ class Pipe:
         self._first_records = first.records(range(min(len(first.rows), 100)))
         return survey
 
-    def first_texts(self, text_column: str) -> list[str]:
-        return [
-            text[:4000] for record in self._first_records if isinstance(text := record.get(text_column), str)
-        ]
+    def first_texts(self, layout: Layout) -> list[str]:
+        paths = layout.paths or [layout.text_column]
+        return [text[:4000] for record in self._first_records for _, _, text in texts_in(record, paths)]
 
     def read(self, source: Source, layout: Layout) -> Iterator[Chunk]:
         blocks, self._blocks, row = self._blocks, None, 0

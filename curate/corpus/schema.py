@@ -1,14 +1,20 @@
 """A corpus's columns: which holds the text, their types, and one schema for files that differ."""
 
 import base64
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from curate.base.errors import CurateError
+from curate.corpus.records.layouts import CONVERSATIONS, column_of, recognised
+
+# As the user names them: columns, or paths into them. None finds them by their names.
+TextColumns = str | Sequence[str] | None
+# As they were found: the one column of a plain corpus, or the paths of a record's texts.
+Texts = str | tuple[str, ...]
 
 _OTHER_TEXT_NAMES = ("content", "contents", "body", "raw_content", "document")
 # Travels with the field through Parquet, so a later run knows to decode it.
@@ -23,16 +29,44 @@ class Layout:
     json_fields: tuple[str, ...] = ()
     # True for a pipe, whose later rows may bring other fields: each chunk then has a schema of its own.
     provisional: bool = False
+    # Where a row keeps its texts, if it has several. `text_column` is then only the first of their columns.
+    paths: tuple[str, ...] = ()
+    # The columns that a method put after the input's own.
+    added: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, schema: pa.Schema, text_column: str, provisional: bool = False) -> "Layout":
-        return cls(schema, text_column, tuple(field.name for field in schema if is_json(field)), provisional)
+    def of(cls, schema: pa.Schema, texts: Texts, provisional: bool = False) -> "Layout":
+        json_fields = tuple(field.name for field in schema if is_json(field))
+        if isinstance(texts, str):
+            return cls(schema, texts, json_fields, provisional)
+        return cls(schema, column_of(texts[0], schema.names), json_fields, provisional, texts)
+
+    @property
+    def texts(self) -> Texts:
+        return self.paths or self.text_column
+
+    @property
+    def text_columns(self) -> list[str]:
+        names = self.schema.names
+        columns = (column_of(path, names) for path in self.paths or [self.text_column])
+        return [column for column in dict.fromkeys(columns) if column in names]
+
+    def adding(self, columns: Iterable[pa.Field]) -> "Layout":
+        for column in columns:
+            if column.name in self.schema.names:
+                raise CurateError(
+                    f"The input already has a column named {column.name}, which this run would add. "
+                    "Rename or remove that column first."
+                )
+            self = replace(self, schema=self.schema.append(column), added=(*self.added, column.name))
+        return self
 
     def to_json(self) -> dict[str, Any]:
         """`columns` is for people; `arrow_schema` is the whole schema in Arrow's IPC format."""
         return {
             "columns": {field.name: str(field.type) for field in self.schema},
             "text_column": self.text_column,
+            "paths": list(self.paths),
             "json_fields": list(self.json_fields),
             "provisional": self.provisional,
             "arrow_schema": base64.b64encode(self.schema.serialize()).decode(),
@@ -41,7 +75,8 @@ class Layout:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Layout":
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(content["arrow_schema"])))
-        return cls(schema, content["text_column"], tuple(content["json_fields"]), content["provisional"])
+        fields, paths = tuple(content["json_fields"]), tuple(content.get("paths", ()))
+        return cls(schema, content["text_column"], fields, content["provisional"], paths)
 
 
 def json_field(name: str) -> pa.Field:
@@ -65,13 +100,34 @@ def text_candidates(columns: Sequence[str], wanted: str | None) -> list[str]:
     return named(columns, "text") or named(columns, *_OTHER_TEXT_NAMES)
 
 
-def choose_text_column(source: str, columns: Sequence[str], wanted: str | None) -> str:
-    candidates = text_candidates(columns, wanted)
+def as_asked(wanted: TextColumns) -> Texts | None:
+    paths = (wanted,) if isinstance(wanted, str) else tuple(dict.fromkeys(wanted or ()))
+    return paths if len(paths) > 1 else next(filter(None, paths), None)
+
+
+def nested_in(schema: pa.Schema) -> set[str]:
+    return {field.name for field in schema if is_json(field) or pa.types.is_nested(field.type)}
+
+
+def choose_texts(source: str, columns: Sequence[str], wanted: TextColumns, nested: Collection[str]) -> Texts:
+    """`nested` are the columns that hold lists or objects."""
+    wanted = as_asked(wanted)
+    candidates = [] if isinstance(wanted, tuple) else text_candidates(columns, wanted)
     if len(candidates) == 1:
-        return candidates[0]
+        return (candidates[0],) if wanted and candidates[0] in nested else candidates[0]
     problem = "more than one column that could be its text" if candidates else "no text column"
     if wanted and not candidates:
-        problem = f"no column named {wanted}"
+        paths = (wanted,) if isinstance(wanted, str) else wanted
+        if not (missing := [path for path in paths if column_of(path, columns) not in columns]):
+            return paths
+        problem = f"no column named {missing[0]}"
+    elif not candidates:
+        if found := recognised(columns, nested):
+            return found
+        if flat := named(columns, *CONVERSATIONS):
+            problem += (
+                f", and {flat[0]} holds no lists of turns (if they are saved as text, decode them first)"
+            )
     listed = ", ".join(" ".join(name.split())[:40] for name in columns[:30]) + ", ..." * (len(columns) > 30)
     raise CurateError(f"{source} has {problem}. Its columns are: {listed}. Choose one with --text-column.")
 
@@ -147,8 +203,12 @@ class Shape:
             # A struct would give every object every key.
             if all(value.keys() == keys for value in objects):
                 shape.parts = {key: cls.of([value[key] for value in objects], depth + 1) for key in keys}
-        shape.irregular = bool(shape.kinds & {list, dict}) and not shape.parts
+        shape.irregular = shape.is_nested and not shape.parts
         return shape
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(self.kinds & {list, dict})
 
     def absorb(self, other: "Shape") -> None:
         differ = bool(self.parts and other.parts) and self.parts.keys() != other.parts.keys()
@@ -188,6 +248,7 @@ def absorb_all(shapes: dict[str, Shape], others: dict[str, Shape]) -> None:
         shapes.setdefault(name, Shape()).absorb(other)
 
 
-def schema_of(shapes: dict[str, Shape], text_column: str) -> pa.Schema:
-    kinds = {name: shape.arrow_type() for name, shape in shapes.items()} | {text_column: pa.string()}
+def schema_of(shapes: dict[str, Shape], texts: Texts) -> pa.Schema:
+    kinds = {name: shape.arrow_type() for name, shape in shapes.items()}
+    kinds |= {texts: pa.string()} if isinstance(texts, str) else {}
     return pa.schema([json_field(name) if kind is None else (name, kind) for name, kind in kinds.items()])

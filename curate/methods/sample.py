@@ -33,12 +33,13 @@ class Sample:
         self._fraction, self._seed = fraction, seed
 
     def edits(self, batch: Batch) -> Outcome:
-        outcome = Outcome()
+        outcome, unnamed = Outcome(), []
         for doc, (id, position) in enumerate(zip(batch.ids, batch.positions.tolist(), strict=True)):
             if self._draw(id, position) >= self._fraction:
                 outcome.edits.append(Edit.drop_row(doc, "not sampled"))
             elif not id:
-                outcome.left_alone["documents picked by position, having no id"] += 1
+                unnamed.append(doc)
+        outcome.leave_documents("documents picked by position, having no id", unnamed)
         return outcome
 
     def describe(self) -> dict[str, object]:

@@ -57,11 +57,13 @@ class Bundle:
         if isinstance(method, Placed):
             return method.edits_at(batch, self._places(batch))
         outcome = Outcome()
+        columns: dict[str, list[pa.Array]] = {}
         for first, own in self._apart(batch):
             found = method.edits(own)
-            outcome.edits += [edit._replace(doc=edit.doc + first) for edit in found.edits]
-            outcome.candidates += [edit._replace(doc=edit.doc + first) for edit in found.candidates]
-            outcome.left_alone.update(found.left_alone)
+            outcome.add(found, first)
+            for name, values in found.columns.items():
+                columns.setdefault(name, []).append(values)
+        outcome.columns = {name: pa.concat_arrays(parts) for name, parts in columns.items()}
         return outcome
 
     def survey_by_source(self, method: Surveying, batch: Batch) -> pa.Table:
@@ -76,7 +78,7 @@ class Bundle:
         for source, docs in self.by_source(batch.rows):
             if len(docs):
                 own = batch.take(docs)
-                own.source, own.rows = source, self._rows[own.rows]
+                own.source, own.rows, own.roles = source, self._rows[own.rows], batch.roles
                 yield int(docs[0]), own
 
     def _places(self, batch: Batch) -> list[tuple[str, int]]:

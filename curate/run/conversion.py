@@ -20,6 +20,7 @@ from curate.corpus.output import (
     open_writer,
     parse_format,
 )
+from curate.corpus.schema import TextColumns
 from curate.run.workers.executor import map_chunks
 from curate.store.folder import check_runs_among
 
@@ -38,7 +39,7 @@ def convert(
     output: str | Path,
     *,
     format: str | None = None,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     on_error: str = "stop",
     encoding: str | None = None,
     quoting: str | None = None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from curate.corpus.schema import TextColumns
 from curate.store.folder import RunFolder
 
 
@@ -28,7 +29,9 @@ class Job:
     dry_run: bool = False
     seed: int = 0
     lexicons: Sequence[Path] = ()
-    text_column: str | None = None
+    text_column: TextColumns = None
+    # Whose turns may be edited in a conversation. Left empty, each method has its own.
+    roles: Sequence[str] = ()
     on_error: str = "stop"
     encoding: str | None = None
     quoting: str | None = None

@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
+from curate.base.console import warn
 from curate.base.errors import CurateError
+from curate.corpus.corpus import Corpus
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.formats.table import JSONL
 from curate.corpus.output import OutputFormat, format_of, is_mirror_only, parse_format
@@ -29,6 +32,30 @@ def destination_of(job: Job, all_groups: Collection[str]) -> Destination:
     return Destination(
         shown.resolve(), shown, kind, format, (output / DATA if inside_run else output).resolve()
     )
+
+
+def suited_to(corpus: Corpus, destination: Destination, job: Job) -> Destination:
+    """Turns that differ in their keys have no one Parquet type, and a trainer can't read them as JSON text."""
+    layout = corpus.layout
+    uneven = [name for name in layout.text_columns if name in layout.json_fields or layout.provisional]
+    if not (layout.paths and uneven and destination.corpus and destination.keeps_types):
+        return destination
+    if destination.kind == "folder" and not job.format:
+        return replace(destination, format=parse_format(JSONL))
+    if not layout.provisional:
+        warn(
+            f"The rows of {uneven[0]} differ in their keys or types, so Parquet holds them as JSON text. "
+            "For a trainer, write JSONL."
+        )
+    return destination
+
+
+def check_room(added: Sequence[str], corpus: Corpus, destination: Destination) -> None:
+    for format in map(destination.format_for, corpus.sources) if added and destination.corpus else ():
+        if not format.kind.holds_columns:
+            raise CurateError(
+                f"A .{format} file has no place for the column {added[0]}. Write Parquet or JSONL."
+            )
 
 
 def default_name(job: Job, all_groups: Collection[str] = ()) -> str:

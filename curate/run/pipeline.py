@@ -7,11 +7,15 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
+import pyarrow as pa
+
 from curate.corpus.marks_file import read_marks
 from curate.methods.method import Method, Surveying
 from curate.run.bundle import Bundle
+from curate.run.flagged_documents import flagged_documents
 from curate.run.job import Step
 from curate.run.reruns import Recorded
+from curate.run.turns import default_roles, keep_to_roles, settled_in_turns
 from curate.text.batch import Batch
 from curate.text.change import Change, Outcome, apply_step, settled
 from curate.text.edit import Edit
@@ -24,8 +28,8 @@ def kept_sentences(files: Sequence[Path]) -> frozenset[str]:
     return frozenset(mark.text.strip() for file in files for mark in read_marks(file) if mark.wrong)
 
 
-def spare(batch: Batch, outcome: Outcome, kept: Collection[str]) -> None:
-    """Take the edits of `kept` sentences out of `outcome`, and count those sentences."""
+def spare(batch: Batch, outcome: Outcome, kept: Collection[str], all_or_none: bool = False) -> None:
+    """Take the edits of `kept` sentences out of `outcome`, or all those of their documents, and count them."""
     left: list[Edit] = []
     for doc, grouped in groupby(sorted(outcome.edits, key=_DOC), _DOC):
         text, edits, spared = batch.text(doc), [], set()
@@ -36,10 +40,9 @@ def spare(batch: Batch, outcome: Outcome, kept: Collection[str]) -> None:
                 spared.add(index)
             else:
                 edits.append(edit)
-        if spared:
-            outcome.left_alone["marked to keep"] += len(spared)
+        outcome.leave("marked to keep", [(doc, *spans[index]) for index in sorted(spared)])
         # A copy with no edit left would only repeat its original.
-        if any(edit.op != "copy_row" for edit in edits):
+        if any(edit.op != "copy_row" for edit in edits) and not (spared and all_or_none):
             left += edits
     outcome.edits = left
     outcome.candidates = [
@@ -54,6 +57,12 @@ class Pipeline:
     drop_empty: bool = False
     # Sentences that no step may edit.
     kept: Collection[str] = frozenset()
+    # Whose turns may be edited in a record, if not those that suit each method.
+    roles: Collection[str] = ()
+
+    @property
+    def added_columns(self) -> list[pa.Field]:
+        return [column for method in self.methods for column in getattr(method, "added_columns", ())]
 
     def changes(self, batch: Batch, steps: int | None = None, bundle: Bundle | None = None) -> list[Change]:
         """What each step, or each of the first `steps`, does to what the one before it left."""
@@ -64,13 +73,19 @@ class Pipeline:
 
     def _change(self, number: int, batch: Batch, bundle: Bundle | None) -> Change:
         step, method = self.steps[number], self.methods[number]
+        traits, are_records = method.traits, batch.fields is not None
+        batch.roles = self.roles or default_roles(traits)
         if bundle and isinstance(method, (Surveying, Recorded)):
             outcome = bundle.edits_by_source(method, batch)
         else:
             outcome = method.edits(batch)
+        if are_records:
+            keep_to_roles(batch, outcome, traits)
         if self.kept:
-            spare(batch, outcome, self.kept)
-        outcome.edits = settled(batch, outcome.edits)
+            spare(batch, outcome, self.kept, all_or_none=are_records and not traits.drops_text)
+        if traits.document_share is not None:
+            outcome.edits += flagged_documents(outcome, traits.document_share)
+        outcome.edits = (settled_in_turns if are_records else settled)(batch, outcome.edits)
         change = apply_step(batch, outcome, number, step.method, *step.groups)
         if self.drop_empty and (emptied := _emptied(change)):
             outcome.edits = sorted(outcome.edits + emptied, key=lambda edit: edit.doc)

@@ -16,10 +16,11 @@ from curate.corpus.corpus import Corpus, open_corpus
 from curate.corpus.locate.inputs import find_sources
 from curate.methods.method import Method
 from curate.run.job import Job
-from curate.run.output_options import destination_of
+from curate.run.output_options import check_room, destination_of, suited_to
 from curate.run.pipeline import Pipeline, kept_sentences
 from curate.run.reruns import Recorded, check_one_step
 from curate.run.step_methods import build, resolved_steps
+from curate.run.turns import checked_roles
 from curate.store.folder import RunFolder, check_runs_among
 from curate.store.format1 import check_not_garbled
 from curate.store.manifest import Manifest, Output
@@ -47,7 +48,7 @@ class Plan:
             else build(step, self.lexicon, job.seed)
             for number, step in enumerate(job.steps)
         ]
-        return Pipeline(job.steps, methods, job.drop_empty, self.kept)
+        return Pipeline(job.steps, methods, job.drop_empty, self.kept, job.roles)
 
 
 def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
@@ -56,7 +57,9 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
         follows.check_ledger()
         check_not_garbled(follows)
     lexicon = follows.lexicon() if follows else load_lexicon(job.lexicons)
-    job = replace(job, lexicons=[Path(folder).resolve() for folder in job.lexicons])
+    job = replace(
+        job, lexicons=[Path(folder).resolve() for folder in job.lexicons], roles=checked_roles(job.roles)
+    )
     if not job.replays:
         job = replace(job, steps=resolved_steps(job.steps, lexicon))
     elif job.follows and (job.keep or job.drop_empty != job.follows.manifest.settings["drop_empty"]):
@@ -75,12 +78,18 @@ def make_plan(job: Job) -> tuple[Plan, Pipeline, RunFolder]:
     )
     if follows:
         follows.check_input(corpus)
-    destination = destination.holding(corpus.splits)
+    if job.roles and not corpus.layout.paths:
+        raise CurateError(
+            f"--roles goes with conversations, and {corpus.sources[0].name} has one text to a row, "
+            f"in {corpus.text_column}. Leave it out, or name the column of turns with --text-column."
+        )
+    destination = suited_to(corpus, destination.holding(corpus.splits), job)
     if job.mirror and corpus.is_stream:
         raise CurateError("--mirror needs input files to mirror, and the input is a pipe. Leave it out.")
     protect_input(corpus, list(map(str, job.inputs)), destination)
     plan = Plan(job, corpus, destination, kept, lexicon)
     pipeline = plan.pipeline()
+    check_room(corpus.layout.adding(pipeline.added_columns).added, corpus, destination)
     manifest = _manifest(plan, pipeline, lexicon)
     for source, record in zip(manifest.sources, recorded or (), strict=False):
         source |= {name: record[name] for name in _READING if name in record}
@@ -114,6 +123,7 @@ def described(pipeline: Pipeline) -> list[dict[str, Any]]:
             "settings": dict(step.settings),
             "details": method.describe(),
             "traits": asdict(method.traits.named(step.method)),
+            **({"added_columns": added.names} if (added := getattr(method, "added_columns", None)) else {}),
         }
         for step, method in zip(pipeline.steps, pipeline.methods, strict=True)
     ]
@@ -138,12 +148,13 @@ def _manifest(plan: Plan, pipeline: Pipeline, lexicon: Lexicon) -> Manifest:
             }
             for source in corpus.sources
         ],
-        text_column=corpus.text_column,
+        text_column=list(corpus.layout.paths) or corpus.text_column,
         layout=corpus.layout.to_json(),
         steps=described(pipeline),
         settings={
             "seed": job.seed,
             "drop_empty": job.drop_empty,
+            "roles": list(job.roles) or None,
             "on_error": job.on_error,
             "encoding": job.encoding,
             "quoting": job.quoting,

@@ -31,7 +31,8 @@ class _Recipe(Table):
     output: str | None = None
     seed: int = 0
     lexicons: list[str] = pydantic.Field(default=[])
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
+    roles: list[str] = pydantic.Field(default=[])
     on_error: str = "stop"
     encoding: str | None = None
     quoting: str | None = None
@@ -41,7 +42,7 @@ class _Recipe(Table):
     keep: list[str] = pydantic.Field(default=[])
     steps: list[_StepTable] = pydantic.Field(default=[])
 
-    _one_or_several = pydantic.field_validator("keep", mode="before")(_as_list)
+    _one_or_several = pydantic.field_validator("keep", "roles", mode="before")(_as_list)
 
 
 def read_recipe(path: Path) -> Job:

@@ -9,17 +9,23 @@ import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
 from curate.base.traits import targets_of, traits_of
-from curate.corpus.chunk import as_strings
+from curate.corpus.chunk import Chunk
+from curate.corpus.schema import Layout
 from curate.methods.method import Decider, Revisable, is_method, method_class
+from curate.run.flagged_documents import MOSTLY_FLAGGED
 from curate.run.job import Job, Step
+from curate.run.turns import BREAKAGES
 from curate.store.folder import RunFolder
 from curate.store.ledger import bare_span, edits_in, rows_with
 from curate.store.names import REMOVED, SCORES
 from curate.store.replay import Lookup
 from curate.text.batch import Batch
 from curate.text.change import Outcome
-from curate.text.edit import Edit
+from curate.text.edit import TIDIED, Edit
 from curate.text.lexicon.groups import Lexicon
+
+# These are made again from the other edits, which may now be fewer.
+_FOLLOW_FROM_EDITS = ("emptied", TIDIED, MOSTLY_FLAGGED, *BREAKAGES)
 
 
 def check_one_step(run: RunFolder) -> None:
@@ -55,7 +61,7 @@ class Recorded:
             outcome = self._redecided.edits(batch, candidates)
         else:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
-            edits = [_as_made(edit, batch) for edit in recorded if edit.reason != "emptied"]
+            edits = [_as_made(edit, batch) for edit in recorded if edit.reason not in _FOLLOW_FROM_EDITS]
             outcome = Outcome(edits, candidates=candidates)
         # These counts are known only for the whole corpus, so its first batch carries them.
         if len(batch) and batch.positions[0] == 0:
@@ -77,8 +83,15 @@ def apply_job(
     only: str | None = None,
     associations: bool = False,
     llm_url: str | None = None,
+    drop_documents: float | None = None,
 ) -> Job:
     """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
+    for step in run.manifest.steps:
+        if "added_columns" in step:
+            raise CurateError(
+                f"{run.path} does not hold the columns that {step['method']} adds, so it can't be applied. "
+                "Run its command again, without --dry-run."
+            )
     steps = [
         Step(step["method"], step["group"] or tuple(targets_of(step)) or None, step["settings"])
         for step in run.manifest.steps
@@ -88,6 +101,7 @@ def apply_job(
         "only": only or None,
         "associations": associations or None,
         "llm_url": llm_url,
+        "drop_documents": drop_documents,
     }
     if changes := {name: value for name, value in given.items() if value is not None}:
         check_one_step(run)
@@ -96,7 +110,7 @@ def apply_job(
         if not (has_scores and is_method(name) and isinstance(method := method_class(name), Revisable)):
             raise CurateError(
                 f"{run.path} is a run of {name}, which has no scores to decide again from. "
-                "Leave out --threshold, --only, --associations and --llm-url."
+                "Leave out --threshold, --only, --associations, --drop-documents and --llm-url."
             )
         steps = [replace(steps[0], settings=method.revised(steps[0].settings, changes))]
     settings = run.manifest.settings
@@ -104,16 +118,23 @@ def apply_job(
         _same_input(run, steps, f"{_name(run)}.applied"),
         seed=settings["seed"],
         drop_empty=settings["drop_empty"],
+        roles=settings.get("roles") or (),
         replays=True,
     )
 
 
-def placebo_job(run: RunFolder, output: str | Path | None, dry_run: bool = False, seed: int = 0) -> Job:
-    """Drop as much text as `run` did, at random."""
+def placebo_job(
+    run: RunFolder,
+    output: str | Path | None,
+    dry_run: bool = False,
+    seed: int = 0,
+    among: list[str] | None = None,
+) -> Job:
+    """Drop as much text as `run` did, at random: from all of it, or from what mentions those groups."""
     amount = bytes_dropped(run)
     if amount <= 0:
         raise CurateError(f"{run.path} dropped no text, so it has no placebo. Give a run that did.")
-    steps = [Step("placebo", None, {"amount": amount})]
+    steps = [Step("placebo", None, {"amount": amount, "among": among})]
     job = _same_input(run, steps, output or f"{_name(run)}.placebo")
     return replace(job, dry_run=dry_run, seed=seed)
 
@@ -128,10 +149,10 @@ def bytes_dropped(run: RunFolder) -> int:
         ledger = ledger.filter(~np.isin(ledger["row"].to_numpy(), rows_with(ledger, "drop_row")))
         ledger = ledger.filter(pc.is_in(ledger["method"], pa.array(dropping)))
         total += _bytes(ledger["before"]) - _bytes(ledger["after"])
+    texts = Layout.from_json(run.manifest.layout).texts
     for part in run.manifest.parts:
-        total += sum(
-            _bytes(as_strings(rows[run.manifest.text_column])) for rows in run.batches(part, REMOVED, 64)
-        )
+        for rows in run.batches(part, REMOVED, 64):
+            total += _bytes(Chunk.of(pa.table(rows), Layout.of(rows.schema, texts)).texts)
     return total
 
 

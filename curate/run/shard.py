@@ -24,8 +24,9 @@ from curate.store.ledger import LEDGER_LAYOUT, ledger_of, scores_of
 from curate.store.manifest import Piece
 from curate.store.names import DATA, EDITS, FIELDS, REMOVED, SCORES
 from curate.store.replay import batch_of
+from curate.store.rows import curated
 from curate.store.writing.parts import Results
-from curate.text.change import copies, provenance
+from curate.text.change import provenance
 
 # About 128 MB of text: the most work that a kill can cost a worker.
 CHUNKS_PER_PART = 32
@@ -73,12 +74,11 @@ class EditPass(_Pass):
         batch = batch_of(chunk)
         changes = self._pipeline.changes(batch, bundle=bundle)
         tally = bundle.placed_tally(self._census.tally(batch, changes, self._shortlist))
-        origin, is_new = provenance(changes)
-        dropped = np.setdiff1d(np.arange(len(batch)), origin)
+        dropped = np.setdiff1d(np.arange(len(batch)), provenance(changes)[0])
         tables = {
             EDITS: Chunk.of(bundle.placed_entries(ledger_of(changes)), LEDGER_LAYOUT),
             SCORES: Chunk.of(bundle.placed_entries(scores_of(changes)), LEDGER_LAYOUT),
-            REMOVED: chunk.edited(dropped, chunk.texts, dropped[:0], {}),
+            REMOVED: chunk.take(dropped),
         }
         for change in changes:
             change.before.free_memory()
@@ -86,14 +86,9 @@ class EditPass(_Pass):
             tables[FIELDS] = fields_of(chunk)
         mirrored = []
         if destination.kind != "none":
-            after = changes[-1].after
-            new_ids = {doc: after.ids[doc] for doc in copies(origin).tolist()}
-            data = chunk.edited(origin, after.array, np.flatnonzero(is_new), new_ids)
+            data = curated(chunk, changes)
             if destination.kind == "mirror":
-                mirrored = [
-                    (source, data.edited(docs, data.texts, docs[:0], {}))
-                    for source, docs in bundle.by_source(data.rows)
-                ]
+                mirrored = [(source, data.take(docs)) for source, docs in bundle.by_source(data.rows)]
             else:
                 tables[DATA] = data
         pieces = [piece for own in bundle.chunks if (piece := _piece(own))]
@@ -110,8 +105,9 @@ class EditPass(_Pass):
         chunks = counted(corpus.read(shard), self._advance)
         left: Iterable[Any] = islice(bundles(shard, chunks), first * CHUNKS_PER_PART, None)
         results = spread(left) if spread else map(self.process, left)
+        layout = corpus.layout.adding(self._pipeline.added_columns)
         for number in count(first):
-            if self._run.write_part(corpus.layout, shard, number, islice(results, limit), Tally(), limit):
+            if self._run.write_part(layout, shard, number, islice(results, limit), Tally(), limit):
                 return
 
 

@@ -8,6 +8,7 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from curate.base.errors import CurateError, suggest
+from curate.base.record import BREAK
 from curate.methods.method import Method, declared_settings, method_class, method_traits, supplied_to
 from curate.run.job import Step
 from curate.text.lexicon.groups import Lexicon
@@ -58,6 +59,8 @@ def resolved_steps(steps: Sequence[Step], lexicon: Lexicon) -> list[Step]:
 
 
 def _spelled_out(step: Step, lexicon: Lexicon) -> tuple[str, ...]:
+    if not step.groups and method_traits(step.method).all_groups_by_default:
+        return tuple(lexicon.groups)
     named = tuple(name for name in step.groups if name.strip().lower() != ALL or ALL in lexicon.groups)
     if named == step.groups:
         return named
@@ -104,6 +107,7 @@ def _texts_in(files: Sequence[str | Path]) -> list[str]:
         text
         for file in files
         for chunk in open_corpus([file]).chunks()
-        for text in chunk.texts.to_pylist()
-        if text
+        for document in chunk.texts.to_pylist()
+        if document
+        for text in document.split(BREAK)
     ]

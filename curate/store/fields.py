@@ -7,8 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from curate.base.record import Place
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.jsonl_file import chunk_of_lines
+from curate.corpus.records.layouts import texts_in
+from curate.corpus.records.strings import STAND_IN, line_without
 from curate.corpus.schema import Layout
 
 _JSON = "curate.json"
@@ -16,12 +19,23 @@ JSON_LAYOUT = Layout(pa.schema({_JSON: pa.large_binary()}), _JSON)
 
 
 def fields_of(chunk: Chunk) -> Chunk:
-    # One accented letter stands for a JSON line's text, so that the line still shows whether it used escapes.
-    stand_in = pa.scalar("" if chunk.lines is None else "é", pa.large_string())
-    blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), stand_in, None))
-    if blank.lines is None:
-        return blank
-    return Chunk.of(pa.table([blank.lines], schema=JSON_LAYOUT.schema), JSON_LAYOUT)
+    if not chunk.layout.paths:
+        stand_in = pa.scalar("" if chunk.lines is None else STAND_IN, pa.large_string())
+        blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), stand_in, None))
+        return blank if blank.lines is None else _of_lines(blank.lines)
+    places = places_in(chunk)
+    if chunk.lines is None:
+        return chunk.with_strings({row: dict.fromkeys(own, "") for row, own in enumerate(places)})
+    return _of_lines(list(map(line_without, chunk.lines, places)))
+
+
+def places_in(chunk: Chunk) -> list[list[Place]]:
+    """Those of each record's texts."""
+    return [[text.place for text in texts_in(row, chunk.layout.paths)] for row in chunk.records()]
+
+
+def _of_lines(lines: list[bytes]) -> Chunk:
+    return Chunk.of(pa.table([lines], schema=JSON_LAYOUT.schema), JSON_LAYOUT)
 
 
 def chunk_from(fields: pa.Table, layout: Layout) -> Chunk:
@@ -32,4 +46,4 @@ def chunk_from(fields: pa.Table, layout: Layout) -> Chunk:
 
 def with_texts(chunk: Chunk, texts: pa.Array) -> Chunk:
     present = np.flatnonzero(texts.is_valid().to_numpy(zero_copy_only=False))
-    return chunk.edited(np.arange(len(chunk)), texts, present, {})
+    return chunk.with_texts(texts, present)

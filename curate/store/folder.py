@@ -27,9 +27,19 @@ from curate.corpus.schema import Layout
 from curate.corpus.source import Shard
 from curate.store import format1
 from curate.store.kept_lexicon import keep_lexicon, lexicon_of
-from curate.store.ledger import LEDGER_SCHEMA, by_source
+from curate.store.ledger import LEDGER_SCHEMA, by_source, with_field_column
 from curate.store.manifest import Manifest, Part
-from curate.store.names import CARD, EDITS, MANIFEST, REPORT, REPORT_FORMS, RUN_SUFFIX, part_file, part_name
+from curate.store.names import (
+    CARD,
+    EDITS,
+    MANIFEST,
+    REPORT,
+    REPORT_FORMS,
+    RUN_SUFFIX,
+    SCORES,
+    part_file,
+    part_name,
+)
 from curate.store.restore import Reading, restored_rows
 from curate.store.undo import write_restored
 from curate.store.writing import parts
@@ -260,7 +270,8 @@ class RunFolder:
         path = part_file(self.path, folder, part.name)
         try:
             with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-                yield from file.iter_batches(rows, use_threads=False)
+                for batch in file.iter_batches(rows, use_threads=False):
+                    yield with_field_column(batch) if folder in (EDITS, SCORES) else batch
         except (OSError, pa.ArrowInvalid) as error:
             raise _damaged(path) from error
 

@@ -1,6 +1,6 @@
 """Edits as ledger rows, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from operator import getitem, itemgetter
 from typing import Any
@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
+from curate.base.record import BREAK, TWIN, Field, Place, name_of, strings_of, with_offsets
 from curate.corpus.schema import Layout
 from curate.text.batch import Batch, Indices
 from curate.text.change import Change, copy_id
-from curate.text.edit import Edit, EditColumns
+from curate.text.edit import Edit, EditColumns, splice
 from curate.text.scan.sentences import split
 
 LEDGER_SCHEMA = pa.schema(
@@ -31,6 +32,8 @@ LEDGER_SCHEMA = pa.schema(
         "method": pa.string(),
         "reason": pa.string(),
         "score": pa.float64(),
+        # In a record, the string that `start` and `end` index.
+        "field": pa.string(),
     }
 )
 
@@ -46,6 +49,15 @@ def ledger_of(changes: Sequence[Change]) -> pa.Table:
 def scores_of(changes: Sequence[Change]) -> pa.Table:
     """Every scored sentence, in the ledger's columns."""
     return _in_order([_rows(change, EditColumns.of(change.outcome.candidates)) for change in changes])
+
+
+def with_field_column(rows: pa.RecordBatch) -> pa.RecordBatch:
+    """The first release's ledgers have none."""
+    return (
+        rows
+        if "field" in rows.schema.names
+        else rows.append_column("field", pa.nulls(len(rows), pa.string()))
+    )
 
 
 def rows_with(ledger: pa.Table, op: str) -> Indices:
@@ -75,6 +87,48 @@ def by_step(entries: Sequence[Entry]) -> list[list[Entry]]:
     return [list(own) for _, own in groupby(entries, itemgetter("step"))]
 
 
+def naming(place: Place, entries: Iterable[Entry]) -> list[Entry]:
+    """Those that edit one string of a record."""
+    name = f"{TWIN}{name_of(place)}{TWIN}"
+    return [entry for entry in entries if entry["field"] and name in f"{TWIN}{entry['field']}{TWIN}"]
+
+
+def texts_by_step(entries: Sequence[Entry], batch: Batch, doc: int) -> Iterator[tuple[list[Entry], str]]:
+    """One row's entries by step and field, each with the text that they index as that step received it."""
+    text = batch.text(doc)
+    fields = () if batch.fields is None else batch.fields[doc]
+    strings, places = strings_of(fields, text), {field.name: field.places[0] for field in fields}
+    for own in by_step(entries):
+        for name, grouped in groupby(own, itemgetter("field")):
+            alike = list(grouped)
+            if name and name not in places:
+                raise misfit(alike[0])
+            indexed = strings[places[name]] if name else text.replace(BREAK, "\n\n") if fields else text
+            check_fit(alike, indexed, batch.ids[doc])
+            yield alike, indexed
+        if fields:
+            strings = {place: _applied(string, naming(place, own)) for place, string in strings.items()}
+        else:
+            text = _applied(text, own)
+
+
+def _applied(text: str, entries: Sequence[Entry]) -> str:
+    return splice(
+        text, ((own["start"], own["end"], own["after"]) for own in entries if own["op"] == "replace")
+    )
+
+
+def _in_document(entry: Entry, fields: Sequence[Field]) -> Entry:
+    """With offsets into the record's whole document."""
+    if entry["field"] is None:
+        return entry
+    for field, offset in with_offsets(fields):
+        shift = field.start - offset
+        if field.name == entry["field"] and offset <= entry["start"] and entry["end"] + shift <= field.end:
+            return entry | {"start": entry["start"] + shift, "end": entry["end"] + shift}
+    raise misfit(entry)
+
+
 def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
     """One step's ledger rows as edits to `batch`, which holds the texts that the step received."""
     edits = []
@@ -82,6 +136,8 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
         doc = int(np.searchsorted(batch.rows, row))
         if doc == len(batch) or batch.rows[doc] != row:
             raise misfit(entries[0])
+        if batch.fields is not None:
+            entries = [_in_document(entry, batch.fields[doc]) for entry in entries]
         check_fit(entries, batch.text(doc), batch.ids[doc])
         deletes = any(entry["before"] and not entry["after"] for entry in entries)
         sentences = set(split(batch.text(doc))) if deletes else set()
@@ -130,6 +186,7 @@ def _rows(change: Change, edits: EditColumns) -> pa.Table:
     alike = {"source": batch.source, "step": change.step, "method": change.method}
     if len(change.groups) == 1:
         alike["group"] = change.groups[0]
+    names, shifts = _fields(batch, edits)
     columns = {
         "group": edits.group,
         **{
@@ -139,11 +196,26 @@ def _rows(change: Change, edits: EditColumns) -> pa.Table:
         "row": batch.rows[edits.doc],
         "id": ids,
         "op": edits.op,
-        "start": edits.start,
-        "end": edits.end,
+        "start": edits.start + shifts,
+        "end": edits.end + shifts,
         "before": list(map(getitem, map(batch.text, docs), spans)),
         "after": edits.after,
         "reason": edits.reason,
         "score": edits.score,
+        "field": names,
     }
     return pa.table(columns, schema=LEDGER_SCHEMA)
+
+
+def _fields(batch: Batch, edits: EditColumns) -> tuple[pa.Array, Indices]:
+    """The field of each edit, and what turns an offset into the document into one into that field's string."""
+    shifts = np.zeros(len(edits.doc), np.int64)
+    if batch.fields is None:
+        return pa.nulls(len(shifts), pa.string()), shifts
+    names: list[str | None] = [None] * len(shifts)
+    offsets = {doc: dict(with_offsets(batch.fields[doc])) for doc in set(edits.doc.tolist())}
+    for place in edits.having("replace").tolist():
+        doc = edits.doc.item(place)
+        if field := batch.field_at(doc, edits.start.item(place)):
+            names[place], shifts[place] = field.name, offsets[doc][field] - field.start
+    return pa.array(names, pa.string()), shifts

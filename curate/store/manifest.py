@@ -65,7 +65,8 @@ class Manifest:
     curate_version: str
     inputs: list[str]
     sources: list[dict[str, Any]]
-    text_column: str
+    # For records, a list of the paths of their texts.
+    text_column: str | list[str]
     layout: dict[str, Any]
     steps: list[dict[str, Any]]
     settings: dict[str, Any]

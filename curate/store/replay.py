@@ -49,6 +49,7 @@ def batch_of(chunk: Chunk) -> Batch:
         positions=chunk.positions,
         ids=chunk.ids,
         titles=chunk.titles,
+        fields=chunk.fields,
     )
 
 

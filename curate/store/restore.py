@@ -10,11 +10,21 @@ import numpy as np
 import pyarrow as pa
 
 from curate.base.errors import CurateError
-from curate.corpus.chunk import Chunk, as_strings, take
+from curate.corpus.chunk import Chunk, records_in, take
 from curate.corpus.corpus import open_corpus
-from curate.corpus.schema import Layout, is_json
-from curate.store.fields import chunk_from, with_texts
-from curate.store.ledger import LEDGER_SCHEMA, Entry, by_row, by_source, by_step, rows_between, rows_with
+from curate.corpus.records.strings import string_at
+from curate.corpus.schema import Layout, TextColumns, is_json
+from curate.store.fields import chunk_from, places_in, with_texts
+from curate.store.ledger import (
+    LEDGER_SCHEMA,
+    Entry,
+    by_row,
+    by_source,
+    by_step,
+    naming,
+    rows_between,
+    rows_with,
+)
 from curate.store.manifest import Part
 from curate.store.names import FIELDS, REMOVED
 from curate.text.change import copy_id
@@ -40,30 +50,57 @@ def _restored_part(run: "RunFolder", part: Part, output: "_Rows") -> Iterator[Ch
     size = sum(piece.end_row - piece.first_row for piece in part.pieces) // part.chunks + 1
     removed = _Rows(run, (pa.table(batch) for batch in run.batches(part, REMOVED, size)))
     fields = _Rows(run, (pa.table(batch) for batch in run.batches(part, FIELDS, size)))
-    # With the other fields at hand, only the text comes from the output, whatever its format.
-    schema = pa.schema({layout.text_column: pa.large_string()}) if FIELDS in part.folders else layout.schema
     for source, window in _windows(part, size):
         entries = rows_between(ledgers[source], window[0], window[-1])
         dropped = np.isin(window, rows_with(entries, "drop_row"))
         repeats = 1 - dropped.astype(np.int64) + np.isin(window, rows_with(entries, "copy_row"))
         kept = output.pieces(int(repeats.sum()))
-        table = _merged(_as_one(kept, schema, run), removed, dropped, repeats, run)
+        tables = [*kept, *removed.pieces(int(dropped.sum()))]
+        # Where in `tables` each row of the input is: the copies are passed over, and the dropped rows come last.
+        places = np.where(dropped, repeats.sum() + np.cumsum(dropped) - 1, np.cumsum(repeats) - repeats)
         if FIELDS in part.folders:
+            # With the other fields at hand, only the text comes from the output, whatever its format.
             chunk = chunk_from(fields.take(len(window)), layout)
             if not run.manifest.checksums:
                 _check_fields(kept, chunk, dropped, repeats, run)
         else:
-            chunk = Chunk.of(table, layout)
-        texts = as_strings(table[layout.text_column]).to_pylist()
+            chunk = Chunk.of(take(_as_one(tables, layout.schema, run), places), layout)
+        edits = {}
         for row, own in by_row(entries):
             doc = int(np.searchsorted(window, row))
             if own[0]["id"] not in (None, chunk.ids[doc], copy_id(chunk.ids[doc])):
                 raise mismatch(run)
             if not dropped[doc]:
-                texts[doc] = _reverted(texts[doc] or "", own, run)
-        chunk = with_texts(chunk, pa.array(texts, pa.large_string()))
+                edits[doc] = _of_original(own)
+        chunk = (_with_records if layout.paths else _with_documents)(chunk, tables, places, edits, run)
         chunk.source, chunk.rows = source, window
         yield chunk
+
+
+def _with_documents(
+    chunk: Chunk, tables: list[pa.Table], places: np.ndarray, edits: dict[int, list[Entry]], run: "RunFolder"
+) -> Chunk:
+    schema = pa.schema({chunk.layout.text_column: pa.large_string()})
+    texts = take(_as_one(tables, schema, run), places)[0].to_pylist()
+    for doc, entries in edits.items():
+        if entries:
+            texts[doc] = _reverted(texts[doc] or "", entries, run)
+    return with_texts(chunk, pa.array(texts, pa.large_string()))
+
+
+def _with_records(
+    chunk: Chunk, tables: list[pa.Table], places: np.ndarray, edits: dict[int, list[Entry]], run: "RunFolder"
+) -> Chunk:
+    rows = [row for table in tables for row in records_in(table, chunk.layout.paths)]
+    return chunk.with_strings(
+        {
+            doc: {
+                place: _reverted(string_at(rows[places[doc]], place), naming(place, edits.get(doc, ())), run)
+                for place in own
+            }
+            for doc, own in enumerate(places_in(chunk))
+        }
+    )
 
 
 def _windows(part: Part, size: int) -> Iterator[tuple[str, np.ndarray]]:
@@ -91,19 +128,14 @@ def _check_fields(
                 raise mismatch(run)
 
 
-def _merged(
-    kept: pa.Table, removed: "_Rows", dropped: np.ndarray, repeats: np.ndarray, run: "RunFolder"
-) -> pa.Table:
-    """The output's rows less the copies, with the dropped rows back in their places."""
-    lost = _as_one(removed.pieces(int(dropped.sum())), kept.schema, run)
-    places = np.where(dropped, len(kept) + np.cumsum(dropped) - 1, np.cumsum(repeats) - repeats)
-    return take(pa.concat_tables([kept, lost]), places)
+def _of_original(entries: Sequence[Entry]) -> list[Entry]:
+    """Less the steps that edited a copy of the row."""
+    copying = {entry["step"] for entry in entries if entry["op"] == "copy_row"}
+    return [entry for entry in entries if entry["step"] not in copying]
 
 
 def _reverted(text: str, entries: Sequence[Entry], run: "RunFolder") -> str:
     for own in reversed(by_step(entries)):
-        if any(entry["op"] == "copy_row" for entry in own):
-            continue  # This step edited the copy, and `text` is the original.
         replacements, shift = [], 0
         for entry in own:
             start = entry["start"] + shift
@@ -121,7 +153,7 @@ def _tables(run: "RunFolder") -> Iterator[pa.Table]:
         yield from (chunk.table for chunk in chunks_in(file, run.manifest.text_column, reading))
 
 
-def chunks_in(file: Path, text_column: str, reading: Reading) -> Iterator[Chunk]:
+def chunks_in(file: Path, text_column: TextColumns, reading: Reading) -> Iterator[Chunk]:
     encoding, quoting = reading.get("encoding"), reading.get("quoting")
     return open_corpus(
         [file], text_column=text_column, encoding=encoding, quoting=quoting, mirrored=True

@@ -55,7 +55,9 @@ def test_types_order_and_metadata_survive_an_edit(tmp_path, text_type, suffix):
     [chunk] = corpus.chunks()
     texts = pa.array(["one", "uno", "three"], pa.large_string())
     with open_writer(tmp_path / "out.parquet", parse_format("parquet"), corpus) as writer:
-        writer.write(chunk.edited(np.array([0, 0, 2]), texts, np.array([1]), {1: "a#copy"}))
+        writer.write(
+            chunk.take(np.array([0, 0, 2])).with_texts(texts, np.array([1])).with_labels("id", {1: "a#copy"})
+        )
     written, (first, _, third) = pq.read_table(tmp_path / "out.parquet"), table.to_pylist()
     assert written.schema == table.schema and written.schema.metadata == table.schema.metadata
     copy = first | {"id": "a#copy", "text": b"uno" if text_type == pa.binary() else "uno"}
@@ -65,10 +67,7 @@ def test_types_order_and_metadata_survive_an_edit(tmp_path, text_type, suffix):
 
 def test_a_copy_keeps_an_id_that_is_a_number(tmp_path):
     [chunk] = open_corpus([store(pa.table({"id": [5], "text": ["a"]}), tmp_path / "a.parquet")]).chunks()
-    assert chunk.edited(np.array([0, 0]), pa.array(["a", "b"]), np.array([1]), {1: "5#copy"}).ids == [
-        "5",
-        "5",
-    ]
+    assert chunk.take(np.array([0, 0])).with_labels("id", {1: "5#copy"}).ids == ["5", "5"]
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".arrow"])

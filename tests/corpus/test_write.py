@@ -124,7 +124,7 @@ def test_a_mirror_differs_from_its_source_by_the_edit_alone(save, monkeypatch):
         with open_writer(mirror := io.BytesIO(), mirror_format(source), corpus) as writer:
             for chunk in corpus.read(shard):
                 texts = pa.array(["new", *chunk.texts.to_pylist()[1:]])
-                writer.write(chunk.edited(np.arange(len(chunk)), texts, np.array([0]), {}))
+                writer.write(chunk.with_texts(texts, np.array([0])))
         unpack = {"gz": gzip.decompress, "bz2": bz2.decompress, None: bytes}[source.compression]
         assert unpack(mirror.getvalue()) == unpack(MIRRORED[mirror_path(source)]).replace(b"old", b"new")
 

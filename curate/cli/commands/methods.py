@@ -48,11 +48,13 @@ def method_command(name: str) -> Any:
         raise CurateError(f"The plug-in {name} has a setting {taken}, as every run does. Rename the setting.")
     parameters = [_parameter("inputs", Inputs)]
     if "group" in supplied_to(name):
-        parameters.append(_parameter("groups", Groups))
+        parameters.append(_parameter("groups", Groups, *[[]] * traits.all_groups_by_default))
     parameters += [_option(own, setting) for own, setting in settings.items()]
     make_job.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
 
-    command = runs_job(without=("keep", "drop_empty") * traits.whole_documents, estimates=traits.scores)
+    command = runs_job(
+        without=("keep", "drop_empty", "roles") * traits.whole_documents, estimates=traits.scores
+    )
     text = f"{method_summary(name)}\n\n{_docstring(name)}" if name in BUILT_IN else _docstring(name)
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(name, cls=Command, help=text)(command(make_job))

@@ -12,12 +12,12 @@ import pyarrow as pa
 from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.common.jsonlines import line_of, rows_of
-from curate.corpus.schema import Layout, Shape
+from curate.corpus.schema import Layout, Shape, Texts, nested_in
 from curate.corpus.source import Source, Span, Style
 
 
 class Request(NamedTuple):
-    text_column: str | None
+    texts: Texts | None
     skip_errors: bool
     # False for the last source: no document comes after it, so its own need not be counted.
     needs_count: bool = True
@@ -26,6 +26,11 @@ class Request(NamedTuple):
     quoting: str | None = None
     # The file is one that --mirror wrote.
     mirrored: bool = False
+
+    @property
+    def text_column(self) -> str | None:
+        """The first that was asked for."""
+        return self.texts[0] if isinstance(self.texts, tuple) else self.texts
 
     def checked(self) -> "Request":
         """With the encoding under Python's own name for it."""
@@ -60,6 +65,13 @@ class Survey:
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.shapes if self.schema is None else self.schema.names)
+
+    @property
+    def nested(self) -> set[str]:
+        """The columns that hold lists or objects."""
+        if self.schema is None:
+            return {name for name, shape in self.shapes.items() if shape.is_nested}
+        return nested_in(self.schema)
 
 
 class Writer(ABC):
@@ -111,6 +123,8 @@ class Format(ABC):
     is_output: bool = False
     # Whether a file gives back every Arrow type as it was written.
     keeps_types: bool = False
+    # Whether it has a place for any column, such as one that a method adds.
+    holds_columns: bool = True
     # Whether a whole file may be compressed, as in .jsonl.gz.
     compressible: bool = True
     # Whether reading strips markup, which is slow, and which a later release may do differently.

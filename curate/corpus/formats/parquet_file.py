@@ -49,7 +49,7 @@ def batches_of(parquet: pq.ParquetFile, groups: range) -> Iterator[pa.RecordBatc
 class ParquetWriter(Writer):
     def start(self) -> None:
         # A dictionary or statistics of whole documents would cost time and save nothing.
-        others = [name for name in self.layout.schema.names if name != self.layout.text_column]
+        others = [name for name in self.layout.schema.names if name not in self.layout.text_columns]
         self._writer = pq.ParquetWriter(
             self.file,
             self.layout.schema,

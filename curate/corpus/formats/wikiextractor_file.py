@@ -75,6 +75,7 @@ def _escaped(value: str) -> str:
 
 
 class Wikiextractor(RecordFormat):
+    holds_columns = False
     writer = WikiextractorWriter
 
     def recognises(self, suffix: str, start: str) -> bool:

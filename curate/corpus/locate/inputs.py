@@ -40,7 +40,7 @@ _UNKNOWN_FORMAT = "not in a format that curate reads"
 class Found(NamedTuple):
     sources: list[Source]
     # What a run folder among the inputs says its text column is.
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
     is_stream: bool = False
 
 
@@ -51,7 +51,7 @@ class _Input(NamedTuple):
     # What to walk the root for or, if that is empty, the files that it names.
     pattern: Pattern = ()
     files: Listed | None = None
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
 
 
 class _File(NamedTuple):

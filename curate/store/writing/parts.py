@@ -16,7 +16,7 @@ from curate.corpus.partitions import mirrored_lines
 from curate.corpus.schema import Layout
 from curate.corpus.source import Shard, Source
 from curate.store.manifest import Part, Piece
-from curate.store.names import DATA, REMOVED, part_file, part_name
+from curate.store.names import DATA, part_file, part_name
 from curate.store.writing.destination import Destination
 
 REJECTS = "rejected"
@@ -152,9 +152,8 @@ class _Files:
             self._open_data(self._source, self._stack)
         elif folder not in self.writers:
             target = self._partial(part_file(self._destination.run, folder, self._name), self._stack)
-            own = self._layout if folder == REMOVED else layout
             self.writers[folder] = self._stack.enter_context(
-                open_writer(target, parse_format("parquet"), own)
+                open_writer(target, parse_format("parquet"), layout)
             )
         return self.writers[folder]
 

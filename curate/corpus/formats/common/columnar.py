@@ -15,7 +15,7 @@ from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, too_large
 def chunks_of(
     batches: Iterable[pa.RecordBatch], source: str, first_row: int, layout: Layout
 ) -> Iterator[Chunk]:
-    for batch in _evened(batches, source, first_row, layout.text_column):
+    for batch in _evened(batches, source, first_row, _plain(layout)):
         table = pa.Table.from_batches([batch])
         rows = np.arange(first_row, first_row + len(batch), dtype=np.int64)
         rejected = _not_utf8(table, source, first_row, layout)
@@ -26,6 +26,10 @@ def chunks_of(
             conformed(table, layout, source), layout, source, rows, size=batch.nbytes, rejected=rejected
         )
         first_row += len(batch)
+
+
+def _plain(layout: Layout) -> str | None:
+    return None if layout.paths else layout.text_column
 
 
 def flat_bytes(batch: pa.RecordBatch, but: str | None = None) -> int:
@@ -57,12 +61,12 @@ def conformed(table: pa.Table, layout: Layout, source: str) -> pa.Table:
 
 
 def _evened(
-    batches: Iterable[pa.RecordBatch], source: str, row: int, text_column: str
+    batches: Iterable[pa.RecordBatch], source: str, row: int, text_column: str | None
 ) -> Iterator[pa.RecordBatch]:
     held: list[pa.RecordBatch] = []
     room = CHUNK_BYTES
     for batch in filter(len, batches):
-        lengths = _lengths(batch[text_column])
+        lengths = np.zeros(len(batch), np.int64) if text_column is None else _lengths(batch[text_column])
         if lengths.max() > MAX_ROW_BYTES:
             raise too_large(f"{source}, row {row + lengths.argmax()}")
         ends = np.cumsum(lengths + flat_bytes(batch, but=text_column) // len(batch) + 8)
@@ -97,8 +101,10 @@ def _lengths(texts: pa.Array) -> Indices:
     return np.diff(offsets).astype(np.int64)
 
 
-def _own_text(batch: pa.RecordBatch, text_column: str) -> pa.RecordBatch:
+def _own_text(batch: pa.RecordBatch, text_column: str | None) -> pa.RecordBatch:
     """A slice of a dictionary or of views still holds the text of every row that it came with."""
+    if text_column is None:
+        return batch
     field = batch.schema.field(text_column)
     if not (pa.types.is_dictionary(field.type) or field.type == pa.string_view()):
         return batch
@@ -111,21 +117,22 @@ def _own_text(batch: pa.RecordBatch, text_column: str) -> pa.RecordBatch:
 
 def _not_utf8(table: pa.Table, source: str, first_row: int, layout: Layout) -> list[Rejected]:
     """Arrow trusts a file's word that a column is UTF-8."""
-    if _is_utf8(table, layout.text_column):
+    if _is_utf8(table, _plain(layout)):
         return []
     rejected = []
     for index in range(len(table)):
-        if not _is_utf8(row := table.slice(index, 1), layout.text_column):
+        if not _is_utf8(row := table.slice(index, 1), _plain(layout)):
             as_bytes = [c.cast(pa.large_binary()) if _is_broken(c) else c for c in row.columns]
             raw = line_of(next(rows_of(pa.table(as_bytes, row.column_names), ())))
             rejected.append(Rejected(source, first_row + index, None, "it is not UTF-8", raw))
     return rejected
 
 
-def _is_utf8(table: pa.Table, text_column: str) -> bool:
+def _is_utf8(table: pa.Table, text_column: str | None) -> bool:
     try:
         table.validate(full=True)
-        as_strings(table[text_column])
+        if text_column is not None:
+            as_strings(table[text_column])
     except pa.ArrowInvalid:
         return False
     return True

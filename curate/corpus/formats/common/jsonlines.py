@@ -33,11 +33,15 @@ def not_decoded(encoding: str, byte: int) -> BadRow:
     return BadRow(f"it is not {name} (byte 0x{byte:02X}; --encoding names another encoding, such as cp1252)")
 
 
-def parse_record(line: bytes) -> dict[str, Any]:
+def loads(line: bytes) -> Any:
     try:
-        record = orjson.loads(line)
+        return orjson.loads(line)
     except orjson.JSONDecodeError:
-        record = _parse_slowly(line)
+        return _parse_slowly(line)
+
+
+def parse_record(line: bytes) -> dict[str, Any]:
+    record = loads(line)
     if type(record) is not dict:
         raise BadRow("it is not a JSON object")
     if _SCALARS.issuperset(map(type, record.values())) or not _may_be_rounded(record):
@@ -138,6 +142,12 @@ def with_field(line: bytes, name: str, value: str | memoryview | None) -> bytes:
     del text
     written = [b"null"] if value is None else _string(value, line.isascii())
     return b"".join((line[: found[0]], *written, line[found[1] :]))
+
+
+def with_members(line: bytes, members: dict[str, Any]) -> bytes:
+    """`line` with more fields at its end."""
+    head, _, tail = line.rpartition(b"}")
+    return head + (b"" if head.strip() == b"{" else b", ") + json.dumps(members)[1:].encode() + tail
 
 
 def _string(value: str | memoryview, in_ascii: bool) -> Iterator[bytes]:

@@ -75,6 +75,7 @@ class LineFormat(RecordFormat):
 
     writer: type[Writer] | None = _LineWriter
     is_output = True
+    holds_columns = False
 
     def __init__(self) -> None:
         if type(self).render is LineFormat.render:

@@ -1,7 +1,7 @@
 """Formats that are read record by record, and whose schema and row counts take a first pass."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
@@ -13,7 +13,18 @@ from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.common.decoding import text_style
 from curate.corpus.formats.common.jsonlines import BadRow, NotUnicode, dumps, json_texts
 from curate.corpus.formats.format import Format, Part, Request, Survey, refuse_rejected
-from curate.corpus.schema import Layout, Record, Shape, absorb_all, schema_of, shapes_of, text_candidates
+from curate.corpus.records.layouts import CONVERSATIONS
+from curate.corpus.schema import (
+    Layout,
+    Record,
+    Shape,
+    absorb_all,
+    named,
+    nested_in,
+    schema_of,
+    shapes_of,
+    text_candidates,
+)
 from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, SHARD_BYTES, too_large
 from curate.corpus.source import WHOLE, Source, Span, Style
 from curate.corpus.streams import Opened, opened
@@ -22,7 +33,14 @@ from curate.corpus.streams import Opened, opened
 Row = Record | tuple[BadRow, bytes]
 
 _MAX_FIELDS = 2000
-_JSON_NAMES = {int: "a number", float: "a number", bool: "true or false", list: "a list", dict: "an object"}
+_JSON_NAMES = {
+    str: "a string",
+    int: "a number",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
 
 
 @dataclass
@@ -37,18 +55,21 @@ class Block:
     next_line: int | None = None
 
     def sort_out(
-        self, source: str, first_row: int, text_column: str | None
+        self, source: str, first_row: int, kinds: Mapping[str, type]
     ) -> tuple[list[int], list[Rejected]]:
-        """The indices of the good rows, and the others."""
+        """The indices of the good rows, and the others. `kinds` says what some fields must be, if not null."""
         good, rejected = [], []
         for index, row in enumerate(self.rows):
             if isinstance(row, tuple):
                 fault, raw = row
-            elif type(text := row.get(text_column or "")) is str or text is None or text_column is None:
-                good.append(index)
-                continue
             else:
-                fault = BadRow(f"its {text_column} field is {_JSON_NAMES[type(text)]}, not a string")
+                for name, kind in kinds.items():
+                    if type(value := row.get(name)) is not kind and value is not None:
+                        break
+                else:
+                    good.append(index)
+                    continue
+                fault = BadRow(f"its {name} field is {_JSON_NAMES[type(value)]}, not {_JSON_NAMES[kind]}")
                 raw = self.lines[index] if self.lines else dumps(row).encode()
             line, tolerated = self.line_numbers[index], isinstance(fault, NotUnicode)
             rejected.append(Rejected(source, first_row + index, line, str(fault), raw, tolerated))
@@ -63,11 +84,12 @@ class Block:
             record.clear()
 
     def chunk(self, source: str, first_row: int, layout: Layout) -> Chunk:
-        good, rejected = self.sort_out(source, first_row, layout.text_column)
+        kinds = _turns(layout.paths, nested_in(layout.schema)) if layout.paths else {layout.text_column: str}
+        good, rejected = self.sort_out(source, first_row, kinds)
         records = self.records(good)
         if layout.provisional:
             shapes = {name: Shape() for name in layout.schema.names} | shapes_of(records)
-            layout = Layout.of(schema_of(shapes, layout.text_column), layout.text_column, provisional=True)
+            layout = Layout.of(schema_of(shapes, layout.texts), layout.texts, provisional=True)
         lines = None if self.lines is None else [self.lines[index] for index in good]
         rows = np.array(good, np.int64) + first_row
         return Chunk(table_of(records, layout), layout, source, rows, rejected=rejected, lines=lines)
@@ -136,12 +158,33 @@ def survey_block(
         raise CurateError(
             f"{source} has over {_MAX_FIELDS:,} different fields. Nest the rare ones under one field."
         )
-    candidates = text_candidates(list(names), request.text_column)
-    good, rejected = block.sort_out(source, first_row, candidates[0] if len(candidates) == 1 else None)
+    good, rejected = block.sort_out(source, first_row, _kinds(list(names), records, shapes, request))
     if not request.skip_errors:
         refuse_rejected(rejected)
     absorb_all(shapes, shapes_of(block.records(good) if rejected else records))
     return len(good)
+
+
+def _kinds(
+    names: list[str], records: list[Record], shapes: dict[str, Shape], request: Request
+) -> dict[str, type]:
+    """What the text fields must be, going by the rows so far."""
+
+    def holds(name: str, kind: type) -> bool:
+        return kind in shapes.get(name, Shape()).kinds or any(type(row.get(name)) is kind for row in records)
+
+    candidates = [] if isinstance(request.texts, tuple) else text_candidates(names, request.texts)
+    paths = candidates or (names if request.texts is None else request.texts)
+    turns = _turns(paths, [name for name in named(names, *CONVERSATIONS) if holds(name, list)])
+    if turns or len(candidates) != 1:
+        return turns
+    (name,) = candidates
+    is_record = request.texts and not holds(name, str) and (holds(name, list) or holds(name, dict))
+    return {} if is_record else {name: str}
+
+
+def _turns(paths: Iterable[str], nested: Iterable[str]) -> dict[str, type]:
+    return dict.fromkeys(named(set(paths) & set(nested), *CONVERSATIONS), list)
 
 
 def line_blocks(data: BinaryIO, source: str, first_line: int) -> Iterator[tuple[int, list[bytes]]]:

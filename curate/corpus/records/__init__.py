@@ -1,0 +1,1 @@
+"""Rows with several texts: conversations, instructions and preference pairs."""
