@@ -1,4 +1,4 @@
-"""One sentence with its references taken out, where that leaves good English that still says something."""
+"""One sentence with its references taken out, where that leaves good English and the same claim."""
 
 import re
 from bisect import bisect_right
@@ -14,15 +14,15 @@ from curate.text.mentions.finder import Mention
 from curate.text.mentions.parser import Parser
 from curate.text.mentions.rule import Rule
 from curate.text.rewrite.agreement import agreeing, is_plural
-from curate.text.rewrite.english import WORD, tags, word_list, words_after, words_before
+from curate.text.rewrite.claim import Claim, listed
+from curate.text.rewrite.english import tags, word_list, words_after, words_before
 from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.forms import describes_person
 from curate.text.rewrite.reference import (
-    BARE_KINDS,
     CONTRAST,
     IN_COMPOUND,
     IN_NAME,
-    THE_POINT,
+    NO_WORD,
     NoCleanRewrite,
     Reference,
 )
@@ -46,19 +46,16 @@ def neutral(
 
     `others` are the other groups of their axis, and `contrasted` is where those stand against them.
     """
-    edits, subjects, is_generic = [], [], False
+    edits, subjects, claim = [], [], Claim(sentence, mentions, others)
     for mention in mentions:
         reference = Reference(sentence, mention)
-        edit = _for_pair(reference, others) or _for_one(reference)
+        edit = _for_pair(reference, others, claim) or _for_one(reference, claim)
         edits.append(edit)
         if reference.form == "subject" and is_plural(edit.after):
             subjects.append((edit.start, edit.end))
-        is_generic |= mention.term.kind in BARE_KINDS and reference.form != "singular"
     _check_apart(edits)
     if not all(_is_covered(offset, edits) for offset in contrasted):
         raise NoCleanRewrite(CONTRAST)
-    if is_generic and not word_list("group_topics").isdisjoint(WORD.findall(sentence.text.lower())):
-        raise NoCleanRewrite(THE_POINT)
     verbs = agreeing(sentence, subjects, parser) if subjects else []
     if verbs is None:
         raise NoCleanRewrite("too long to parse")
@@ -76,30 +73,30 @@ def _check_apart(edits: list[Edit]) -> None:
         raise NoCleanRewrite("references run together")
 
 
-def _for_one(reference: Reference) -> Edit:
+def _for_one(reference: Reference, claim: Claim) -> Edit:
     mention, kind = reference.mention, reference.term.kind
     if kind == SLUR:
         raise NoCleanRewrite("a slur")
     if mention.is_pronoun and not mention.protected:
+        claim.check_pronoun(reference)
         return _replaced(reference, reference.form, mention.start, mention.end)
     if kind == "name" or _is_title_before_name(reference):
         if not reference.after[reference.after[0] == "."][:1].isupper():
             raise NoCleanRewrite("a first name stands alone")
+        claim.check_name(reference)
         return _deleted(reference, mention.start)
     if mention.protected and not (kind == "compound" and mention.rule == Rule.TITLED.label):
         raise NoCleanRewrite(IN_NAME)
     if reference.form == "adjective" or describes_person(reference.sentence, mention):
-        reference.check_modifier()
+        claim.check_modifier(reference)
         adverb = reference.before[0]
-        if adverb.lower() in word_list("degree_adverbs"):
+        if adverb.lower() in listed("degree_adverbs"):
             return _deleted(reference, reference.text.rfind(adverb, 0, mention.start))
         return _deleted(reference, mention.start)
-    reference.check_noun()
+    claim.check_noun(reference)
     edit = _replaced(reference, reference.form, mention.start, mention.end)
     if kind == "rank" and reference.has_unusual_capital:
         edit = edit._replace(after=edit.after.lower())
-    # "A young girl" is not to become "a young young person".
-    edit = edit._replace(after=edit.after.removeprefix(f"{reference.before[0].lower()} "))
     return with_possessive(reference.sentence, edit, reference.form == "plural")
 
 
@@ -119,9 +116,9 @@ def _is_title_before_name(reference: Reference) -> bool:
 def _replaced(reference: Reference, form: str, start: int, end: int) -> Edit:
     new = reference.term.neutral.get(form)
     if not new:
-        raise NoCleanRewrite("no neutral word")
-    written, listed = reference.text[start:end], reference.term.forms[reference.form]
-    new = in_case_of(written, listed, new, opens(reference.sentence, start))
+        raise NoCleanRewrite(NO_WORD)
+    written, usual = reference.text[start:end], reference.term.forms[reference.form]
+    new = in_case_of(written, usual, new, opens(reference.sentence, start))
     return Edit(reference.sentence.doc, start, end, new, "neutral word", reference.probability)
 
 
@@ -132,7 +129,7 @@ def _deleted(reference: Reference, start: int) -> Edit:
     return Edit(reference.sentence.doc, start, space.end(), "", "word removed")
 
 
-def _for_pair(reference: Reference, others: Sequence[Group]) -> Edit | None:
+def _for_pair(reference: Reference, others: Sequence[Group], claim: Claim) -> Edit | None:
     """One neutral word for a pair such as "he or she" or "brothers and sisters"."""
     mention, sentence, text = reference.mention, reference.sentence, reference.text
     if mention.protected or not is_linked(text, mention):
@@ -150,6 +147,7 @@ def _for_pair(reference: Reference, others: Sequence[Group]) -> Edit | None:
             start, end = min(link.start(), mention.start), max(link.end(), mention.end)
             if not mention.is_pronoun and not _can_merge(reference, start, end, is_choice):
                 raise NoCleanRewrite(CONTRAST)
+            claim.check_pair(reference)
             reference.form = form
             return _replaced(
                 reference, "plural" if form == "singular" and not is_choice else form, start, end
@@ -161,7 +159,7 @@ def _can_merge(reference: Reference, start: int, end: int, is_choice: bool) -> b
     sentence, kind = reference.sentence, reference.term.kind
     lead = words_before(reference.text, start, sentence.start)[0].lower()
     following = words_after(reference.text, end, sentence.end)[0]
-    if lead in word_list("before_contrast") or lead.isdigit() or reference.form == "adjective":
+    if lead in listed("before_contrast") or lead.isdigit() or reference.form == "adjective":
         return False
     if following in ("'", "’", "-", "separately", "respectively", "alike") or following in word_list(
         "people"
