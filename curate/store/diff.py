@@ -11,9 +11,8 @@ from curate.base.hashing import seeded_hash
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
 from curate.store.format1 import warn_if_garbled
-from curate.store.ledger import Entry, by_row, by_step, check_fit, misfit
+from curate.store.ledger import Entry, by_row, misfit, texts_by_step
 from curate.store.replay import Lookup, batch_of
-from curate.text.edit import splice
 
 _KEY = itemgetter("source", "row", "step", "op", "start")
 
@@ -38,7 +37,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Passage:
-    """Edits of one step that stand close together in `text`, the document as that step received it."""
+    """Edits of one step that stand close together in `text`, the document or field as that step received it."""
 
     title: str | None
     text: str
@@ -57,20 +56,15 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
     for chunk in chunks:
         batch, picked = batch_of(chunk), defaultdict(list)
         while wanted and len(batch) and wanted["source"] == batch.source and wanted["row"] <= batch.rows[-1]:
-            picked[wanted["row"], wanted["step"]].append(wanted)
+            picked[wanted["row"], wanted["step"], wanted["field"]].append(wanted)
             wanted = next(chosen, None)
-        rows = {row for row, _ in picked}
+        rows = {row for row, *_ in picked}
         for row, entries in by_row(ledger.entries(batch)) if rows else ():
             if row in rows:
                 doc = int(batch.rows.searchsorted(row))
-                text = batch.text(doc)
-                for own in by_step(entries):
-                    check_fit(own, text, batch.ids[doc])
-                    for near in _clusters(picked.get((row, own[0]["step"]), ()), context):
+                for own, text in texts_by_step(entries, batch, doc):
+                    for near in _clusters(picked.get((row, own[0]["step"], own[0]["field"]), ()), context):
                         yield Passage(batch.titles[doc], text, near)
-                    text = splice(
-                        text, ((e["start"], e["end"], e["after"]) for e in own if e["op"] == "replace")
-                    )
         if wanted is None:
             return
     raise misfit(wanted)

@@ -47,6 +47,7 @@ def _heading(passage: Passage) -> str:
     facts = [
         f"{first['source']}, row {first['row']}",
         passage.title,
+        first["field"],
         " ".join(filter(None, (first["method"], first["group"]))),
         _ROW_OPS.get(first["op"]),
         ", ".join(dict.fromkeys(entry["reason"] for entry in passage.entries)),
