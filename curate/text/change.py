@@ -14,7 +14,7 @@ import pyarrow as pa
 from curate.base.numbers import interleaved, runs
 from curate.text.batch import Batch, Indices, cut_at
 from curate.text.debris import tidying
-from curate.text.edit import TIDIED, Edit, EditColumns, with_spaces
+from curate.text.edit import Edit, EditColumns, with_spaces
 from curate.text.scan.characters import Mask
 
 _POSITION = itemgetter(0, 1, 2)
@@ -86,16 +86,11 @@ class Change:
 
 
 def settled(batch: Batch, edits: Iterable[Edit]) -> list[Edit]:
-    """A method's edits as the ledger holds them: in order, and with drops that leave no space or debris.
-
-    Tidying that is among `edits`, as in a ledger, is done afresh.
-    """
+    """A method's edits as the ledger holds them: in order, and with drops that leave no space or debris."""
     ordered = sorted(edits, key=_POSITION)
     if not any(map(attrgetter("drops_sentence"), ordered)) or not len(batch.utf8.data):
         return ordered
     docs, starts, ends, *rest = zip(*ordered, strict=True)
-    if TIDIED in rest[1]:
-        return settled(batch, (edit for edit in ordered if edit.reason != TIDIED))
     spans, is_drop = np.array((docs, starts, ends), np.int64).T, np.array(rest[-2], bool)
     _check_apart(batch, *spans[[op == "replace" for op in rest[-3]]].T)
     _, starts, ends = with_spaces(batch, spans, is_drop).T.tolist()

@@ -92,6 +92,16 @@ def apply(
         bool, typer.Option("--associations", help="For a dg run: drop associations too.")
     ] = False,
     only: Annotated[str | None, typer.Option(metavar="KIND", help=f"For a dg run. {ONLY_HELP}")] = None,
+    drop_documents: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="SHARE",
+            help="For a dg run: drop a whole document when this share of its sentences on the group goes, "
+            "and at least three do.",
+        ),
+    ] = None,
     llm_url: Annotated[
         str | None,
         typer.Option(
@@ -109,7 +119,9 @@ def apply(
     from curate.run.reruns import apply_job
     from curate.store.folder import RunFolder
 
-    return apply_job(RunFolder.open(run), threshold, only, associations, llm_url)
+    return apply_job(
+        RunFolder.open(run), threshold, only, associations, llm_url, drop_documents=drop_documents
+    )
 
 
 @commands.command()

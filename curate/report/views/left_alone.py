@@ -6,6 +6,7 @@ from rich.text import Text
 
 from curate.base.console import printable, results, say
 from curate.base.errors import CurateError
+from curate.base.record import BREAK
 from curate.census.left_alone import left_alone_pool
 from curate.census.tally import Sample, Tally
 from curate.report.stored import load_report
@@ -60,4 +61,4 @@ def _rendered(sample: Sample, context: int) -> Text:
 
 
 def _flat(text: str) -> str:
-    return printable(text).replace("\n", "¶")
+    return printable(text.replace(BREAK, "\n\n")).replace("\n", "¶")

@@ -118,12 +118,10 @@ class Claim:
             is_relevant = lead not in ("is", "was") and any(map(self._has, ("standing", "race", "harm")))
             is_particular = not (is_relevant or self._is_ranked(reference) or "fellow" in reference.before)
         else:
-            is_subject = not lead and (determiner in listed("articles") or _is_deed(following))
             is_some = determiner in listed("numbers" if is_plural else "articles")
-            is_acting = (
-                is_some and lead not in listed("before_kinds") and head not in listed("establishments")
-            )
-            is_particular = (is_subject or is_acting) and self._reports(reference)
+            is_subject = not lead and (is_some or (determiner == "the" and not is_plural))
+            is_party = is_some and lead in listed("before_someone") and head not in listed("establishments")
+            is_particular = (is_subject or is_party) and self._reports(reference)
         if not is_particular:
             raise NoCleanRewrite(THE_POINT)
 
@@ -177,13 +175,13 @@ class Claim:
         if is_plural and (kind not in _BARE_KINDS or determiner not in listed("numbers")):
             return False
         if kind in _BARE_KINDS:
-            is_kind = lead in listed("copulas") or lead in listed("before_kinds") or lead == ","
             return (
                 reference.term.concept in _file()["plain_concepts"]
                 and (is_plural or determiner in ("a", "an", "one", "the"))
-                and not (
-                    is_kind or self._is_general(reference) or self._has("firsts") or self._has("ethnicity")
-                )
+                and (not lead or lead in listed("before_someone"))
+                and not reference.text.startswith(("'", "’"), reference.mention.end)
+                and not any(map(self._has, ("firsts", "milestones", "ethnicity")))
+                and not self._is_general(reference)
                 and self._tells_event()
             )
         if not determiner or following == "of" or lead == "by":
@@ -213,7 +211,7 @@ class Claim:
         return (
             self._tells_event()
             and sum(not mention.is_pronoun for mention in self._mentions) == 1
-            and not any(map(self._has, ("standing", "harm", "race", "firsts")))
+            and not any(map(self._has, ("standing", "harm", "race", "firsts", "milestones")))
             and not (self._is_general(reference) or self._is_ranked(reference))
         )
 
@@ -231,7 +229,7 @@ class Claim:
         return reference.text[max(self._sentence.start, start - _LONGEST_CLAUSE) : start]
 
     def _tells_event(self) -> bool:
-        return any(tags(word)[0] == "VBD" or _is_deed(word) for word in self._words)
+        return any(map(_is_past, self._words))
 
     def _ends_pair(self, reference: Reference) -> bool:
         """As in "Tom and she left"."""
@@ -291,10 +289,8 @@ def _is_person(word: str) -> bool:
     )
 
 
-def _is_deed(word: str) -> bool:
-    return ("VBD" in tags(word) and word not in listed("auxiliary")) or (
-        tags(word) == ("VBN",) and word.endswith("ed")
-    )
+def _is_past(word: str) -> bool:
+    return "VBD" in tags(word) or (tags(word) == ("VBN",) and word.endswith("ed"))
 
 
 def _ranks(word: str) -> bool:
