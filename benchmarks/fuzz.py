@@ -134,14 +134,14 @@ def check_wikitext(data: bytes, folder: Path) -> None:
 def check_sentences(data: bytes, folder: Path) -> None:
     """Sentences are in order, trimmed, hold all but white space, and are the same in a batch."""
     text, end = data.decode(errors="ignore"), 0
-    spans = split(text)
+    spans = split(text, prose_only=False)
     for start, stop in spans:
         assert end <= start < stop and not text[end:start].strip(), "text lies between sentences"
         assert text[start:stop] == text[start:stop].strip(), "a sentence is not trimmed"
         end = stop
     assert not text[end:].strip(), "text follows the last sentence"
     scanned = scan(Batch(["Mr", text, "x."]), load_lexicon())
-    assert [scanned.sentence(i)[1:3] for i in range(1, len(scanned.sentence_doc) - 1)] == spans, (
+    assert [scanned.sentence(i)[1:3] for i in range(1, len(scanned.sentence_doc) - 1)] == split(text), (
         "a batch differs"
     )
 

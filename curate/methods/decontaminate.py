@@ -73,7 +73,7 @@ class Decontaminate:
         if len(whole) < _SHORTEST_ALONE:
             return
         yield whole
-        for start, end in split(text) if _INNER_END.search(text) else ():
+        for start, end in split(text, prose_only=False) if _INNER_END.search(text) else ():
             if _SHORTEST_ALONE <= len(words := word_hashes(text[start:end])) < self._ngram:
                 yield words
 
@@ -90,11 +90,14 @@ class Decontaminate:
         spans = split(text)
         word_starts = [word.start() for word in WORD.finditer(text)]
         sentence_of = np.searchsorted([start for start, _ in spans], word_starts, "right") - 1
+        # Code and markup are in no sentence.
+        sentence_of[np.array([*(end for _, end in spans), 0])[sentence_of] <= word_starts] = -1
         reasons: dict[int, str] = {}
         for start, length in runs:
             if length >= min(_SHORTEST_INSIDE, self._ngram) or _is_whole(sentence_of, start, start + length):
                 reason = f"shares {length} words" if length == self._ngram else "repeats a short text"
                 reasons |= dict.fromkeys(sentence_of[start : start + length].tolist(), reason)
+        reasons.pop(-1, None)
         for sentence, reason in sorted(reasons.items()):
             yield Edit.drop(Sentence(doc, *spans[sentence], text), reason)
 

@@ -159,13 +159,12 @@ SpacyModel = Annotated[
 
 
 def sentences(batch: "Batch") -> Iterator["Sentence"]:
-    """Every sentence of the batch, in order."""
+    """Every sentence of the batch's prose, in order. Code, tags and tables are in none."""
     from curate.text.batch import Sentence
-    from curate.text.scan.sentences import split
+    from curate.text.scan.sentences import split_batch
 
-    for doc in range(len(batch)):
-        text = batch.text(doc)
-        yield from (Sentence(doc, start, end, text) for start, end in split(text))
+    for doc, spans in enumerate(split_batch(batch)):
+        yield from (Sentence(doc, start, end, batch.text(doc)) for start, end in spans)
 
 
 def method_names() -> list[str]:

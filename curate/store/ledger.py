@@ -140,7 +140,9 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
             entries = [_in_document(entry, batch.fields[doc]) for entry in entries]
         check_fit(entries, batch.text(doc), batch.ids[doc])
         deletes = any(entry["before"] and not entry["after"] for entry in entries)
-        sentences = set(split(batch.text(doc))) if deletes else set()
+        # Runs of the first format dropped lines of code as sentences too.
+        text = batch.text(doc)
+        sentences = {*split(text), *split(text, prose_only=False)} if deletes else set()
         for entry in entries:
             whole = not entry["after"] and bare_span(entry["start"], entry["before"]) in sentences
             fields = itemgetter("start", "end", "after", "reason", "score", "op")(entry)

@@ -21,7 +21,10 @@ static uint64_t eight_at(const uint8_t *codes) {
 
 static uint8_t continues_character(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
-static uint8_t is_mark(uint8_t code) { return ((code <= '"') & (code != ' ')) | (code == '.') | (code == '?'); }
+static uint8_t is_mark(uint8_t code) {
+    uint8_t is_sign = ((code | 1) == '=') | (code == '\\') | (code == '`') | (code == '{');
+    return ((code <= '"') & (code != ' ')) | (code == '.') | (code == '?') | is_sign;
+}
 
 static uint8_t in_word(uint8_t code) {
     return ((uint8_t)((code | LOWER_CASE) - 'a') < 26) | ((uint8_t)(code - '0') < 10) | (code >= 0x80);

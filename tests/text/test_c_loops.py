@@ -34,7 +34,9 @@ WORDS = [
     "中",
 ]
 TEXT = st.lists(
-    st.sampled_from([*WORDS, " ", " ", ". ", "?", '"', "\r\n", "’"]) | st.text(max_size=3), max_size=60
+    st.sampled_from([*WORDS, " ", " ", ". ", "?", '"', "\r\n", "’", "<b>", "`", "=", "{", "\\"])
+    | st.text(max_size=3),
+    max_size=60,
 )
 
 

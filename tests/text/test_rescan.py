@@ -31,6 +31,7 @@ PIECES = [
     ),
     *("She left. ", "Black voters came. ", "He came.", "she was old", "Racism and slavery. ", SHIP, WRAPPED),
     *(" ", " ", " ", ". ", ". ", ".", "? ", "_", '"', "[3]", "\n", "\n", "\n\n", "\r", "\u2028"),
+    *("\n```\n", "`", "<b>", "</b>", "<p>", " = 1", ": female", "|"),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 

@@ -46,7 +46,7 @@ def seen(text):
 
 @given(st.text() | st.lists(PIECES).map("".join))
 def test_sentences_are_trimmed_ordered_and_hold_all_but_white_space(text):
-    spans = split(text)
+    spans = split(text, prose_only=False)
     sentences = [text[start:end] for start, end in spans]
     assert all(sentence and sentence == sentence.strip() for sentence in sentences)
     edges = [edge for span in spans for edge in span]

@@ -1,6 +1,5 @@
 """Runs the families of rules in order, each on the hits that are still open and concern it."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -16,14 +15,11 @@ from curate.text.mentions.rule import Rule, Rulings
 from curate.text.mentions.senses import sense_rulings, slur_rulings, topic_rulings, touched_topics
 from curate.text.scan.characters import CAPITAL, Codes, Mask, one_of
 from curate.text.scan.context import Context
+from curate.text.scan.markup import TOKEN, is_address
 
 _OPEN = -1
-_ADDRESS_MARK = one_of("/.@_=-")
-_ADDRESS = re.compile(
-    rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\.(?:com|org|net|edu|gov|io|html?|php|jpg|png|pdf)\b"
-)
-_TOKEN = re.compile(rb"\S+")
-_ENDS_HYPHENATED = one_of(" \n/.@_")
+_ADDRESS_MARK = one_of("/.@_=-\\$:([")
+_ENDS_HYPHENATED = one_of(" \n/.@_=\\$:]")
 _HYPHENATED_LETTERS = 24
 _ACRONYM_LETTERS = 3
 
@@ -46,7 +42,8 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     rules[unmarked] = np.where(capital[unmarked], Rule.UNMARKED_NAME, Rule.UNMARKED)
     rules[excluded] = Rule.PHRASE
     glued = _ADDRESS_MARK.take(codes[hits.end]) & (codes[hits.end + 1] > ord(" "))
-    apply(_address_rulings, hits.where(glued | _ADDRESS_MARK.take(codes[hits.start - 1]), _may_be_address))
+    glued |= _ADDRESS_MARK.take(codes[hits.start - 1])
+    apply(_address_rulings, hits.where(glued, _may_be_address))
     short = hits.end - hits.start <= _ACRONYM_LETTERS
     apply(_acronym_rulings, short & capital & CAPITAL.take(codes[hits.start + 1]))
     apply(quality_rulings, hits.term("also quality", *CUE_FIELDS))
@@ -80,21 +77,22 @@ def _may_be_address(hit: Context) -> Mask:
         codes = hit.page.codes.take(places, mode="clip")
         stop = _ENDS_HYPHENATED.take(codes).argmax(axis=1)
         found |= codes[np.arange(len(hit)), stop] > ord(" ")
-    return found
+    called = hit.ending(0, 0) == ord("(")
+    return found | called | (hit.page.codes.take(hit.start - 2) == ord("-"))
 
 
 def _address_rulings(hit: Context) -> Rulings:
     codes = hit.page.codes
     origin, limit = _space_from(codes, hit.start.item(0), -1), _space_from(codes, hit.start.item(-1), 1)
     text = codes[origin:limit].tobytes()
-    found, end, is_address = [], 0, False
+    found, end, holds = [], 0, False
     for start in (hit.start - origin).tolist():
         # Each run of text without spaces is read once, however many hits it holds.
         if start >= end:
-            first = max(text.rfind(b" ", end, start), text.rfind(b"\n", end, start)) + 1
-            token = next(_TOKEN.finditer(text, first))
-            end, is_address = token.end(), _ADDRESS.search(token[0]) is not None
-        found.append(is_address)
+            first = max(text.rfind(mark, end, start) for mark in (b" ", b"\n", b"]("))
+            token = next(token for token in TOKEN.finditer(text, max(first, end)) if token.end() > start)
+            end, holds = token.end(), is_address(token)
+        found.append(holds)
     yield Rule.ADDRESS, np.array(found)
 
 

@@ -158,12 +158,11 @@ def _with_first_names(
         starts = found.sentence_span[bounds[doc] : bounds[doc + 1], 0]
         visible = found.visible(doc)
         for first, last, group in load_first_names().find(visible.text if visible else batch.text(doc)):
-            if group in groups:
-                start, end = visible.whole_span(first, last) if visible else (first, last)
-                place = (bounds[doc] + int(starts.searchsorted(start, "right")) - 1, start)
-                if not any(map(_IS_MENTION, by_start[place])):
-                    name = Mention(
-                        start, end, group, terms[group], ("singular",), True, False, "first name", False
-                    )
-                    by_start[place] = [name]
+            start, end = visible.whole_span(first, last) if visible else (first, last)
+            place = (bounds[doc] + int(starts.searchsorted(start, "right")) - 1, start)
+            if group in groups and not any(map(_IS_MENTION, by_start[place])) and found.is_prose(doc, start):
+                name = Mention(
+                    start, end, group, terms[group], ("singular",), True, False, "first name", False
+                )
+                by_start[place] = [name]
     return [(sentence, hit) for (sentence, _), own in sorted(by_start.items()) for hit in own]

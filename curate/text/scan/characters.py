@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curate.base.numbers import runs
 from curate.text.batch import Indices, Utf8
 from curate.text.scan.invisible import BREAKER, JOINER, Gaps, escapes_in, invisible_code, word_breaks
+from curate.text.scan.markup import SIGNS, Region, find_regions
 
 # The inner loops in C, where the package was installed with a compiler. NumPy does the same without them.
 _MODULE = "curate.text._loops"
@@ -23,6 +25,8 @@ Codes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
 SPACE, NEWLINE, _ESCAPE = ord(" "), ord("\n"), 0x1B
+# The first byte of some wide characters, among them the byte order mark.
+_WIDE = 0xEF
 # As in ASCII, this bit of a letter's code is set unless it is a capital.
 LOWER_CASE = 0x20
 # Work is done in blocks whose arrays stay in the processor's cache.
@@ -66,9 +70,10 @@ class Characters:
 
     All white space becomes SPACE or NEWLINE, and a blank line parts the documents. Invisible
     characters are left out, and `gaps` leads back to positions that count them, as Python's strings do.
+    With `prose_only`, code and markup become line breaks or, inside a sentence, backticks.
     """
 
-    def __init__(self, text: Utf8) -> None:
+    def __init__(self, text: Utf8, prose_only: bool = True) -> None:
         documents = [text.data[start:end] for start, end in pairwise(text.offsets.tolist())]
         raw = np.frombuffer(SEPARATOR.join([_MARGIN, *documents, _MARGIN]), np.uint8)
         padding = len(_MARGIN) + len(SEPARATOR) * np.arange(1, len(documents) + 2)
@@ -86,6 +91,12 @@ class Characters:
         escapes = controls[codes.take(controls) == _ESCAPE]
         if len(escapes):
             escapes = escapes_in(codes, escapes.item(0))
+            codes[escapes] = _WIDE
+        # A document that is not marked has no regions, and an edit gives it some only by a marked line.
+        self.regions: list[Region] = []
+        if prose_only:
+            signs = marks[one_of(SIGNS).take(found)]
+            self.regions, self.marked = find_regions(codes, self.line_feeds, signs, self.doc_starts)
         codes[controls] = _codes(codes.take(controls).astype(np.int64))
         codes[returns] = SPACE
 
@@ -94,9 +105,22 @@ class Characters:
         codes[wide] = stand_ins = _codes(text.code_points())
         self._marks = np.sort(np.concatenate([marks, wide[_is_mark(stand_ins)]]), kind="stable")
         codes[escapes] = JOINER
+        if self.regions:
+            escapes = self._hide_regions(escapes)
         self._mark_codes = codes.take(self._marks)
         unseen = self._marks[self._mark_codes <= BREAKER]
         self.gaps = self._leave_out(np.union1d(unseen, escapes)) if len(unseen) else Gaps(unseen)
+
+    def _hide_regions(self, escapes: Indices) -> Indices:
+        """Returns the escapes that are left."""
+        starts, ends, inline = np.array(self.regions, np.int64).T
+        for start, end, is_inline in self.regions:
+            self.codes[start:end] = ord("`") if is_inline else NEWLINE
+        low, high = self._marks.searchsorted(starts), self._marks.searchsorted(ends)
+        edges = np.union1d(starts[inline == 0], ends[inline == 0] - 1)
+        marks = np.delete(self._marks, runs(low, high - low))
+        self._marks = np.insert(marks, marks.searchsorted(edges), edges)
+        return escapes[self.codes.take(escapes) == JOINER]
 
     def _leave_out(self, unseen: Indices) -> Gaps:
         breaks = word_breaks(self.codes, unseen)
@@ -108,8 +132,8 @@ class Characters:
         return gaps
 
     @classmethod
-    def of_texts(cls, texts: Sequence[str]) -> "Characters":
-        return cls(Utf8.of_texts(texts))
+    def of_texts(cls, texts: Sequence[str], prose_only: bool = False) -> "Characters":
+        return cls(Utf8.of_texts(texts), prose_only)
 
     def positions_of(self, marks: str) -> Indices:
         """Where they stand, out of line breaks, double quotes, and the three marks that end a sentence."""
@@ -142,8 +166,8 @@ def _is_mark(codes: Codes) -> Mask:
         block, own = codes[start : start + BLOCK_CHARACTERS], found[start : start + BLOCK_CHARACTERS]
         np.less_equal(block, ord('"'), out=own)
         own &= block != SPACE
-        own |= block == ord(".")
-        own |= block == ord("?")
+        for mark in b".?" + SIGNS.encode():
+            own |= block == mark
     return found
 
 

@@ -2,7 +2,8 @@
 
 Where a sentence ends depends on its own line alone, up to a hard break. What its hits mean depends on the
 sentence, on text that touches it with no space between, and on the document's subjects. A document is
-scanned whole only if its subjects change, or an edit makes a line look like wrapped prose.
+scanned whole only if its subjects change, it may hold code or markup, or an edit makes a line look like
+wrapped prose.
 """
 
 from collections.abc import Sequence
@@ -111,7 +112,7 @@ def _split_as_before(after: Batch, before: Scan, lines: Patches, gaps: Patches) 
     same[line[same[line]][differs]] = False
     same[line[1:][starts[1:] == ends[:-1]]] = False
     same[old_line[1:][old_starts[1:] == old_ends[:-1]]] = False
-    return same & ~ends_softly(characters.doc_starts, hard_breaks)
+    return same & ~characters.marked & ~ends_softly(characters.doc_starts, hard_breaks)
 
 
 class _Stretches(NamedTuple):
@@ -152,7 +153,7 @@ def _changed_throughout(before: Scan, edited: Scan, patches: Patches, change: Ch
 
     is_last = patches.end == np.diff(change.after.utf8.character_offsets)[patches.doc]
     may_run_on = ends_softly(edited.doc_starts, edited.hard_breaks) & ~is_last
-    return np.union1d(docs[new_subject], patches.doc[may_run_on])
+    return np.union1d(docs[new_subject | before.marked[origin]], patches.doc[may_run_on | edited.marked])
 
 
 def _stretches(before: Scan, edited: Scan, patches: Patches, origin: Indices) -> _Stretches:

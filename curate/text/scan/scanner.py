@@ -1,5 +1,6 @@
 """One pass over a batch, which finds its sentences and settles its hits."""
 
+from bisect import bisect_right
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from curate.text.scan.characters import Mask
 from curate.text.scan.context import Context, Page
 from curate.text.scan.hits import Attributes, Hits, Terms
 from curate.text.scan.invisible import Visible
+from curate.text.scan.markup import in_address
 from curate.text.scan.word_tables import Index, index_of
 from curate.text.scan.words import MASK
 
@@ -55,6 +57,15 @@ class Scan(Hits):
             gaps.ahead(page.sentence_ends),
         )
         self.hard_breaks = gaps.past(page.hard_breaks)
+        # By document, whether it may hold code or markup.
+        self.marked: Mask = page.characters.marked
+        self._region_edges = [edge for region in page.characters.regions for edge in region[:2]]
+
+    def is_prose(self, doc: int, position: int) -> bool:
+        """Whether that character lies outside all code, markup and addresses."""
+        if bisect_right(self._region_edges, self.doc_starts.item(doc) + position) % 2:
+            return False
+        return not in_address(self._texts.text(doc), position)
 
     @cached_property
     def _invisible_bounds(self) -> dict[int, slice]:

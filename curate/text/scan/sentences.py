@@ -1,11 +1,12 @@
 """Sentence boundaries, found for a whole batch at once."""
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from curate.text.batch import Indices
+from curate.text.batch import Batch, Indices
 from curate.text.lexicon.word_classes import Language, english
 from curate.text.scan.characters import CAPITAL, DIGIT, NEWLINE, SMALL, SPACE, Characters, Codes, Mask, one_of
 from curate.text.scan.words import Vocabulary, Words
@@ -31,12 +32,24 @@ class Boundaries(NamedTuple):
     hard_breaks: Indices
 
 
-def split(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence. Together they hold all but white space and what is invisible."""
-    characters = Characters.of_texts([text])
+def split(text: str, prose_only: bool = True) -> list[tuple[int, int]]:
+    """The start and end of each sentence. They hold all but white space, what is invisible, and what is not prose."""
+    return _spans(Characters.of_texts([text], prose_only))[0]
+
+
+def split_batch(batch: Batch) -> list[list[tuple[int, int]]]:
+    """The same for each document."""
+    return _spans(Characters(batch.utf8))
+
+
+def _spans(characters: Characters) -> list[list[tuple[int, int]]]:
     starts, ends, _ = boundaries(characters, Words(characters), english())
-    starts, ends, origin = characters.gaps.past(starts), characters.gaps.ahead(ends), characters.doc_starts[0]
-    return list(zip((starts - origin).tolist(), (ends - origin).tolist(), strict=True))
+    bounds, gaps = starts.searchsorted(characters.doc_starts), characters.gaps
+    origins = gaps.ahead(characters.doc_starts)[:-1].repeat(np.diff(bounds))
+    spans = list(
+        zip((gaps.past(starts) - origins).tolist(), (gaps.ahead(ends) - origins).tolist(), strict=True)
+    )
+    return [spans[first:end] for first, end in pairwise(bounds.tolist())]
 
 
 def boundaries(characters: Characters, words: Words, language: Language) -> Boundaries:
@@ -46,7 +59,7 @@ def boundaries(characters: Characters, words: Words, language: Language) -> Boun
     cuts = np.concatenate([line_ends, plain + 1, _sentence_ends(words, language, doubtful)])
     cuts.sort(kind="stable")
     feeds = characters.line_feeds
-    places = feeds.searchsorted(soft_breaks)
+    places = feeds[:-1].searchsorted(soft_breaks)
     hard_breaks = np.delete(feeds, places[feeds[places] == soft_breaks])
     return Boundaries(*_trimmed(words.codes, cuts[:-1], cuts[1:]), hard_breaks)
 

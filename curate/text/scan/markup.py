@@ -1,0 +1,333 @@
+"""The parts of a document that are not prose: code, tags, tables and data. No method counts or edits them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from curate.base.record import BREAK
+from curate.text.batch import Indices
+from curate.text.scan.code_lines import CODE, RECORD, SUSPECT, continues, kind_of, reads_as_prose
+
+# A line that ends as a sentence does is prose throughout, unless it has one of these.
+SIGNS = "<=\\`{"
+_STOPS = ".?!"
+_SIGN = re.compile(f"[{re.escape(SIGNS)}]")
+_SUSPECT = re.compile(SUSPECT, re.ASCII)
+# Arrow compiles the pattern for each call, which pays only for this many lines.
+_MANY_LINES = 50
+_LONGEST_ADDRESS = 200
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+# Matched against a run of text without spaces.
+ADDRESS = re.compile(
+    rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\\\w|^[(\"']?(?:~|\.\.?)?/[\w.-]+/|^[(\"']?(?:[~.]/|/[a-z]+\W?$|[$@][A-Za-z])"
+    rb"|^[(\"']?--[a-z]|^[(\"']?(?:src|lib|usr|bin|etc|tmp|docs|data|img|images|assets|tests)/\w|^[\w.-]+/[\w./-]+/$"
+    rb"|\w\(\)|^[a-z]+\.[a-z]+[(\[]|[a-z]=\w|\w::\w"
+    rb"|\w\.(?:com|org|net|edu|gov|io|info|co\.[a-z]{2}|html?|php|jpe?g|png|gif|svg|pdf|txt|[ct]sv|jsonl?|xml|ya?ml"
+    rb"|md|py|js|ts|java|cpp|css|sh|sql|docx?|xlsx?|mp[34]|wav|zip|gz|exe|log|parquet)\b"
+)
+# A link's text is prose, and its target is not.
+TOKEN = re.compile(rb"(?:[^\s\]]++|\](?!\())++")
+
+_ATTRIBUTE = r"""\s+[\w:@.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_ATTRIBUTES = rf"(?:\s+[\w-]+){{0,3}}?{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[\w-]+)*+"
+_TAG = rf"<(?P<closes>/?)(?P<tag>[A-Za-z][\w:-]*+)(?:{_ATTRIBUTES})?\s*/?>"
+_BRACED = r"\{(?:[^{}\n]|\{[^{}\n]{0,300}+\}){0,300}+\}"
+_PIECE = re.compile(
+    rf"""(?=[<`\\{{$/"'\]])(?:
+    (?P<opener><!--|<!\[CDATA\[|<\?(?:php|xml)|\$\$|\\\[|/\*(?![^\s*])
+      |\\begin\{{(?:equation|align|gather|math|displaymath|verbatim|lstlisting|minted|tabular|array|tikzpicture)\*?\}})
+    |{_TAG}|(?P<declaration><![A-Za-z][^<>]*>)
+    |(?<![\w`-])(?P<ticks>`{{1,3}}+)[^\n]{{1,300}}?(?<!`)(?P=ticks)(?!`|[^\Ws]|s\w)
+    |\\\([^\n]{{1,300}}?\\\)|(?<![\w$])\$(?=[A-Za-z\\])[^$\n]{{1,200}}(?<!\s)\$(?!\w)
+    |(?<![\w:\\])\\[A-Za-z]{{2,}}\*?(?:\[[^\[\]\n]*\])?(?:{_BRACED})*|{_BRACED}
+    )""",
+    re.VERBOSE,
+)
+_CLOSERS = {"<!--": "-->", "<![C": "]]>", "<?ph": "?>", "<?xm": "?>", "$$": "$$", "\\[": "\\]", "/*": "*/"}
+# Elements whose content is no prose either, and those that may stand inside a sentence.
+_OPAQUE = {"script", "style", "pre", "table", "td", "th", "svg", "math", "option", "syntaxhighlight"}
+_INLINE_CODE = {"code", "kbd", "samp", "var", "tt"}
+_INLINE = {
+    "a",
+    "abbr",
+    "b",
+    "cite",
+    "em",
+    "font",
+    "i",
+    "mark",
+    "q",
+    "s",
+    "small",
+    "span",
+    "strong",
+    "sub",
+    "sup",
+    "u",
+}
+_TEXT_BLOCK = re.compile(r"p|div|li|h\d|title|blockquote|d[td]|(?:fig)?caption|label|button|body|text")
+_SENTENCE_END = re.compile(r"[.?!](?![a-z0-9])|[\n\r]")
+_MARKDOWN = re.compile(r"```|~~~|-[ :]*\||\|[ :]*-")
+_OPEN_TAG = re.compile(r"<[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*)?$")
+_LINE = re.compile(r"^.*$", re.MULTILINE)
+
+
+class Region(NamedTuple):
+    start: int
+    end: int
+    # It is part of the sentence around it. Any other region lies between sentences.
+    inline: bool = False
+
+
+def protected(document: str) -> list[tuple[int, int]]:
+    """The spans that no edit may change, in order. A dropped sentence takes those inside it along."""
+    narrow = document.encode("utf-8", "surrogatepass").translate(None, _CONTINUATION_BYTES)
+    text = narrow.decode("latin-1")
+    lines = text.split("\n")
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    found = _in_document(
+        text, [start for line, start in zip(lines, starts, strict=False) if _is_telling(line)]
+    )
+    found += [Region(*token.span()) for token in TOKEN.finditer(narrow) if is_address(token)]
+    return [(start, end) for start, end, _ in _merged(found)]
+
+
+def is_address(token: re.Match[bytes]) -> bool:
+    """Whether a match of TOKEN is a web or e-mail address, a path or an identifier."""
+    is_target = token.string[max(token.start() - 1, 0) : token.start() + 1] == b"]("
+    return is_target or (not token[0].isalpha() and ADDRESS.search(token[0]) is not None)
+
+
+def in_address(document: str, position: int) -> bool:
+    start = max(position - _LONGEST_ADDRESS, 0)
+    start = max(start, document.rfind(" ", start, position))
+    near = document[start : position + _LONGEST_ADDRESS].encode("ascii", "replace")
+    token = next((token for token in TOKEN.finditer(near) if token.end() > position - start), None)
+    return token is not None and is_address(token)
+
+
+def find_regions(
+    codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices, doc_starts: Indices
+) -> tuple[list[Region], NDArray[np.bool_]]:
+    """The regions of a batch in order, and which documents have a line that called for a search.
+
+    `codes` are the first bytes of the characters, and `signs` is where the SIGNS stand among them.
+    """
+    telling = np.array(_telling_lines(codes, line_feeds, signs), np.int64)
+    bounds, found = telling.searchsorted(doc_starts), []
+    marked = np.diff(bounds) > 0
+    for doc in np.flatnonzero(marked).tolist():
+        origin, limit = doc_starts[doc : doc + 2].tolist()
+        text = str(codes.data[origin:limit], "latin-1").rstrip("\n")
+        found += _moved(
+            _in_document(text, (telling[bounds[doc] : bounds[doc + 1]] - origin).tolist()), origin
+        )
+    return found, marked
+
+
+def _moved(found: list[Region], shift: int) -> list[Region]:
+    return [Region(start + shift, end + shift, inline) for start, end, inline in found]
+
+
+def _telling_lines(codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices) -> list[int]:
+    """Where they start. Arrays and then RE2 spare nearly every line of prose the test in Python."""
+    starts, ends = line_feeds[:-1] + 1, line_feeds[1:]
+    last = codes.take(ends - 1)
+    possible = (starts < ends) & (last != ord(".")) & (last != ord("?")) & (last != ord("!"))
+    possible[ends.searchsorted(signs)] = True
+    which = np.flatnonzero(possible)
+    if len(which) >= _MANY_LINES:
+        cuts = pa.py_buffer(np.stack([starts.take(which), ends.take(which)], axis=1))
+        pieces = pa.Array.from_buffers(
+            pa.large_binary(), 2 * len(which) - 1, [None, cuts, pa.py_buffer(codes)]
+        )
+        suspect = pc.match_substring_regex(pieces.take(np.arange(0, len(pieces), 2)), SUSPECT)
+        which = which[suspect.to_numpy(zero_copy_only=False)]
+    lines = zip(starts.take(which).tolist(), ends.take(which).tolist(), strict=True)
+    return [start for start, end in lines if _is_telling(str(codes.data[start:end], "latin-1"))]
+
+
+def _is_telling(line: str) -> bool:
+    """Whether a document with this line is worth a search for regions."""
+    ended = line.rstrip(" \r")[-1:] in _STOPS
+    if ended and not _SIGN.search(line):
+        return False
+    has_piece = _PIECE.search(line) or _MARKDOWN.search(line) or _OPEN_TAG.search(line)
+    return bool((has_piece or kind_of(line)) and _SUSPECT.search(line))
+
+
+def _in_document(text: str, telling: list[int]) -> list[Region]:
+    """`telling` are the starts of the lines that are so. Nothing reaches from one field of a record to the next."""
+    found, start = [], 0
+    for field in text.split(BREAK):
+        if own := telling[bisect_left(telling, start) : bisect_left(telling, start + len(field))]:
+            found += _moved(_in_field(field, [line - start for line in own]), start)
+        start += len(field) + len(BREAK)
+    return found
+
+
+def _in_field(text: str, telling: list[int]) -> list[Region]:
+    lines = [(start, _line_end(text, start)) for start in telling]
+    blocks = []
+    if any(_MARKDOWN.search(text, *line) for line in lines):
+        blocks = list(_fences_and_tables(text))
+        text = _blanked(text, blocks)
+    blocks += _code_lines(text, lines)
+    return _merged([*blocks, *_pieces(text, lines)])
+
+
+def _line_end(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return len(text) if end < 0 else end
+
+
+def _blanked(text: str, blocks: list[Region]) -> str:
+    """The same with line breaks in place of those ordered regions."""
+    parts, position = [], 0
+    for start, end, _ in blocks:
+        parts += text[position:start], "\n" * (end - start)
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    # Web pages indent their prose too, so indented code is left to the rules for lines.
+    return MarkdownIt("commonmark").enable("table").disable(["code", "html_block", "inline", "reference"])
+
+
+def _fences_and_tables(text: str) -> Iterator[Region]:
+    lines = [line.span() for line in _LINE.finditer(text)]
+    # A row of tildes is more often an ornament, and the parser would count a lone \r as a line.
+    source = re.sub(r"(?m)^[ \t]*~{4,}.*$", "", text.replace("\r", " "))
+    for token in _markdown().parse(re.sub(r"\A\xef", "", source)):
+        if token.type == "fence" and token.markup[0] == "~" and not token.info.strip().isalnum():
+            if any(map(reads_as_prose, token.content.splitlines())):
+                continue
+        elif token.type not in ("fence", "table_open"):
+            continue
+        first, end = token.map
+        # To the parser, a paragraph right under a table is one more row.
+        while token.type == "table_open" and "|" not in text[slice(*lines[end - 1])]:
+            end -= 1
+        yield Region(lines[first][0], lines[end - 1][1])
+
+
+def _code_lines(text: str, lines: list[tuple[int, int]]) -> Iterator[Region]:
+    """The lines that are plainly code or data, with those around them that may be."""
+    reached = -1
+    for start, end in lines:
+        if start <= reached or not (kind := kind_of(text[start:end])):
+            continue
+        if kind in (CODE, RECORD):
+            start, end = _grown_up(text, start, reached, kind), _grown_down(text, end, kind)
+        reached = end
+        yield Region(start, end)
+
+
+def _grown_up(text: str, start: int, floor: int, kind: str) -> int:
+    edge, after_gap = start, False
+    while edge - 1 > floor:
+        line = text[text.rfind("\n", 0, edge - 1) + 1 : edge - 1]
+        edge -= len(line) + 1
+        if not line.strip():
+            after_gap = True
+        elif continues(line, kind, after_gap, below=False):
+            start, after_gap = edge, False
+        else:
+            break
+    return start
+
+
+def _grown_down(text: str, end: int, kind: str) -> int:
+    after_gap = False
+    for line in _LINE.finditer(text, end + 1):
+        if not line[0].strip():
+            after_gap = True
+        elif kind_of(line[0]) == kind or continues(line[0], kind, after_gap, below=True):
+            end, after_gap = line.end(), False
+        else:
+            break
+    return end
+
+
+def _pieces(text: str, lines: list[tuple[int, int]]) -> Iterator[Region]:
+    """Tags, inline code and formulas, which begin on a telling line and may end on a later one."""
+    position, lowered = 0, text.lower()
+    # The closers that the rest of the text lacks, so that none is searched for twice.
+    missing: set[str] = set()
+
+    def past(closer: str, start: int) -> int:
+        place = -1 if closer in missing else lowered.find(closer, start)
+        if place < 0:
+            missing.add(closer)
+        return place + len(closer) if place >= 0 else 0
+
+    opened: dict[str, re.Match[str]] = {}
+    for start, end in lines:
+        position = max(position, start)
+        limit = end + 2000 if _OPEN_TAG.search(text, start, end) else end
+        while (piece := _PIECE.search(text, position, limit)) and piece.start() < end:
+            position, name = piece.end(), (piece["tag"] or "").lower()
+            if opener := piece["opener"]:
+                closer = _CLOSERS.get(opener[:4]) or opener.replace("begin", "end")
+                # "$$" is also a price range, so a formula has no prose in it.
+                closed = past(closer, position)
+                if closed and not (opener == "$$" and reads_as_prose(text[position:closed])):
+                    position = closed
+                yield Region(piece.start(), position)
+            elif not name:
+                alone = (
+                    piece.end() - piece.start() >= len(text[start:end].strip())
+                    if end - start < 999
+                    else False
+                )
+                yield Region(*piece.span(), inline=not alone and not piece["declaration"])
+            elif piece["closes"]:
+                yield from _element(text, name, opened.pop(name, None), piece)
+            elif (name in _OPAQUE or name in _INLINE_CODE) and (closed := past(f"</{name}>", position)):
+                position = closed
+                inline = name in _INLINE_CODE and "\n" not in text[piece.start() : closed]
+                yield Region(piece.start(), closed, inline)
+            else:
+                if name in opened:
+                    yield Region(*opened[name].span())
+                opened[name] = piece
+    yield from (Region(*tag.span()) for tag in opened.values())
+
+
+def _element(text: str, name: str, opening: re.Match[str] | None, closing: re.Match[str]) -> Iterator[Region]:
+    """Two tags are part of a sentence only if none can end between them, so that a drop takes both."""
+    if not opening:
+        yield Region(*closing.span())
+        return
+    content = text[opening.end() : min(closing.start(), opening.end() + 1000)]
+    unbroken = len(content) < 1000 and not _SENTENCE_END.search(content)
+    if name not in _INLINE and unbroken and content.count(" ") < 3 and not _TEXT_BLOCK.fullmatch(name):
+        yield Region(opening.start(), closing.end())  # <gender>female</gender>
+        return
+    inner = {tag["tag"].lower() for tag in re.finditer(_TAG, content)}
+    inline = name in _INLINE and unbroken and inner <= _INLINE | _INLINE_CODE
+    yield from (Region(*tag.span(), inline) for tag in (opening, closing))
+
+
+def _merged(found: list[Region]) -> list[Region]:
+    merged: list[Region] = []
+    for region in sorted(found):
+        if merged and region.start < merged[-1].end:
+            last = merged[-1]
+            merged[-1] = Region(last.start, max(last.end, region.end), last.inline and region.inline)
+        else:
+            merged.append(region)
+    return merged
