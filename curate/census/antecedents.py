@@ -19,6 +19,11 @@ _LEAD_IN = r"^\(?(?:(?:[A-Z][a-z]*,? )(?:(?:[a-z]+|\w*\d\w*|[A-Z][a-z]+ \d+),? )
 _NAME = re.compile(r"\b[A-Z][a-z]{2,}\b")
 
 
+def _cased(words: list[str]) -> list[str]:
+    """Spelled out, since a search that ignores case is much slower."""
+    return [re.escape(form) for word in words for form in (word.lower(), word.title())]
+
+
 @lru_cache(4)
 def _pronouns(lexicon: Lexicon) -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
     """What finds a pronoun at the opening of a sentence, and for each pronoun what finds all its forms."""
@@ -27,7 +32,7 @@ def _pronouns(lexicon: Lexicon) -> tuple[re.Pattern[str], dict[str, re.Pattern[s
         sorted(set(forms.values())) for term in terms for forms in (term.forms, term.neutral) if forms
     ]
     patterns = {
-        word.lower(): re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b", re.IGNORECASE)
+        word.lower(): re.compile("|".join(rf"{form}\b(?<!\w{form})" for form in _cased(words)))
         for words in families
         for word in words
     }
@@ -69,14 +74,13 @@ def lost_antecedents(facts: Facts, dropped: Indices) -> Indices:
 def _is_lost(pronouns: re.Pattern[str], kept: str, gone: str, lead_in: str) -> bool:
     if pronouns.search(kept[-_REACH // 2 :]) or not _only_leads_in(lead_in):
         return False
-    names = [name for name in _NAME.finditer(gone) if not _only_leads_in(name[0])]
-    if earlier := pronouns.search(gone):
-        names = [name for name in names if name.start() < earlier.start()]
-        if not names:
-            return False
-    return not (names and names[0][0] in kept)
+    earlier = pronouns.search(gone)
+    names = _NAME.finditer(gone, 0, earlier.start() if earlier else len(gone))
+    name = next((name[0] for name in names if not _only_leads_in(name[0])), None)
+    return name not in kept if name else not earlier
 
 
+@lru_cache(1 << 12)
 def _only_leads_in(words: str) -> bool:
     """Whether they begin with a word that names nothing."""
     first = re.search(r"\w+", words)

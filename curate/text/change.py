@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -14,12 +13,10 @@ import pyarrow as pa
 from curate.base.numbers import interleaved, runs
 from curate.text.batch import Batch, Indices, cut_at
 from curate.text.debris import tidying
-from curate.text.edit import Edit, EditColumns, with_spaces
+from curate.text.edit import Edit, EditColumns, make_edit, with_spaces
 from curate.text.scan.characters import Mask
 
 _POSITION = itemgetter(0, 1, 2)
-# As `Edit._make`, at a third of the cost.
-_edit = partial(tuple.__new__, Edit)
 
 
 @dataclass
@@ -94,7 +91,7 @@ def settled(batch: Batch, edits: Iterable[Edit]) -> list[Edit]:
     spans, is_drop = np.array((docs, starts, ends), np.int64).T, np.array(rest[-2], bool)
     _check_apart(batch, *spans[[op == "replace" for op in rest[-3]]].T)
     _, starts, ends = with_spaces(batch, spans, is_drop).T.tolist()
-    ordered = list(map(_edit, zip(docs, starts, ends, *rest, strict=True)))
+    ordered = list(map(make_edit, zip(docs, starts, ends, *rest, strict=True)))
     for edit in list(tidying(batch, ordered, np.flatnonzero(is_drop), spans[is_drop])):
         place = bisect_right(ordered, _POSITION(edit), key=_POSITION)
         # Where it meets a rewrite, the method's own edit stands.

@@ -75,14 +75,16 @@ def _suspects(batch: Batch, spans: Indices) -> tuple[Mask, Mask]:
     return ~matching(sentences, _WHOLE), in_list | is_underlined
 
 
-def _pairs(text: str, start: int, end: int) -> tuple[dict[range, range], list[range]]:
+def _pairs(text: str, start: int, end: int, families: set[str]) -> tuple[dict[range, range], list[range]]:
     """The opening marks in a stretch with their closing ones, and the marks that have no partner there."""
     pairs: dict[range, range] = {}
     marks = []
-    stacks: dict[str, list[range]] = {}
+    stacks: dict[str, list[range]] = {family: [] for family in families}
     for match in _MARK.finditer(text, start, end):
-        mark, sign = range(*match.span()), match[0][0]
-        stack = stacks.setdefault(_FAMILY[sign], [])
+        sign = match[0][0]
+        if (stack := stacks.get(_FAMILY[sign])) is None:
+            continue
+        mark = range(*match.span())
         if sign in _WEAK and stack and text.find("\n", stack[-1].start, mark.start) >= 0:
             stack.clear()
         opens = _opens(text, mark, stack[-1] if stack else None)
@@ -156,9 +158,10 @@ class _Remains:
     def _marks(self, start: int, end: int) -> Iterator[tuple[int, tuple[int, int, str]]]:
         """A dropped mark moves to what is left of the words that it enclosed. With none left, its partner goes."""
         text = self._text
-        pairs, alone = _pairs(text, *self._line(start, end))
+        families = {_FAMILY[mark[0]] for mark in _MARK.findall(text, start, end)}
+        pairs, alone = _pairs(text, *self._line(start, end), families)
         if any(start <= mark.start < end and text[mark.start] not in _WEAK for mark in alone):
-            pairs, _ = _pairs(text, max(0, start - _REACH), end + _REACH)
+            pairs, _ = _pairs(text, max(0, start - _REACH), end + _REACH, families)
         for opening, closing in pairs.items():
             if (start <= opening.start < end) == (start <= closing.start < end):
                 continue

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,8 +41,7 @@ class Edit(NamedTuple):
     @classmethod
     def drop(cls, sentence: Sentence, reason: str, score: float | None = None) -> "Edit":
         """Drop a sentence. The engine later adds its space, and clears up what it would leave behind."""
-        doc, start, end, _ = sentence
-        return tuple.__new__(cls, (doc, start, end, "", reason, score, "replace", True, None))
+        return cls(sentence.doc, sentence.start, sentence.end, "", reason, score, "replace", True)
 
     @classmethod
     def drop_row(cls, doc: int, reason: str, score: float | None = None) -> "Edit":
@@ -50,6 +51,16 @@ class Edit(NamedTuple):
     def copy_row(cls, doc: int, reason: str, title: str = "") -> "Edit":
         """The copy gets `title`, if one is given, in place of the document's."""
         return cls(doc, 0, 0, title, reason, None, "copy_row")
+
+
+# As `Edit._make`, at a third of the cost.
+make_edit = partial(tuple.__new__, Edit)
+
+
+def drops(spans: Indices, reasons: Iterable[str]) -> list[Edit]:
+    """`Edit.drop` for many sentences at once, given as rows of (doc, start, end)."""
+    rest = map(repeat, (None, "replace", True, None))
+    return list(map(make_edit, zip(*spans.T.tolist(), repeat(""), reasons, *rest, strict=False)))
 
 
 class EditColumns(NamedTuple):
