@@ -25,6 +25,8 @@ from curate.text.edit import Edit
 PERMUTATIONS = 128
 # A key is a row number with, in these low bits, which copy of that row it is.
 COPY_BITS = 8
+# A record's shingles hold, in these high bits, the number of their field.
+_FIELD_BITS = 4
 SURVEY = pa.schema(
     {
         "source": pa.string(),
@@ -33,6 +35,7 @@ SURVEY = pa.schema(
         # Both hold 32-bit numbers, and are empty for a document that only exact matching applies to.
         "signature": pa.large_binary(),
         "shingles": pa.large_binary(),
+        "is_record": pa.bool_(),
     }
 )
 
@@ -66,6 +69,7 @@ class _Documents:
         tables = [self._spill(batch) for batch in _batches(surveys)]
         self.table = pa.Table.from_batches(tables or [self._spill(pa.RecordBatch.from_pylist([], SURVEY))])
         self.sizes = self.table["size"].to_numpy()
+        self.are_records = bool(pc.any(self.table["is_record"]).as_py())
         self._offsets = np.cumsum(self.sizes) - self.sizes
         self._sketches.flush()
 
@@ -80,7 +84,9 @@ class _Documents:
         weights = np.cumprod(np.full(self._width, 0x9E3779B97F4A7C15, np.uint64))
         for band, file in enumerate(self._bands):
             file.write((signatures[:, band * self._width : (band + 1) * self._width] @ weights).tobytes())
-        kept = batch.select(["key", "digest"]).append_column("source", batch["source"].dictionary_encode())
+        kept = batch.select(["key", "digest", "is_record"]).append_column(
+            "source", batch["source"].dictionary_encode()
+        )
         return kept.append_column("size", pa.array(list(map(len, shingles)), pa.int64()))
 
     def first_identical(self) -> Indices:
@@ -145,15 +151,22 @@ def _jaccard(first: Any, second: Any) -> float:
     return float(shared / (len(first) + len(second) - shared))
 
 
+def _least_alike(first: Any, second: Any) -> float:
+    """Of two records' fields, or a long shared prompt would make duplicates of different answers."""
+    starts = np.arange(1, 1 << _FIELD_BITS) << 32 - _FIELD_BITS
+    fields = zip(*(np.split(own, own.searchsorted(starts)) for own in (first, second)), strict=True)
+    return min(_jaccard(a, b) if len(a) and len(b) else float(len(a) == len(b)) for a, b in fields)
+
+
 def _near(documents: _Documents, eligible: Indices, threshold: float) -> Iterator[tuple[int, int, float]]:
     """Each near duplicate, in order, with an earlier document that stays and their exact similarity."""
     candidates = _candidates(documents, eligible, threshold)
-    stands_for = np.arange(len(candidates))
+    stands_for, alike = np.arange(len(candidates)), _least_alike if documents.are_records else _jaccard
     for doc in map(int, np.flatnonzero(candidates[:, 0] >= 0)):
         own, earlier = documents.shingles(doc), candidates[doc]
         # Only against documents that stay, or a chain of small changes would drop unlike ones.
         for kept in dict.fromkeys(stands_for[earlier[earlier >= 0]].tolist()):
-            if (similarity := _jaccard(own, documents.shingles(kept))) >= threshold:
+            if (similarity := alike(own, documents.shingles(kept))) >= threshold:
                 stands_for[doc] = kept
                 yield doc, kept, similarity
                 break
@@ -191,7 +204,10 @@ _SHINGLES_AT_ONCE = 4096
 
 
 class Deduplicate:
-    """Two documents are compared by the share of five-word runs that they have in common (Jaccard similarity)."""
+    """Two documents are compared by the share of five-word runs that they have in common (Jaccard similarity).
+
+    Two conversations are as alike as their least alike turns.
+    """
 
     traits = Traits(action="Removing duplicates", whole_documents=True, surveys=True, plan_tables=(PLAN,))
 
@@ -212,17 +228,16 @@ class Deduplicate:
 
     def survey(self, batch: Batch) -> pa.Table:
         docs = [doc for doc in range(len(batch)) if batch.text(doc).strip()]
-        digests = [hashlib.blake2b(batch.text(doc).encode(), digest_size=16).digest() for doc in docs]
+        digests = [_digest(batch, doc) for doc in docs]
         # At 1, only identical texts go, and the digests find those.
-        sets = [
-            self._shingles(batch.text(doc)) if self._threshold < 1 else np.zeros(0, np.uint32) for doc in docs
-        ]
+        sets = [self._shingles(batch, doc) if self._threshold < 1 else np.zeros(0, np.uint32) for doc in docs]
         columns = [
             [batch.source] * len(docs),
             _keys(batch)[docs],
             digests,
             [self._signature(own) if len(own) else b"" for own in sets],
             [own.tobytes() for own in sets],
+            [batch.fields is not None] * len(docs),
         ]
         return pa.table(columns, schema=SURVEY)
 
@@ -267,8 +282,19 @@ class Deduplicate:
         return self._of_source[1:]
 
     @staticmethod
-    def _shingles(text: str) -> Any:
-        runs = np.sort((shingles(word_hashes(text), SHINGLE_WORDS) >> np.uint64(32)).astype(np.uint32))
+    def _shingles(batch: Batch, doc: int) -> Any:
+        text = batch.text(doc)
+        if batch.fields is None:
+            runs = _runs(text)
+        else:
+            runs = np.concatenate(
+                [
+                    _runs(text[field.start : field.end]) >> _FIELD_BITS
+                    | number % (1 << _FIELD_BITS) << 32 - _FIELD_BITS
+                    for number, field in enumerate(batch.fields[doc])
+                ]
+            )
+        runs.sort()
         return np.concatenate((runs[:1], runs[1:][runs[1:] != runs[:-1]]))
 
     @cached_property
@@ -283,6 +309,15 @@ class Deduplicate:
         for start in range(0, len(own), _SHINGLES_AT_ONCE):
             self._minhash.update_batch(own[start : start + _SHINGLES_AT_ONCE].tolist())
         return bytes(self._minhash.hashvalues.astype(np.uint32).tobytes())
+
+
+def _digest(batch: Batch, doc: int) -> bytes:
+    roles = "" if batch.fields is None else " ".join(field.role for field in batch.fields[doc])
+    return hashlib.blake2b((roles + batch.text(doc)).encode(), digest_size=16).digest()
+
+
+def _runs(text: str) -> Any:
+    return (shingles(word_hashes(text), SHINGLE_WORDS) >> np.uint64(32)).astype(np.uint32)
 
 
 def _keys(batch: Batch) -> Indices:
