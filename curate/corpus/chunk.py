@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from curate.base.record import Field, Place
 from curate.corpus.formats.common.jsonlines import (
-    json_texts,
     loads,
     python_values,
     rows_of,
@@ -22,7 +21,7 @@ from curate.corpus.formats.common.jsonlines import (
     with_members,
 )
 from curate.corpus.records.document import document_of
-from curate.corpus.records.strings import line_with, put_strings
+from curate.corpus.records.strings import cells_with, line_with
 from curate.corpus.schema import Layout, holds_text, named
 
 Indices = NDArray[np.int64]
@@ -140,9 +139,10 @@ class Chunk:
         """With `texts` in the one text column. Only those of the `rewritten` rows are new."""
         if not len(rewritten):
             return self
-        lines, strings = self.lines and list(self.lines), as_strings(texts)
-        for row in map(int, rewritten) if lines else ():
-            lines[row] = with_field(lines[row], self.layout.text_column, utf8_at(strings, row))  # type: ignore[index]
+        if lines := self.lines and list(self.lines):
+            strings = as_strings(texts)
+            for row in map(int, rewritten):
+                lines[row] = with_field(lines[row], self.layout.text_column, utf8_at(strings, row))
         return self._as(_with_column(self.table, self.layout.text_column, texts), lines)
 
     def with_strings(self, strings: Mapping[int, Mapping[Place, str]]) -> "Chunk":
@@ -152,13 +152,10 @@ class Chunk:
         picks[rows] = len(self) + np.arange(len(rows))
         for name in {str(place[0]) for own in strings.values() for place in own}:
             column = table.select([name])
-            values = list(rows_of(take(column, rows), self.layout.json_fields))
-            for value, own in zip(values, strings.values(), strict=True):
-                put_strings(value, {place: text for place, text in own.items() if place[0] == name})
-            cells, field = [value[name] for value in values], column.field(0)
-            new = json_texts(cells) if name in self.layout.json_fields else pa.array(cells, field.type)
+            below = ({place[1:]: own[place] for place in own if place[0] == name} for own in strings.values())
+            new = cells_with(take(column, rows)[0], below, name in self.layout.json_fields)
             merged = take(pa.concat_tables([column, pa.table([new], schema=column.schema)]), picks)
-            table = table.set_column(table.schema.get_field_index(name), field, merged[0])
+            table = table.set_column(table.schema.get_field_index(name), column.field(0), merged[0])
         lines = self.lines and [
             line_with(line, strings[row]) if row in strings else line for row, line in enumerate(self.lines)
         ]

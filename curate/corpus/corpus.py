@@ -359,8 +359,11 @@ def _texts(sources: Sequence[Source], surveys: list[Survey], wanted: TextColumns
 
 def _refuse_list_of_rows(sources: Sequence[Source], surveys: list[Survey], wanted: str | None) -> None:
     for source, survey in zip(sources, surveys, strict=True):
-        is_read = text_candidates(source.columns, wanted) or recognised(source.columns, survey.nested)
-        is_read = is_read or (wanted and column_of(wanted, ()) in source.columns)
+        is_read = (
+            text_candidates(source.columns, wanted)
+            or recognised(source.columns, survey.nested)
+            or column_of(wanted or "", ()) in source.columns
+        )
         if sum(part.documents for part in survey.parts) == 1 and not is_read:
             for name, shape in survey.shapes.items():
                 if (items := shape.parts.get("")) and text_candidates(list(items.parts), wanted):

@@ -106,7 +106,11 @@ def as_asked(wanted: TextColumns) -> Texts | None:
 
 
 def nested_in(schema: pa.Schema) -> set[str]:
-    return {field.name for field in schema if is_json(field) or pa.types.is_nested(field.type)}
+    return {
+        field.name
+        for field in schema
+        if is_json(field) or pa.types.is_nested(field.type) or isinstance(field.type, pa.JsonType)
+    }
 
 
 def choose_texts(source: str, columns: Sequence[str], wanted: TextColumns, nested: Collection[str]) -> Texts:

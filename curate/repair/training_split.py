@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from curate.base.errors import CurateError
 from curate.corpus.corpus import Corpus, open_corpus
+from curate.corpus.schema import TextColumns
 from curate.corpus.source import TRAIN
 from curate.store.folder import RunFolder
 from curate.store.replay import replay
@@ -11,7 +12,7 @@ from curate.text.batch import Batch
 from curate.text.change import Change
 
 
-def open_for_training(inputs: Sequence[str], text_column: str | None) -> Corpus:
+def open_for_training(inputs: Sequence[str], text_column: TextColumns) -> Corpus:
     corpus = open_corpus(inputs, text_column=text_column)
     return corpus.only(TRAIN) if len(corpus.splits) > 1 else corpus
 

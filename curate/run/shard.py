@@ -58,7 +58,8 @@ class SurveyPass(_Pass):
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
         layout = self._plan.corpus.layout
-        schema = self.process(Bundle([Chunk.of(layout.schema.empty_table(), layout)])).schema
+        no_rows = pa.table([pa.nulls(0, kind) for kind in layout.schema.types], schema=layout.schema)
+        schema = self.process(Bundle([Chunk.of(no_rows, layout)])).schema
         left: Iterable[Any] = bundles(shard, counted(self._plan.corpus.read(shard), self._advance))
         tables = spread(left) if spread else map(self.process, left)
         self._run.write_survey(self._step, shard.index, schema, tables)

@@ -17,7 +17,7 @@ NOTHING_LEFT = "too little of a turn would be left"
 NO_QUESTION = "an answer would lose its question"
 NO_PREFERENCE = "chosen and rejected would be equal"
 BREAKAGES = (NOTHING_LEFT, NO_QUESTION, NO_PREFERENCE)
-HALF_REWRITTEN = "records that could be rewritten only in part, outside --roles"
+HALF_REWRITTEN = "records that name the group in a turn outside --roles"
 
 # With less than this share of its letters, a turn is mostly its greeting.
 _LEAST_LEFT = 1 / 3

@@ -7,10 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from curate.base.record import Place
 from curate.corpus.chunk import Chunk
 from curate.corpus.formats.jsonl_file import chunk_of_lines
-from curate.corpus.records.layouts import texts_in
 from curate.corpus.records.strings import STAND_IN, line_without
 from curate.corpus.schema import Layout
 
@@ -19,19 +17,14 @@ JSON_LAYOUT = Layout(pa.schema({_JSON: pa.large_binary()}), _JSON)
 
 
 def fields_of(chunk: Chunk) -> Chunk:
-    if not chunk.layout.paths:
+    if (fields := chunk.fields) is None:
         stand_in = pa.scalar("" if chunk.lines is None else STAND_IN, pa.large_string())
         blank = with_texts(chunk, pc.if_else(chunk.texts.is_valid(), stand_in, None))
         return blank if blank.lines is None else _of_lines(blank.lines)
-    places = places_in(chunk)
+    places = [{place for field in own for place in field.places} for own in fields]
     if chunk.lines is None:
         return chunk.with_strings({row: dict.fromkeys(own, "") for row, own in enumerate(places)})
     return _of_lines(list(map(line_without, chunk.lines, places)))
-
-
-def places_in(chunk: Chunk) -> list[list[Place]]:
-    """Those of each record's texts."""
-    return [[text.place for text in texts_in(row, chunk.layout.paths)] for row in chunk.records()]
 
 
 def _of_lines(lines: list[bytes]) -> Chunk:

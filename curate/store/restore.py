@@ -12,9 +12,10 @@ import pyarrow as pa
 from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk, records_in, take
 from curate.corpus.corpus import open_corpus
+from curate.corpus.records.layouts import texts_in
 from curate.corpus.records.strings import string_at
 from curate.corpus.schema import Layout, TextColumns, is_json
-from curate.store.fields import chunk_from, places_in, with_texts
+from curate.store.fields import chunk_from, with_texts
 from curate.store.ledger import (
     LEDGER_SCHEMA,
     Entry,
@@ -96,9 +97,9 @@ def _with_records(
         {
             doc: {
                 place: _reverted(string_at(rows[places[doc]], place), naming(place, edits.get(doc, ())), run)
-                for place in own
+                for place, _, _ in texts_in(record, chunk.layout.paths)
             }
-            for doc, own in enumerate(places_in(chunk))
+            for doc, record in enumerate(chunk.records())
         }
     )
 
@@ -165,7 +166,7 @@ def _as_one(tables: list[pa.Table], schema: pa.Schema, run: "RunFolder") -> pa.T
         cast = [table.select(schema.names).cast(schema) for table in tables]
     except (KeyError, ValueError, pa.ArrowException) as error:
         raise mismatch(run) from error
-    return pa.concat_tables([schema.empty_table(), *cast])
+    return pa.concat_tables(cast)
 
 
 class _Rows:

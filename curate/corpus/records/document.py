@@ -36,10 +36,12 @@ def document_of(row: Mapping[str, Any], paths: Sequence[str]) -> tuple[str | Non
     fields: dict[object, Field] = {}
     texts: list[str] = []
     seen: Counter[object] = Counter()
-    start, place, content = 0, (), ()
+    start = 0
+    place: Place = ()
+    content: tuple[object, ...] = ()
     for piece in _with_rejected(pieces):
         # With the pieces before it in its string, so that twins start at the same offset.
-        content, place = (content if piece.place == place else (), *piece[1:]), piece.place  # type: ignore[assignment]
+        content, place = (content if piece.place == place else (), *piece[1:]), piece.place
         seen[place[0], content] += 1
         key = content, seen[place[0], content]
         if twin := fields.get(key):

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import orjson
+import pyarrow as pa
 
 from curate.base.record import Place
+from curate.corpus.formats.common.jsonlines import dumps
 
 _TOKEN = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{},]')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
@@ -21,9 +23,37 @@ def string_at(row: Any, place: Place) -> Any:
     return row
 
 
-def put_strings(row: Any, strings: Mapping[Place, str]) -> None:
-    for place, text in strings.items():
-        string_at(row, place[:-1])[place[-1]] = text
+def cells_with(column: pa.ChunkedArray, strings: Iterable[Mapping[Place, str]], is_json: bool) -> pa.Array:
+    """Each cell with its strings put in. Their places start below the column."""
+    cells = []
+    for cell, own in zip(column.to_pylist(), strings, strict=True):
+        value = json.loads(cell) if is_json and own else cell
+        for place, text in own.items():
+            value = _put(value, None if is_json else column.type, place, text)
+        cells.append(dumps(value) if is_json and own else value)
+    return pa.array(cells, _storage(column.type)).cast(column.type)
+
+
+def _put(value: Any, kind: pa.DataType | None, place: Place, text: str) -> Any:
+    if isinstance(kind, pa.JsonType) and (place or value.lstrip().startswith('"')):
+        return line_with(f"[{value}]".encode(), {(0, *place): text})[1:-1].decode()
+    if not place:
+        return text
+    key = place[0]
+    inner = None if kind is None else kind.field(key if isinstance(key, str) else 0).type
+    value[key] = _put(value[key], inner, place[1:], text)
+    return value
+
+
+def _storage(kind: pa.DataType) -> pa.DataType:
+    """Arrow builds no extension type inside a list or a struct."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return _storage(kind.storage_type)
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_storage(field.type)) for field in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.large_list(_storage(kind.value_type))
+    return kind
 
 
 def line_with(line: bytes, strings: Mapping[Place, str]) -> bytes:

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from curate.base.errors import CurateError, suggest
 from curate.base.hashing import seeded_hash
+from curate.base.record import BREAK
+from curate.corpus.chunk import Chunk
+from curate.corpus.schema import TextColumns
 from curate.repair.training_split import open_for_training, replay_for_training
 from curate.store.folder import RunFolder
 from curate.text.change import Change
@@ -39,15 +42,19 @@ class _Draw:
         return heapq.nsmallest(self._limit, self._texts, key=lambda text: seeded_hash(self._seed, text))
 
 
+def _texts(chunk: Chunk) -> list[str | None]:
+    return [text and text.replace(BREAK, "\n\n") for text in chunk.texts.to_pylist()]
+
+
 def sides_of_files(
-    wanted: Sequence[str], unwanted: Sequence[str], limit: int, seed: int = 0, text_column: str | None = None
+    wanted: Sequence[str], unwanted: Sequence[str], limit: int, seed: int = 0, text_column: TextColumns = None
 ) -> Sides:
     """Each side is a corpus of its own."""
     sides = []
     for inputs in (wanted, unwanted):
         draw = _Draw(limit, seed)
         for chunk in open_for_training(inputs, text_column).chunks():
-            draw.add(chunk.texts.to_pylist())
+            draw.add(_texts(chunk))
         sides.append(draw.texts())
         if not sides[-1]:
             raise CurateError(f"{inputs[0]} holds no text. Give some for each side.")
@@ -58,7 +65,7 @@ def sides_of_labelled(
     inputs: Sequence[str],
     limit: int,
     seed: int = 0,
-    text_column: str | None = None,
+    text_column: TextColumns = None,
     label_column: str = "label",
     wanted: Sequence[str] = (),
     unwanted: Sequence[str] = (),
@@ -76,7 +83,7 @@ def sides_of_labelled(
     for chunk in corpus.chunks():
         labels = list(map(_label, chunk.table[column].to_pylist()))
         seen.update(labels)
-        rows = [row for row in zip(labels, chunk.texts.to_pylist(), strict=True) if row[0]]
+        rows = [row for row in zip(labels, _texts(chunk), strict=True) if row[0]]
         for draw, own, other in zip(draws, named, named[::-1], strict=True):
             draw.add(text for label, text in rows if (label in own if own else label not in other))
     sides = Sides(*(draw.texts() for draw in draws))

@@ -6,6 +6,7 @@ import datetime
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -102,7 +103,20 @@ def python_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     # Python's own times stop at microseconds.
     if getattr(column.type, "unit", None) == "ns":
         column = column.cast(pa.string())
-    return list(column.to_pylist())
+    values = list(column.to_pylist())
+    return [_decoded(value, column.type) for value in values] if "arrow.json" in str(column.type) else values
+
+
+def _decoded(value: Any, kind: pa.DataType) -> Any:
+    """Arrow's JSON type, in which `datasets` keeps turns that differ in their keys, may stand at any depth."""
+    if value is not None and isinstance(kind, pa.JsonType):
+        with suppress(ValueError):
+            return json.loads(value)
+    elif type(value) is dict:
+        return {key: _decoded(own, kind.field(key).type) for key, own in value.items()}
+    elif type(value) is list and not pa.types.is_map(kind):
+        return [_decoded(item, kind.value_type) for item in value]
+    return value
 
 
 def json_texts(values: Sequence[Any]) -> pa.Array:
