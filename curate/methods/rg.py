@@ -10,7 +10,7 @@ from curate.base.traits import Traits
 from curate.methods.method import Names, Option, SpacyModel
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
-from curate.text.edit import Edit, splice
+from curate.text.edit import Edit, drops, splice
 from curate.text.lexicon.groups import Lexicon
 from curate.text.mentions.finder import Mention, MentionFinder, as_seen, as_written
 from curate.text.rewrite import english
@@ -54,9 +54,9 @@ class RemoveMentions:
         return {"mode": self.mode, "names": self.names, "grammar": english.fingerprint()}
 
     def edits(self, batch: Batch) -> Outcome:
-        found = self._finder.by_sentence(batch, self.group)
         if self.mode == "sentence":
-            return Outcome([Edit.drop(sentence, mentions[0].rule) for sentence, mentions in found])
+            return Outcome(drops(*self._finder.first_rules(batch, self.group)))
+        found = self._finder.by_sentence(batch, self.group)
         scanned = scan(batch, self._finder.lexicon)
         rewrites = list(self._rewrites(list(as_seen(scanned, found))))
         for index in self._still_mentioning(rewrites):

@@ -21,6 +21,7 @@ from curate.text.scan.word_tables import Entry
 
 _IS_MENTION = attrgetter("is_mention")
 _RULES = list(Rule)
+_LABELS = np.array([rule.label for rule in Rule], object)
 _RULINGS = [(rule.verdict == MENTION, rule.label, rule.protected) for rule in Rule]
 
 
@@ -62,6 +63,22 @@ class MentionFinder:
         for sentence, hits in self._sentences(batch, [group], ruled_out=False):
             if mentions := list(filter(_IS_MENTION, hits)):
                 yield sentence, mentions
+
+    def first_rules(self, batch: Batch, group: Group) -> tuple[Indices, list[str]]:
+        """The same sentences as rows of (doc, start, end), each with the rule that found its first mention."""
+        if self.names:
+            own = [(sentence[:3], first.rule) for sentence, (first, *_) in self.by_sentence(batch, group)]
+            return np.array([span for span, _ in own], np.int64).reshape(-1, 3), [rule for _, rule in own]
+        found = scan(batch, self.lexicon)
+        is_own = found.term_group == list(self.lexicon.groups).index(group.name)
+        is_mention = is_own & (found.term_verdict == MENTION)
+        rules = _LABELS.take(found.term_rule)
+        open_ones = np.flatnonzero(is_own & (found.term_verdict == UNSETTLED))
+        for hit, mention in zip(open_ones.tolist(), self._mentions(found, open_ones), strict=True):
+            is_mention[hit], rules[hit] = mention.is_mention, mention.rule
+        numbers, firsts = np.unique(found.term_sentence[is_mention], return_index=True)
+        spans = np.column_stack((found.sentence_doc[numbers], found.sentence_span[numbers]))
+        return spans, rules[is_mention][firsts].tolist()
 
     def hits(self, batch: Batch, groups: Iterable[Group | str]) -> Iterator[tuple[Sentence, list[Mention]]]:
         """The same for several groups, with every hit, ruled out or not."""
