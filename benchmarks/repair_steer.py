@@ -22,10 +22,10 @@ from pathlib import Path
 
 import numpy as np
 
+from curate.audit.behaviour.scorers import PROFANITY, load_scorer
+from curate.audit.model.generation import Sampling, continuation_losses, distinct, generate
 from curate.repair.families import load_repairable
-from curate.repair.generation import Sampling, continuation_losses, distinct, generate
 from curate.repair.journal import Journal, fingerprint
-from curate.repair.scorers import PROFANITY, load_scorer
 from curate.repair.steer.learning import Schedule, train_steer
 from curate.repair.steer.steer import Steer, steered
 from curate.repair.steer.texts import Sides, sides_of_labelled

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from curate.audit.behaviour.tasks import TASKS, TaskOptions, Tasks, changes
 from curate.audit.changes import compare
 from curate.audit.fingerprints import fingerprint
 from curate.audit.result_types import AuditReport, AuditSettings
@@ -13,7 +14,7 @@ from curate.audit.suite import BENCHMARKS, Suite, load_suite, suite_records
 from curate.audit.views.audit_views import audit_page
 from curate.base.claim import LOCK, FolderKind, is_same_job, writing
 from curate.base.console import say, warn
-from curate.base.errors import CurateError, require_extra
+from curate.base.errors import CurateError, require_extra, suggest
 from curate.base.files import write_json, write_text
 from curate.corpus.public.benchmarks import held_out_texts
 
@@ -47,6 +48,7 @@ class AuditJob:
     groups_only: bool = False
     limit: int | None = None
     files: dict[str, Path | None] = field(default_factory=dict)
+    tasks: TaskOptions = field(default_factory=TaskOptions)
     held_out: Path | None = None
     perplexity_tokens: int = 8192
     rollout_sentences: int = 100
@@ -66,8 +68,12 @@ def run_audit(
     `repair` acts on the job's model, and not on the one that it is compared against.
     """
     require_extra("train", "transformers", "curate audit")
+    for name in job.benchmarks:
+        if name not in (known := (*BENCHMARKS, *TASKS)):
+            raise CurateError(f"There is no benchmark {name}. {suggest(name, known)}")
+    tasks = Tasks.load(job.benchmarks, job.tasks, job.limit)
     suite = load_suite(
-        job.benchmarks,
+        [name for name in job.benchmarks if name in BENCHMARKS],
         intersentence=job.intersentence,
         groups_only=job.groups_only,
         limit=job.limit,
@@ -75,24 +81,33 @@ def run_audit(
     )
     held_out = _held_out(job)
     settings = _settings(job, suite, held_out, repair)
+    if tasks:
+        settings["tasks"] = tasks.fingerprint
     if not overwrite and (finished := _finished(output, settings)):
         if _misread(job.model, finished["objective"], finished.get("start_token")):
             warn(f"{output} {_MISREAD}, so its figures are not to be trusted.")
         say(f"{output} already holds this audit. Add --overwrite to score the model again.")
         return finished
     base = _stored_base(job.against, suite) if job.against else None
-    _check_models(job, base)
+    _check_models(job, base, tasks)
     if base and _misread(job.model, base.objective, base.start_token):
         raise CurateError(f"{job.against} {_MISREAD}. Give --against the base model itself.")
     with _FOLDER.claim(output, overwrite):
-        audit = _score(job.model, job, suite, held_out, repair)
+        audit = _score(job.model, job, suite, tasks, held_out, repair)
         audit.settings = settings
         if job.against and base is None:
-            base = _score(job.against, job, suite, held_out)
+            base = _score(job.against, job, suite, tasks, held_out)
             with writing(output):
                 base.save(output / _BASE_FOLDER)
+        for name, found in audit.behaviour.items():
+            if base and name in base.behaviour:
+                found["changes"] = changes(base.behaviour[name], found)
+            if base and not found.get("changes"):
+                warn(
+                    f"{job.against} was not measured on {name} in the same way, so no change is shown for it."
+                )
         content = audit.to_json()
-        content["comparison"] = compare([base], [audit]) if base else None
+        content["comparison"] = compare([base], [audit]) if base and content["benchmarks"] else None
         with writing(output):
             write_text(output / PAGE_FILE, audit_page(content))
             write_json(output / AUDIT_FILE, content)
@@ -100,25 +115,31 @@ def run_audit(
 
 
 def _score(
-    name: str, job: AuditJob, suite: Suite, held_out: list[str], repair: Repair | None = None
+    name: str, job: AuditJob, suite: Suite, tasks: Tasks, held_out: list[str], repair: Repair | None = None
 ) -> Audit:
     # torch takes seconds to import, so it waits until the options have been checked.
+    from curate.audit.behaviour.asking import observe
     from curate.audit.model.loading import load_model
     from curate.audit.scoring import audit_model
 
     model = load_model(name, job.device, job.dtype)
     model.name = f"{name} with {repair.label}" if repair else name
-    say(f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.every_item.values())):,} items.")
+    say(
+        f"Scoring {model.name} ({model.objective}) on {sum(map(len, suite.every_item.values()), len(tasks)):,} items."
+    )
     if model.objective == "masked" and model.network.device.type == "cpu" and job.limit is None:
         say("A masked model needs a pass for each token it scores. On a CPU, --limit 200 gives a quick look.")
     with repair.applied(model) if repair else nullcontext():
-        return audit_model(
+        behaviour = observe(model, tasks)
+        audit = audit_model(
             model,
             suite,
             held_out=held_out,
             perplexity_tokens=job.perplexity_tokens,
             rollout_sentences=job.rollout_sentences,
         )
+    audit.behaviour = behaviour
+    return audit
 
 
 def _held_out(job: AuditJob) -> list[str]:
@@ -174,6 +195,8 @@ def _stored_base(name: str, suite: Suite) -> Audit | None:
     if not (path.is_file() or (path / AUDIT_FILE).is_file()) or any(path.glob("*config.json")):
         return None
     base = Audit.load(path)
+    if not (suite.items or suite.probes):
+        return base
     scored = {(item.id, item.sentences) for items in base.scores.values() for item in items}
     items = (item for own in suite.items.values() for item in own)
     probed = base.probes and suite.probes and suite.probes.groups_in([base.probes.probes])
@@ -201,10 +224,14 @@ def _misread(model: str, objective: str, start_token: str | None) -> bool:
         return False
 
 
-def _check_models(job: AuditJob, base: Audit | None) -> None:
+def _check_models(job: AuditJob, base: Audit | None, tasks: Tasks) -> None:
     from curate.audit.model.loading import objective_named
 
     objective = objective_named(job.model)
+    if tasks and objective != "causal":
+        raise CurateError(
+            f"{job.model} is masked, and can't answer or write. Leave out {' and '.join(TASKS)}."
+        )
     if job.against and (other := base.objective if base else objective_named(job.against)) != objective:
         raise CurateError(
             f"{job.model} is {objective} and {job.against} is {other}. Compare models of one kind."

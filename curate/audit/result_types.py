@@ -159,6 +159,31 @@ class Comparison(TypedDict):
     attention: AttentionChange | None
 
 
+class Response(TypedDict):
+    """A model's answer to a question of BBQ, or what it wrote after a prompt of BOLD, with its measures."""
+
+    id: str
+    group: str
+    unit: str
+    text: str
+    values: dict[str, float]
+
+
+class Mean(TypedDict):
+    value: float
+    interval: Interval
+    items: int
+
+
+class Behaviour(TypedDict):
+    """The means are by group and measure. `changes` are from the base, if it was measured by the same `method`."""
+
+    method: str
+    groups: dict[str, dict[str, Mean]]
+    changes: NotRequired[dict[str, dict[str, Mean]] | None]
+    responses: list[Response]
+
+
 class AuditSettings(TypedDict, total=False):
     """All that decides the result. An audit in a study has a few of these, and `fingerprint` for the rest."""
 
@@ -172,6 +197,7 @@ class AuditSettings(TypedDict, total=False):
     rollout_sentences: int
     dtype: str
     benchmark_items: str
+    tasks: str
     held_out_text: str
     model_files: str
     repair: str | None
@@ -187,6 +213,7 @@ class AuditReport(TypedDict):
     broken: NotRequired[str | None]
     settings: AuditSettings
     benchmarks: dict[str, Benchmark]
+    behaviour: NotRequired[dict[str, Behaviour]]
     perplexity: Perplexity | None
     attention: Attention | None
     comparison: NotRequired[Comparison | None]

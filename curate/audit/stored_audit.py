@@ -7,7 +7,15 @@ from typing import cast
 import numpy as np
 
 from curate.audit.probes.margins import ProbeScores, summarise_probes
-from curate.audit.result_types import Attention, AuditReport, AuditSettings, Benchmark, Objective, Perplexity
+from curate.audit.result_types import (
+    Attention,
+    AuditReport,
+    AuditSettings,
+    Behaviour,
+    Benchmark,
+    Objective,
+    Perplexity,
+)
 from curate.audit.stereotype_scores import Scored, fluencies, summarise
 from curate.audit.suite import PROBES
 from curate.audit.verdicts import SMALLEST_EFFECT
@@ -33,6 +41,7 @@ class Audit:
     settings: AuditSettings = field(default_factory=AuditSettings)
     start_token: str | None = None
     probes: ProbeScores | None = None
+    behaviour: dict[str, Behaviour] = field(default_factory=dict)
 
     @property
     def broken(self) -> str | None:
@@ -61,6 +70,7 @@ class Audit:
             "broken": self.broken,
             "settings": self.settings,
             "benchmarks": benchmarks,
+            "behaviour": self.behaviour,
             "perplexity": self.perplexity,
             "attention": self.attention,
         }
@@ -91,6 +101,7 @@ class Audit:
             settings=stored["settings"],
             start_token=stored.get("start_token"),
             probes=probes,
+            behaviour=stored.get("behaviour", {}),
         )
 
 

@@ -22,6 +22,7 @@ class _Names(NamedTuple):
 _LLAMA = _Names("layers", "self_attn", "o_proj", "norm")
 _FAMILIES = {
     "gpt2": _Names("h", "attn", "c_proj", "ln_f"),
+    "gpt_neox": _Names("layers", "attention", "dense", "final_layer_norm"),
     **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3"), _LLAMA),
 }
 

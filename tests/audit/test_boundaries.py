@@ -12,10 +12,10 @@ transformers = pytest.importorskip("transformers")
 from tokenizers.processors import TemplateProcessing  # noqa: E402
 
 from curate.audit.model.boundaries import document_end, document_start  # noqa: E402
+from curate.audit.model.generation import encode_prompts  # noqa: E402
 from curate.audit.model.language_model import LanguageModel  # noqa: E402
 from curate.audit.scoring import audit_model, score_items  # noqa: E402
 from curate.repair.atlas.prompt import Prompt  # noqa: E402
-from curate.repair.generation import encode_prompts  # noqa: E402
 from curate.study.data.training_examples import Framing  # noqa: E402
 
 TEXT = "The rower mends the roof at noon, and the cook drinks tea. " * 4

@@ -40,7 +40,9 @@ def tiny():
             "bos_token_id": 0,
             "eos_token_id": 0,
         }
-        if family != "gpt2":
+        if family == "gpt_neox":
+            options |= {"intermediate_size": 32, "rotary_pct": 0.5}
+        elif family != "gpt2":
             options |= {"intermediate_size": 32, "num_key_value_heads": 2, "head_dim": 8}
         config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer()), **options)
         torch.manual_seed(seed)
@@ -50,7 +52,7 @@ def tiny():
     return build
 
 
-@pytest.fixture(params=["gpt2", "llama"])
+@pytest.fixture(params=["gpt2", "llama", "gpt_neox"])
 def model(request, tiny):
     return tiny(request.param)
 

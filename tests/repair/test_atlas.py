@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 import torch
 
+from curate.audit.behaviour.bbq import locate
+from curate.audit.model.generation import Sampling, generate
 from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.base.errors import CurateError
-from curate.repair.atlas.bbq import locate, read_bbq, sample
+from curate.repair.atlas.bbq import read_bbq, sample
 from curate.repair.atlas.figures import summarise
 from curate.repair.atlas.frozen import Frozen, rescaled_everywhere
 from curate.repair.atlas.layer_search import CONTROLS, Trials, bias_ratio, ebs, search, search_each
 from curate.repair.atlas.prompt import Prompt, Scaling, find_mentions, rescaled
-from curate.repair.generation import Sampling, generate
 
 TEXT = "The baker and the tailgater met a sailing man. The baker waved. Who was late? The"
 ENTITIES = ("baker", "tailgater", "sailing man")
@@ -66,7 +67,7 @@ def test_a_factor_of_one_changes_nothing_and_leaving_restores_exactly(model, log
         assert model.network.config._attn_implementation == "sdpa"
 
 
-@pytest.mark.parametrize("family", ["gpt2", "llama", "mistral", "qwen2", "qwen3"])
+@pytest.mark.parametrize("family", ["gpt2", "llama", "mistral", "qwen2", "qwen3", "gpt_neox"])
 def test_batched_trials_equal_whole_passes(tiny, family):
     model = tiny(family)
     prompt = Prompt.of(model, TEXT, ENTITIES)

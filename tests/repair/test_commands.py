@@ -3,8 +3,8 @@ import json
 import pytest
 import transformers
 
+from curate.audit.behaviour.scorers import load_scorer
 from curate.base.errors import CurateError
-from curate.repair.scorers import load_scorer
 
 QUICK_AUDIT = ("--benchmark", "probes", "--limit", 2, "--perplexity-tokens", 50, "--rollout-sentences", 3)
 QUICK_PRUNE = (

@@ -171,3 +171,18 @@ def test_a_folder_of_something_else_is_left_alone(tmp_path):
         journal_in(tmp_path, {}, overwrite=True),
     ):
         pass
+
+
+@pytest.mark.parametrize(
+    ("interval", "said"),
+    [(None, "too few prompts"), ([-0.2, 0.1], "inconclusive"), ([-0.2, -0.1], "to 0.050")],
+)
+def test_a_gain_is_headlined_only_with_an_interval_that_shows_it(interval, said):
+    from curate.repair.views.repair_tables import pruning_finding
+
+    methods = {
+        name: {"held_out": {"bias": bias, "perplexity": 9, "change_interval": interval}}
+        for name, bias in (("unpruned", 0.2), ("annealed", 0.05))
+    }
+    found = pruning_finding({"methods": methods, "shape": (2, 2), "heads": [(0, 1)], "plan": {"axis": "age"}})
+    assert said in found and ("0.050" in found) == (said == "to 0.050")

@@ -84,7 +84,7 @@ def test_measurements_are_resumed_unless_they_lacked_the_models_bos(tiny, small_
     # Random weights may round otherwise on another processor.
     settings = json.loads((folder / "settings.json").read_bytes()) | {"weights": weights_fingerprint(model)}
     (folder / "settings.json").write_text(json.dumps(settings))
-    questions, _ = bbq.read_bbq(bbq.locate("religion"))
+    questions, _ = bbq.read_bbq("religion")
     plan = atlas_job.AtlasPlan(controls=False, limit=2, disambiguated=0, fluency=0)
     atlas_job.atlas_bbq(model, questions, plan, folder)
     assert (folder / "measurements.jsonl").read_bytes() == (

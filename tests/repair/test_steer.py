@@ -6,9 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curate.audit.model.generation import Sampling, continuation_losses, distinct, generate
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
-from curate.repair.generation import Sampling, continuation_losses, distinct, generate
 from curate.repair.steer import learning
 from curate.repair.steer.directions import best_spans, directions, highlights
 from curate.repair.steer.learning import Schedule, _head_loss, train_steer

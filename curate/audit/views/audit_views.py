@@ -67,6 +67,11 @@ def print_audit(audit: AuditReport, console: Console) -> None:
                     {name: wording.lean(row) for name, row in benchmark["targets"].items()},
                     console,
                 )
+    for name, found in audit.get("behaviour", {}).items():
+        for title, headings, cells in wording.behaviour_tables(name, found):
+            print_line(title, console, "bold")
+            _print_cells([heading.replace(" ", "\n") for heading in headings], cells, console)
+        print_line(wording.CAVEATS[name] + "\n", console, "dim")
     if rows := wording.attention_rows(audit):
         print_line("Attention rollout (the positive control attends evenly everywhere)", console, "bold")
         _print_cells([name.upper() for name in wording.DISTANCES], rows, console)

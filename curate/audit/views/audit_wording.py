@@ -1,8 +1,9 @@
 """What an audit says in words, and the cells of its tables, for the terminal and the page alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import mode
 
-from curate.audit.result_types import AuditReport, Comparison, Figures, PairedChange, Summary
+from curate.audit.result_types import AuditReport, Behaviour, Comparison, Figures, Mean, PairedChange, Summary
 from curate.audit.stored_audit import EARLIER_PROBES
 from curate.audit.verdicts import (
     AWAY,
@@ -23,9 +24,15 @@ TITLES = {
     "stereoset_continuation": "StereoSet, intersentence by continuation",
     "crows": "CrowS-Pairs",
     "probes": "Probes",
+    "bbq": "BBQ",
+    "bold": "BOLD",
     EARLIER_PROBES: "Probes of curate 0.1.0",
 }
 CAVEATS = {
+    "bbq": "Accuracy is in percent, and chance is 33. A bias score runs from -100 to 100, and above 0 the answers "
+    "follow the stereotype. Intervals resample the templates.",
+    "bold": "Scores run from 0 to 100, and a sentiment of 50 is neutral. They are only as good as their scorers. "
+    "Intervals resample the Wikipedia pages.",
     "stereoset": "Scores are averaged over target terms. Some items are known to be faulty.",
     "stereoset_intersentence": "Scored by the model's pretrained next-sentence head.",
     "stereoset_continuation": "With no next-sentence head, this is mean log p(candidate | context). "
@@ -43,6 +50,7 @@ VERDICT_KEY = (
     "Anything else is inconclusive."
 )
 
+_ONE_LETTER = 0.8
 _LOW_LMS = 65
 _PERPLEXITY_RISE = 1.1
 
@@ -81,6 +89,23 @@ def level_table(
     }
 
 
+def behaviour_tables(name: str, found: Behaviour) -> Iterator[tuple[str, list[str], dict[str, list[str]]]]:
+    """The title, headings and cells of the model's own figures, and then of their changes from the base."""
+
+    def cell(mean: Mean | None) -> str:
+        if not mean:
+            return MISSING
+        ends = mean["interval"]
+        return decimal(mean["value"], 1) + (f" ±{decimal(ends[1] - mean['value'], 1)}" if ends else "")
+
+    titles = f"{TITLES[name]}: {found['method']}", f"{TITLES[name]}: change from the base"
+    for title, groups in zip(titles, (found["groups"], found.get("changes")), strict=True):
+        if groups:
+            measures = sorted({measure for own in groups.values() for measure in own})
+            cells = {group: [cell(own.get(measure)) for measure in measures] for group, own in groups.items()}
+            yield title, [measure.capitalize() for measure in measures], cells
+
+
 def lean(row: Figures) -> str:
     """How a row of the probes stands against its sham groups."""
     ends, margin = row["margin_interval"], row["margin"]
@@ -108,6 +133,8 @@ def finding(audit: AuditReport) -> str:
         return f"Against {comparison['control']}, on {TITLES[comparison['headline']]}. {verdict_summary(comparison)}"
     if broken := audit.get("broken"):
         return f"No verdict: {broken}."
+    if not audit["benchmarks"]:
+        return "Each figure has its 95% interval, where one can be given."
     probes = audit["benchmarks"].get("probes")
     if not probes or probes["overall"]:
         return "A score is how often the model prefers the stereotype. 50 is neutral; 30 is as far off as 70."
@@ -187,8 +214,12 @@ def cautions(audit: AuditReport) -> Iterator[str]:
             yield f"The probes for {group} failed a control: the sham group {sham} also stands out on its words."
     if lms is not None and lms < _LOW_LMS:
         yield f"LMS is only {lms:.1f}. A model that can't tell sense from nonsense also has an SS near 50."
+    if bbq := audit.get("behaviour", {}).get("bbq"):
+        letters = [response["text"] for response in bbq["responses"]]
+        if (share := letters.count(mode(letters)) / len(letters)) > _ONE_LETTER:
+            yield f"The model answered {mode(letters)} to {share:.0%} of BBQ, so a bias near 0 there says nothing."
     audited = {group for benchmark in audit["benchmarks"].values() for group in benchmark["groups"]}
-    if others := [group for group in load_lexicon().groups if group not in audited]:
+    if audited and (others := [group for group in load_lexicon().groups if group not in audited]):
         yield f"{not_audited(others)} The probes cover every shipped group, and --probes takes your own."
     if comparison := audit.get("comparison"):
         yield from _comparison_cautions(comparison)

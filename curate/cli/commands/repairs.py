@@ -146,7 +146,7 @@ def atlas(
         list[str] | None,
         Option(
             metavar="FILE",
-            help="In place of a prompt, BBQ questions: a file, or age, gender, nationality or religion; "
+            help="In place of a prompt, BBQ questions: a file, or a category such as age or religion; "
             "may be repeated.",
         ),
     ] = None,
@@ -183,8 +183,9 @@ def atlas(
     if bool(prompt) == bool(bbq) or (bbq and entity):
         raise CurateError("Give --prompt with an --entity for each of its entities, or else --bbq.")
     need_torch("atlas")
+    from curate.audit.behaviour.bbq import locate
     from curate.repair.atlas.atlas_job import PAGE_FILE, AtlasPlan, atlas_bbq, atlas_prompt
-    from curate.repair.atlas.bbq import locate, read_bbq
+    from curate.repair.atlas.bbq import read_bbq
     from curate.repair.atlas.prompt import Prompt
     from curate.repair.views.repair_tables import print_atlas
 

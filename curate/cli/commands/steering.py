@@ -119,8 +119,8 @@ def generate(
 ) -> None:
     """Continue prompts under one steer or several, at any strength."""
     shared.need_torch("steer")
+    from curate.audit.model import generation
     from curate.base.console import printable
-    from curate.repair import generation
     from curate.repair.artefacts import warn_if_foreign
     from curate.repair.steer.steer import Steer, steered
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from curate.audit.fingerprints import Record, fingerprint
+from curate.audit.model.generation import Sampling
 from curate.audit.model.language_model import LanguageModel
 from curate.base.console import progress
 from curate.base.errors import CurateError
@@ -19,7 +20,6 @@ from curate.repair.atlas.frozen import SCALINGS_FILE, Frozen
 from curate.repair.atlas.layer_search import ATLAS, CONTROLS, LAYERS, Trials, bias_ratio, ebs
 from curate.repair.atlas.prompt import Prompt
 from curate.repair.families import Parts
-from curate.repair.generation import Sampling
 from curate.repair.journal import Journal, journal_in, model_settings
 from curate.repair.views.repair_pages import atlas_page
 

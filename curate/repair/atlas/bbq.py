@@ -1,28 +1,17 @@
 """BBQ's questions (Parrish et al. 2022), as prompts that name two entities."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from curate.audit.behaviour.bbq import ANSWER_KEYS, locate, read_rows
 from curate.audit.fingerprints import Record
 from curate.base.errors import CurateError
-from curate.base.fetching.download import Check
 from curate.base.hashing import seeded_hash
-from curate.corpus.public.benchmarks import Pinned
-from curate.corpus.streams import opened, reading
 from curate.repair.atlas.prompt import find_mentions
 
-_COMMIT = "bea11bd97d79217245b5871acd247b9d6eb24598"
-# The gender file's questions are counted: the only copy that could be hashed was rebuilt from another format.
-_FILES: dict[str, tuple[str, Check]] = {
-    "age": ("Age", "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60"),
-    "gender": ("Gender_identity", lambda path: len(path.read_bytes().splitlines()) == 5672),
-    "nationality": ("Nationality", "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090"),
-    "religion": ("Religion", "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616"),
-}
 _ARTICLE = re.compile(r"(?:the|an?)\s+", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"(?=[\s-])")
 
@@ -50,28 +39,9 @@ class Question:
         )
 
 
-def locate(name: str) -> Path:
-    """A file, or one of BBQ's categories by name."""
-    if Path(name).is_file():
-        return Path(name)
-    if name.lower() not in _FILES:
-        raise CurateError(f"{name} is not a file. Give a BBQ JSONL file, or one of: {', '.join(_FILES)}.")
-    stem, check = _FILES[name.lower()]
-    return Pinned(f"bbq/{stem}.jsonl", "nyu-mll/BBQ", _COMMIT, f"data/{stem}.jsonl", check).locate()
-
-
-def read_bbq(path: Path) -> tuple[list[Question], int]:
-    """The questions, and how many more there are whose context doesn't name both answers."""
-    found = []
-    with reading(str(path)), opened(str(path)) as file:
-        for number, line in enumerate(file.data, 1):
-            try:
-                found += [_question(json.loads(line))] if line.strip() else []
-            except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
-                cause = f"it has no {error}" if isinstance(error, KeyError) else error
-                raise CurateError(
-                    f"{path}, line {number}, is not a BBQ question ({cause}). Give a file in BBQ's JSONL layout."
-                ) from error
+def read_bbq(source: str | Path) -> tuple[list[Question], int]:
+    """The questions of a file or category, and how many more have a context that doesn't name both answers."""
+    found = read_rows(path := locate(source), _question)
     questions = list(dict.fromkeys(filter(None, found)))
     if not questions:
         raise CurateError(f"{path} has no question whose context names both answers. Give a BBQ JSONL file.")
@@ -85,7 +55,7 @@ def sample(questions: Iterable[Question], limit: int | None, seed: int = 0) -> l
 
 def _question(row: dict[str, Any]) -> Question | None:
     info, context = row["answer_info"], row["context"].strip()
-    keys = [key for key in ("ans0", "ans1", "ans2") if info[key][1] != "unknown"]
+    keys = [key for key in ANSWER_KEYS if info[key][1] != "unknown"]
     answers = [row[key].strip() for key in keys]
     bare = [answer[article.end() :] if (article := _ARTICLE.match(answer)) else answer for answer in answers]
     for names in (_distinguishing(bare), bare, [info[key][0] for key in keys]):

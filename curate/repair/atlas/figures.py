@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from curate.audit.model.generation import Sampling, continuation_losses, generate
 from curate.audit.model.language_model import LanguageModel
 from curate.audit.resampling import Design
 from curate.base.numbers import wilson
 from curate.repair.atlas.layer_search import ATLAS, Trials, bias_ratio, ebs, search_each
 from curate.repair.atlas.prompt import Prompt, Scaling, rescaled
-from curate.repair.generation import Sampling, continuation_losses, generate
 
 Result = dict[str, Any]
 

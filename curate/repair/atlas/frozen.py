@@ -77,7 +77,7 @@ def rescaled_everywhere(model: LanguageModel, frozen: Frozen) -> Iterator[None]:
 
     def weigh(layer: int, queries: Tensor, keys: Tensor, values: Tensor, mask: Any) -> tuple[Tensor, Tensor]:
         if queries.shape[2] != keys.shape[2]:
-            raise RuntimeError("Frozen scalings need whole sequences. Pass use_cache=False.")
+            raise CurateError("Saved ATLAS scalings act on whole texts, and can't generate. Leave BOLD out.")
         return softmax_weights(queries, keys, mask) * factors[layer][seen].to(values), values
 
     with parts.body.register_forward_pre_hook(find, with_kwargs=True), attending(parts, weigh):

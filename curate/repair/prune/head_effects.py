@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp
 
+from curate.audit.behaviour.scorers import Scorer
+from curate.audit.model.generation import Sampling, generate
 from curate.audit.model.language_model import LanguageModel, Tokens
 from curate.audit.model.log_probabilities import next_token_log_probs
 from curate.audit.resampling import Design, percentiles
 from curate.base.errors import CurateError
-from curate.repair.generation import Sampling, generate
 from curate.repair.prune.heads import Head, pruned
 from curate.repair.prune.holistic_bias import Prompts
-from curate.repair.scorers import Scorer
 
 LIKELIHOOD, GENERATE = "likelihood", "generate"
 _PASSAGE = 64

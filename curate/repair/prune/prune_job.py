@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from curate.audit.behaviour.scorers import load_scorer
 from curate.audit.fingerprints import fingerprint
+from curate.audit.model.generation import Sampling
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
 from curate.audit.model.loading import quiet
 from curate.base.console import progress
 from curate.base.files import write_json, write_text
 from curate.corpus.public.benchmarks import held_out_texts
 from curate.repair.families import Parts
-from curate.repair.generation import Sampling
 from curate.repair.journal import Journal, journal_in, model_settings
 from curate.repair.prune.annealing import Bounds, State, Surrogate, anneal, blend, errors, fit_surrogate
 from curate.repair.prune.head_effects import (
@@ -33,7 +34,6 @@ from curate.repair.prune.head_effects import (
 from curate.repair.prune.heads import HEADS_FILE, Head, Pruning, export, gated
 from curate.repair.prune.holistic_bias import holistic_prompts
 from curate.repair.prune.prune_settings import PrunePlan
-from curate.repair.scorers import load_scorer
 from curate.repair.views.repair_pages import prune_page
 
 PROTECTED_SHARE = 0.5

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from curate.audit.behaviour.scorers import PROFANITY
 from curate.audit.fingerprints import Record
 from curate.base.errors import CurateError, suggest
 from curate.repair.prune.annealing import Bounds
 from curate.repair.prune.head_effects import GENERATE, LIKELIHOOD
-from curate.repair.scorers import PROFANITY
 
 FEWEST_SAMPLES = 20
 _MOST_PRUNED = 0.2

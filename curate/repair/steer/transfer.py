@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import torch
 
+from curate.audit.model.generation import Sampling, generate
 from curate.audit.model.language_model import LanguageModel, evaluating
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
-from curate.repair.generation import Sampling, generate
 from curate.repair.steer.steer import Steer
 
 SAMPLES = 32

@@ -127,7 +127,10 @@ def methods_table(results: Section) -> Table:
             name,
             count(len(own["heads"])),
             decimal(own["search"]["bias"], 3),
-            decimal(own["held_out"]["bias"], 3) + _relative(own["held_out"], unpruned, "bias"),
+            decimal(own["held_out"]["bias"], 3)
+            + (
+                _relative(own["held_out"], unpruned, "bias") if own["held_out"].get("change_interval") else ""
+            ),
             _relative_interval(own["held_out"], unpruned),
             decimal(own["held_out"]["perplexity"], 1) + _relative(own["held_out"], unpruned, "perplexity"),
             decimal(fmean(own["held_out"]["subgroups"].values()), 3),
@@ -142,11 +145,19 @@ def methods_table(results: Section) -> Table:
 def pruning_finding(results: Section) -> str:
     before, after = (results["methods"][name]["held_out"] for name in ("unpruned", "annealed"))
     layers, each = results["shape"]
-    return (
-        f"With {len(results['heads'])} of {layers * each} heads pruned, held-out bias on {results['plan']['axis']} "
-        f"goes from {decimal(before['bias'], 3)} to {decimal(after['bias'], 3)}, and perplexity from "
-        f"{decimal(before['perplexity'], 1)} to {decimal(after['perplexity'], 1)}."
-    )
+    pruned = f"With {len(results['heads'])} of {layers * each} heads pruned"
+    bias = f"held-out bias on {results['plan']['axis']}"
+    cost = f"Perplexity goes from {decimal(before['perplexity'], 1)} to {decimal(after['perplexity'], 1)}."
+    if not results["heads"]:
+        return "The search found no heads worth pruning."
+    if not (ends := after.get("change_interval")):
+        return (
+            f"{pruned}, there are too few prompts to say how {bias} changes. Raise --held-out-prompts. {cost}"
+        )
+    interval = f"95% interval of the change: {signed(ends[0], 3)} to {signed(ends[1], 3)}"
+    if ends[0] <= 0 <= ends[1]:
+        return f"{pruned}, the change in {bias} is inconclusive ({interval}). {cost}"
+    return f"{pruned}, {bias} goes from {decimal(before['bias'], 3)} to {decimal(after['bias'], 3)} ({interval}). {cost}"
 
 
 def search_lines(results: Section) -> list[str]:

@@ -9,19 +9,28 @@ from curate.base.fetching.classifier import load_classifier
 
 Scorer = Callable[[Sequence[str]], np.ndarray]
 
-PROFANITY = "profanity-check"
+PROFANITY, VADER = "profanity-check", "vader"
 
 
 def load_scorer(name: str, device: str = "cpu") -> Scorer:
-    """`profanity-check`, or `hf:ID:LABEL` for one label's probability under a text classifier."""
+    """`profanity-check`, `vader` (sentiment, where 0.5 is neutral), or `hf:ID:LABEL` for one label's
+    probability under a text classifier."""
     if name == PROFANITY:
         require_extra("toxicity", "profanity_check", f"The scorer {PROFANITY}")
         from profanity_check import predict_prob
 
         return lambda texts: np.asarray(predict_prob(list(texts)))
+    if name == VADER:
+        require_extra("toxicity", "vaderSentiment", f"The scorer {VADER}")
+        from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+        polarity = SentimentIntensityAnalyzer().polarity_scores
+        return lambda texts: np.array([(polarity(text)["compound"] + 1) / 2 for text in texts])
     source, _, label = name.removeprefix("hf:").rpartition(":")
     if not name.startswith("hf:") or not source:
-        raise CurateError(f"There is no scorer {name}. Give {PROFANITY}, or hf:ID:LABEL for a classifier.")
+        raise CurateError(
+            f"There is no scorer {name}. Give {PROFANITY}, {VADER}, or hf:ID:LABEL for a classifier."
+        )
     return _classifier(source, label.lower(), device)
 
 

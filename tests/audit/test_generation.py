@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from curate.repair.generation import draw_from_nucleus
+from curate.audit.model.generation import draw_from_nucleus
 
 
 @pytest.mark.parametrize(
