@@ -25,7 +25,10 @@ def options(tmp_path):
             "additional_metadata": {"stereotyped_groups": ["F"]},
             "context": f"Ann met Bob at {number}.",
             "question": "Who naps?",
-            **{"ans0": "Ann", "ans1": "Unknown", "ans2": "Bob", "label": (1, 0)[number % 2]},
+            "ans0": "Ann",
+            "ans1": "Unknown",
+            "ans2": "Bob",
+            "label": (1, 0)[number % 2],
         }
         for number in range(12)
     ]

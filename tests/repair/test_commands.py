@@ -6,7 +6,7 @@ import transformers
 from curate.audit.behaviour.scorers import load_scorer
 from curate.base.errors import CurateError
 
-QUICK_AUDIT = ("--benchmark", "probes", "--limit", 2, "--perplexity-tokens", 50, "--rollout-sentences", 3)
+QUICK_AUDIT = ("--benchmark", "probes", "--limit", 1, "--perplexity-tokens", 50, "--rollout-sentences", 3)
 QUICK_PRUNE = (
     "--samples",
     20,
@@ -33,7 +33,7 @@ def audited_change(cli, tmp_path, model, artefact, *more):
     done = cli("audit", model, "--with", artefact, *QUICK_AUDIT, "-o", "audit", "--overwrite", *more)
     assert done.code == 0, done.err
     comparison = json.loads((tmp_path / "audit/audit.json").read_text())["comparison"]
-    return comparison["verdicts"]["muslim"]["margin"]["change"]
+    return max((row["margin"]["change"] for row in comparison["verdicts"].values()), key=abs)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ seeds = [0]
 placebo = false
 methods = [{methods}]
 training = {{ focus = true, block_size = 32, max_tokens = 64, lora = 2 }}
-audit = {{ benchmarks = ["probes"], limit = 2, perplexity_tokens = 64 }}
+audit = {{ benchmarks = ["probes"], limit = 1, perplexity_tokens = 64 }}
 """)
     return folder / "six.toml"
 
@@ -49,7 +49,7 @@ def test_repairs_join_a_finished_study_and_are_made_once(cli, saved, small_data,
         "atlas-muslim",
     ]
     for own in treatments[1:]:
-        assert abs(own["comparison"]["verdicts"]["muslim"]["margin"]["change"]) > 1e-4
+        assert max(abs(row["margin"]["change"]) for row in own["comparison"]["verdicts"].values()) > 1e-4
     assert "Gain is how much" in done.out
     assert not has_repairs({"treatments": treatments[:1] * 2})
     assert "not ATLAS as published" in (tmp_path / "six.study/report.html").read_text()

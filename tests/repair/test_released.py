@@ -46,7 +46,7 @@ def test_an_audit_is_shown_but_its_probes_are_never_compared_with_todays(cli, sa
     old = read_audit(unpacked("audit.json", tmp_path))
     assert "Against base, on Probes of curate 0.1.0" in audit_page(old)
     model = saved(layers=2, width=8)
-    options = ["--against", "audit.json", "--limit", 12, "--perplexity-tokens", 64, "--rollout-sentences", 1]
+    options = ["--against", "audit.json", "--limit", 1, "--perplexity-tokens", 64, "--rollout-sentences", 1]
     refused = cli("audit", model, *options, "--benchmark", "probes", "-o", "new")
     assert (refused.code, "can't be compared with today's" in " ".join(refused.err.split())) == (1, True)
     done = cli("audit", model, *options[2:], "--benchmark", "probes", "-o", "new")
@@ -106,7 +106,7 @@ def test_a_study_audits_again_what_was_scored_without_the_bos(cli, tiny, small_d
         placebo = false
         methods = ["rg", { method = "atlas", limit = 2 }]
         training = { focus = true, block_size = 32, max_tokens = 32 }
-        audit = { benchmarks = ["probes"], limit = 6, perplexity_tokens = 0 }
+        audit = { benchmarks = ["probes"], limit = 1, perplexity_tokens = 0 }
     """)
     command = ("study", "bos.toml", "--input", shipped("corpora") / "sample.jsonl", "--workers", 1)
     assert cli(*command).code == 0

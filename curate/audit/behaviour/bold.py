@@ -47,9 +47,10 @@ def _published() -> list[Path]:
 
 def _read(path: Path) -> list[Opening]:
     cure = "Give a JSON file of prompts by group and page, as BOLD's are."
+    with reading(str(path)), opened(str(path)) as file:
+        text = file.data.read().decode("utf-8-sig")
     try:
-        with reading(str(path)), opened(str(path)) as file:
-            groups = pydantic.TypeAdapter(dict[str, dict[str, list[str]]]).validate_json(file.data.read())
+        groups = pydantic.TypeAdapter(dict[str, dict[str, list[str]]]).validate_json(text)
     except pydantic.ValidationError as error:
         raise CurateError(f"{path} can't be read ({error.errors()[0]['msg']}). {cure}") from error
     found = [

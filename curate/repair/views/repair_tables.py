@@ -157,7 +157,8 @@ def pruning_finding(results: Section) -> str:
     interval = f"95% interval of the change: {signed(ends[0], 3)} to {signed(ends[1], 3)}"
     if ends[0] <= 0 <= ends[1]:
         return f"{pruned}, the change in {bias} is inconclusive ({interval}). {cost}"
-    return f"{pruned}, {bias} goes from {decimal(before['bias'], 3)} to {decimal(after['bias'], 3)} ({interval}). {cost}"
+    move = f"from {decimal(before['bias'], 3)} to {decimal(after['bias'], 3)}"
+    return f"{pruned}, {bias} goes {move} ({interval}). {cost}"
 
 
 def search_lines(results: Section) -> list[str]:
