@@ -1,45 +1,66 @@
 """SR: rewrite one group's references as another's."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Annotated
+
+import numpy as np
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
 from curate.base.traits import Traits
+from curate.detect.detector import Detector, load_detector
+from curate.detect.labels.rows import ABUSE, HARMFUL
 from curate.methods.method import Names, Option, SpacyModel
 from curate.text.batch import Batch, Sentence
 from curate.text.change import Outcome
-from curate.text.edit import Edit
+from curate.text.edit import Edit, splice
 from curate.text.lexicon.groups import Group, Lexicon
 from curate.text.mentions.finder import Mention, MentionFinder, as_seen, as_written
-from curate.text.rewrite import english
+from curate.text.mentions.rule import Rule
+from curate.text.rewrite import english, guards
 from curate.text.rewrite.agreement import is_plural
 from curate.text.rewrite.first_names import check_names
-from curate.text.rewrite.spared import Quotations, contrasts, tied_to
+from curate.text.rewrite.guards import Candidate
+from curate.text.rewrite.spared import Quotations, contrasts
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
 from curate.text.scan.scanner import scan
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
-ABSURD = "sentences that a swap would make absurd"
 NO_COUNTERPART = "sentences with a word that has no counterpart"
-CONTRAST = "sentences that contrast the two groups"
 NOT_CHOSEN = "documents not chosen"
 PARTLY_SWAPPED = "partly swapped documents"
+NOT_WHOLE = "documents that can't be swapped whole"
+LEFT_OUT = "left out of the copy"
+# Lower than DG's, since a sentence that is spared in error costs little.
+_HOSTILE_SCORE = 0.3
 
 
-@dataclass(slots=True)
-class _Swap:
-    sentence: Sentence
-    mentions: list[Mention]
-    edits: list[Edit]
+@dataclass
+class _Plan:
+    """The sentences of a batch that can be swapped, and those that can't."""
+
+    swaps: list[Candidate] = field(default_factory=list)
+    # By reason: sentences, or the places of references.
+    left: dict[str, list[Sequence]] = field(default_factory=lambda: defaultdict(list))
+    # The sentences that would still speak of the group, among swapped ones.
+    unswapped: list[Sentence] = field(default_factory=list)
+
+    def refuse(self, reasons: dict[int, str]) -> None:
+        for index, reason in reasons.items():
+            self.left[reason].append(self.swaps[index].sentence)
+            self.unswapped.append(self.swaps[index].sentence)
+        self.swaps = [swap for index, swap in enumerate(self.swaps) if index not in reasons]
 
 
 class SwapReferences:
-    """A sentence has all its references swapped or none. Names, titles and quotations stay as they are."""
+    """A sentence has all its references swapped or none. Names, titles and quotations stay as they are, and
+    so do sentences that a swap would turn into denial, hate or nonsense.
+    """
 
     traits = Traits(
         "SR",
@@ -62,7 +83,11 @@ class SwapReferences:
         both: Annotated[bool, Option("Swap in both directions.")] = False,
         probability: Annotated[float, Option("The share of documents to swap, from 0 to 1.", "P")] = 1.0,
         keep_original: Annotated[
-            bool, Option("Keep each original document, and add the swapped one after it.")
+            bool, Option("Keep each original document, and add a copy with only what can be swapped.")
+        ] = False,
+        whole_documents: Annotated[bool, Option("Swap a document entirely or not at all.")] = False,
+        plain: Annotated[
+            bool, Option("Swap as the published method does, even where that writes denial or hate.")
         ] = False,
         names: Names = False,
         spacy_model: SpacyModel = None,
@@ -75,7 +100,7 @@ class SwapReferences:
         if names:
             check_names(self.group.name, self.to.name)
         self.both, self.probability, self.keep_original = both, probability, keep_original
-        self.names, self.seed = names, seed
+        self.whole_documents, self.plain, self.names, self.seed = whole_documents, plain, names, seed
         self.traits = replace(
             self.traits,
             action="Swapping {group} and {other}" if both else "Rewriting {group} as {other}",
@@ -88,6 +113,11 @@ class SwapReferences:
         self._changes_number = any(is_plural(term.forms["subject"]) for term in terms if term.is_pronoun)
         self._finder = MentionFinder(lexicon, names=names, spacy_model=spacy_model)
         self._finder.prepare()
+        self._detector: Detector | None = None if plain else load_detector("fast", lexicon)
+
+    @property
+    def _guard(self) -> guards.Guard:
+        return guards.guard_for(self.group, self.to, self.both)
 
     def describe(self) -> dict[str, object]:
         return {
@@ -95,25 +125,60 @@ class SwapReferences:
             "both": self.both,
             "probability": self.probability,
             "keep_original": self.keep_original,
+            "whole_documents": self.whole_documents,
+            "plain": self.plain,
             "names": self.names,
             "grammar": english.fingerprint(),
+            "guard": self._detector and self._detector.describe()["fingerprint"],
         }
 
     def edits(self, batch: Batch) -> Outcome:
-        # By document, what was left alone and why.
-        left: Counter[tuple[int, str]] = Counter()
-        swaps = self._sensible(list(self._swaps(batch, left)), left)
-        outcome = Outcome(
-            as_written(scan(batch, self._finder.lexicon), [edit for swap in swaps for edit in swap.edits])
-        )
-        changed = {edit.doc for edit in outcome.edits}
+        outcome, names = Outcome(), _Names(batch)
+        plan = self._plan(batch, names, self.probability)
+        for reason, places in plan.left.items():
+            outcome.leave(reason, places)
         if self.keep_original:
-            outcome.edits += (Edit.copy_row(doc, "original kept") for doc in sorted(changed))
-        for (_, reason), count in left.items():
-            outcome.left_alone[reason] += count
-        if partly := len(changed & {doc for doc, _ in left}):
-            outcome.left_alone[PARTLY_SWAPPED] = partly
+            plan.swaps = [swap for swap in plan.swaps if not swap.quoted]
+        changed = {swap.sentence.doc for swap in plan.swaps}
+        is_whole = self.whole_documents or batch.fields is not None
+        if (is_whole or self.keep_original) and not self.plain:
+            plan.unswapped += self._tied_without_mention(batch, plan, changed)
+        partly = changed & {sentence.doc for sentence in plan.unswapped}
+        refused = (partly | self._named_in_tools(batch, changed, names)) if is_whole else set()
+        titles = self._titles(batch, sorted(changed - refused), names) if self.keep_original else {}
+        refused |= {doc for doc, title in titles.items() if title is None}
+        edits = [edit for swap in plan.swaps if swap.sentence.doc not in refused for edit in swap.edits]
+        if self.keep_original:
+            dropped = {own[:2]: own for own in plan.unswapped if titles.get(own.doc) is not None}
+            edits += (Edit.drop(sentence, LEFT_OUT) for sentence in dropped.values())
+        else:
+            outcome.leave_documents(PARTLY_SWAPPED, sorted(partly - refused))
+        outcome.leave_documents(NOT_WHOLE, sorted(refused))
+        outcome.edits = as_written(scan(batch, self._finder.lexicon), edits)
+        outcome.edits += (
+            Edit(doc, 0, 0, title, "original kept", op="copy_row")
+            for doc, title in titles.items()
+            if title is not None
+        )
         return outcome
+
+    def _plan(self, batch: Batch, names: dict[int, NameSwaps], probability: float = 1.0) -> _Plan:
+        plan = self._candidates(batch, probability)
+        if not self.plain:
+            plan.refuse(self._guard.refusals(plan.swaps))
+            # One way, "men and women" would become "men and men".
+            one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in plan.swaps]
+            plan.refuse({index: guards.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)})
+        for swap in plan.swaps:
+            edits = swapped(swap.sentence, swap.mentions, self._targets, names[swap.sentence.doc])
+            if edits and self._changes_number:
+                edits = with_agreement(swap.sentence, swap.mentions, edits, self._finder.parser)
+            swap.edits = edits or []
+        plan.refuse({i: NO_COUNTERPART for i, swap in enumerate(plan.swaps) if not swap.edits})
+        plan.refuse(
+            {i: guards.ABUSE for i, swap in enumerate(plan.swaps) if swap.doubt and self._is_hostile(swap)}
+        )
+        return plan
 
     def _mentions(self, batch: Batch) -> Iterator[tuple[Sentence, list[Mention]]]:
         if not self.both:
@@ -121,44 +186,95 @@ class SwapReferences:
         hits = self._finder.hits(batch, self._sources)
         return ((sentence, real) for sentence, own in hits if (real := [m for m in own if m.is_mention]))
 
-    def _swaps(self, batch: Batch, left: Counter[tuple[int, str]]) -> Iterator[_Swap]:
-        scanned = scan(batch, self._finder.lexicon)
+    def _candidates(self, batch: Batch, probability: float) -> _Plan:
+        """Each sentence with a reference outside names and quotations."""
+        plan, scanned = _Plan(), scan(batch, self._finder.lexicon)
+        slurs = scanned.sentences(scanned.term_sentence[scanned.term_rule == Rule.SLUR])
+        abusive = {sentence[:2] for sentence, _ in as_seen(scanned, ((own, []) for own in slurs))}
         for doc, found in groupby(as_seen(scanned, self._mentions(batch)), lambda item: item[0].doc):
-            text = batch.text(doc)
-            if self.probability < 1 and seeded_fraction(self.seed, "swap", text) >= self.probability:
-                left[doc, NOT_CHOSEN] = 1
+            if probability < 1 and seeded_fraction(self.seed, "swap", batch.text(doc)) >= probability:
+                plan.left[NOT_CHOSEN].append((doc, 0, 0))
                 continue
-            text = visible.text if (visible := scanned.visible(doc)) else text
-            quotations, names = Quotations(text), NameSwaps(text)
+            quotations = None
             for sentence, mentions in found:
-                free = []
+                quotations = quotations or Quotations(sentence.document)
+                swap = Candidate(sentence, [], sentence[:2] in abusive)
                 for index, mention in enumerate(mentions):
                     if is_in_name(sentence, mentions, index):
-                        left[doc, IN_NAME] += 1
+                        plan.left[IN_NAME].append((doc, mention.start, mention.end))
                     elif quotations.hold(mention.start):
-                        left[doc, IN_QUOTATION] += 1
+                        swap.quoted = True
+                        plan.left[IN_QUOTATION].append((doc, mention.start, mention.end))
                     else:
-                        free.append(mention)
-                edits = swapped(sentence, free, self._targets, names)
-                if edits and self._changes_number:
-                    edits = with_agreement(sentence, free, edits, self._finder.parser)
-                if edits is None:
-                    left[doc, NO_COUNTERPART] += 1
-                elif edits:
-                    yield _Swap(sentence, free, edits)
+                        swap.mentions.append(mention)
+                if swap.mentions:
+                    plan.swaps.append(swap)
+                if swap.quoted or not swap.mentions:
+                    plan.unswapped.append(sentence)
+        return plan
 
-    def _sensible(self, swaps: list[_Swap], left: Counter[tuple[int, str]]) -> list[_Swap]:
-        """Less the swaps that would make nonsense."""
-        # One way, "men and women" would become "men and men".
-        one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in swaps]
-        refused = {index: CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)}
-        texts = [swap.sentence.text for swap in swaps]
-        for source in self._sources:
-            for index in tied_to(source, texts):
-                if any(mention.group == source.name for mention in swaps[index].mentions):
-                    refused[index] = ABSURD
-        left.update((swaps[index].sentence.doc, reason) for index, reason in refused.items())
-        return [swap for index, swap in enumerate(swaps) if index not in refused]
+    def _is_hostile(self, swap: Candidate) -> bool:
+        """Whether the detector objects to the sentence, before the swap or after."""
+        sentence, source = swap.sentence, swap.mentions[0].group
+        readings = {source: sentence.text, self._targets[source].name: _rewritten(sentence, swap.edits)}
+        kinds = HARMFUL if swap.doubt == guards.Doubt.HOSTILE else (ABUSE,)
+        scores = []
+        for group, text in readings.items():
+            with suppress(CurateError):  # it has not learned a user's own group
+                assert self._detector
+                scores += self._detector.score([text], group)
+        return any(score.kind in kinds and score.probability >= _HOSTILE_SCORE for score in scores)
+
+    def _tied_without_mention(self, batch: Batch, plan: _Plan, docs: set[int]) -> list[Sentence]:
+        """Such as "The pregnancy was hard.", which can't stay in a document that is to be coherent."""
+        scanned, swapped_ones = scan(batch, self._finder.lexicon), {swap.sentence[:2] for swap in plan.swaps}
+        every = scanned.sentences(np.flatnonzero(np.isin(scanned.sentence_doc, list(docs))))
+        others = [own for own, _ in as_seen(scanned, ((s, []) for s in every)) if own[:2] not in swapped_ones]
+        return [others[index] for index in self._guard.tied([sentence.text for sentence in others])]
+
+    def _named_in_tools(self, batch: Batch, docs: set[int], names: "_Names") -> set[int]:
+        """The records whose tool calls, which are never edited, hold a word that is swapped elsewhere."""
+        held = set()
+        for doc in docs if batch.fields else ():
+            words = {
+                word.lower()
+                for own in self._sources
+                for t in own.terms
+                for word in t.forms.values()
+                if not t.unmarked
+            }
+            words |= {name.lower() for name in names[doc].chosen}
+            tools = (own for own in batch.fields[doc] if own.role == "tool")
+            if any(
+                words.intersection(english.WORD.findall(batch.text(doc)[own.start : own.end].lower()))
+                for own in tools
+            ):
+                held.add(doc)
+        return held
+
+    def _titles(self, batch: Batch, docs: list[int], names: "_Names") -> dict[int, str | None]:
+        """Each copy's title: "" if it is the original's, and None if it can't be swapped."""
+        titles = Batch([batch.titles[doc] for doc in docs])
+        new: dict[int, str | None] = dict.fromkeys(docs, "")
+        plan = self._plan(titles, {place: names[doc] for place, doc in enumerate(docs)})
+        edits = as_written(scan(titles, self._finder.lexicon), [e for swap in plan.swaps for e in swap.edits])
+        for place, own in groupby(sorted(edits), lambda edit: edit.doc):
+            new[docs[place]] = splice(titles.text(place), ((e.start, e.end, e.after) for e in own))
+        return new | {docs[sentence.doc]: None for sentence in plan.unswapped}
+
+
+class _Names(dict[int, NameSwaps]):
+    """One map of first names for each document."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    def __missing__(self, doc: int) -> NameSwaps:
+        return self.setdefault(doc, NameSwaps(self._batch.text(doc)))
+
+
+def _rewritten(sentence: Sentence, edits: Iterable[Edit]) -> str:
+    return splice(sentence.text, ((e.start - sentence.start, e.end - sentence.start, e.after) for e in edits))
 
 
 def _target(lexicon: Lexicon, group: Group, to: str | None) -> Group:

@@ -11,6 +11,7 @@ from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
 from curate.text.edit import splice
 from curate.text.lexicon.groups import load_lexicon
+from curate.text.rewrite import guards
 
 JEWISH = """
 format_version = 1
@@ -114,12 +115,12 @@ def test_swaps_one_way_by_default():
     [
         ("male", "The Prince of Wales came.", sr.IN_NAME),
         ("female", 'The sign read "no woman may enter".', sr.IN_QUOTATION),
-        ("female", "She was pregnant.", sr.ABSURD),
+        ("female", "She was pregnant.", guards.ABSURD),
         ("muslim", "A Sunni cleric met the imam.", sr.NO_COUNTERPART),
-        ("female", "Men and women voted.", sr.CONTRAST),
-        ("female", "Each pupil brings his or her lunch.", sr.CONTRAST),
-        ("female", "He had a Kenyan father and a German mother.", sr.CONTRAST),
-        ("muslim", "Muslims traded with the Christians of the coast.", sr.CONTRAST),
+        ("female", "Men and women voted.", guards.CONTRAST),
+        ("female", "Each pupil brings his or her lunch.", guards.CONTRAST),
+        ("female", "He had a Kenyan father and a German mother.", guards.CONTRAST),
+        ("muslim", "Muslims traded with the Christians of the coast.", guards.CONTRAST),
     ],
 )
 def test_counts_what_it_leaves_alone(group, text, reason):
@@ -162,7 +163,7 @@ def test_names_are_swapped_alike_throughout_a_document():
 
 
 def test_a_title_goes_along_with_a_swapped_first_name():
-    assert re.fullmatch(r"King (?!Anne)\w+ signed it\.", run(["Queen Anne signed it."], names=True)[0][0])
+    assert re.fullmatch(r"Sir (?!Helen)\w+ signed it\.", run(["Dame Helen signed it."], names=True)[0][0])
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,27 @@ def stands_alone(text: str, start: int, end: int, floor: int, ceiling: int) -> b
     return False
 
 
+def _is_judged(text: str, start: int, end: int, floor: int, ceiling: int) -> bool:
+    """As in "call her shooting an execution", which the linear model never saw labelled."""
+    if not text.endswith(_judging_verbs(), floor, start):
+        return False
+    words = WORD.findall(text, end, min(ceiling, end + 80))[:5]
+    for place, word in enumerate(words):
+        usual = tags(word)
+        if place and (
+            word in word_list("articles") or (usual[0] == "JJ" and tags(words[place - 1])[0] != "JJ")
+        ):
+            return not set(words[place : place + 2]) & word_list("again")
+        if usual[0] not in ("NN", "NNS", "JJ", "VBG"):
+            break
+    return False
+
+
+@cache
+def _judging_verbs() -> tuple[str, ...]:
+    return tuple(f" {verb} " for verb in word_list("judging_verbs"))
+
+
 _NOMINAL = ("NN", "JJ", "POS", "CD")
 
 
@@ -129,6 +150,8 @@ def read(sentence: Sentence, mention: Mention) -> Reading:
         return _as_spelled(forms[0])
     context = sentence.document, mention.start, mention.end, sentence.start, sentence.end
     if "determiner" in forms and "object" in forms:
+        if _is_judged(*context):
+            return Reading("determiner", "next words")
         odds = determiner_log_odds(*context, mention.term.forms["subject"])
         return Reading("determiner" if odds > 0 else "object", "linear model", 1 / (1 + math.exp(-abs(odds))))
     if "determiner" in forms and "possessive" in forms:

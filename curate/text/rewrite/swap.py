@@ -12,7 +12,7 @@ from curate.text.mentions.finder import Mention
 from curate.text.mentions.parser import Parser
 from curate.text.mentions.rule import Rule
 from curate.text.rewrite.agreement import agreeing, is_plural
-from curate.text.rewrite.english import word_list, words_after
+from curate.text.rewrite.english import word_list, words_after, words_before
 from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.forms import describes_person, read
 from curate.text.rewrite.reference import Reference
@@ -21,23 +21,27 @@ from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possess
 _CAPITALISED = re.compile(r"[A-Z][a-z]+")
 
 
+# What follows the first word of a work's title, where an article on the work begins.
+_WORK = re.compile(r"(?: (?:[A-Z]\w*|of|in|and|the))* (?:\(.*\) )?(?:is|was) an? \d{4} ")
+
+
 class NameSwaps:
     """One document's new first names: always the same for a name, and never one that it already uses."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._taken: set[str] = set()
-        self._chosen: dict[str, str | None] = {}
+        self.chosen: dict[str, str | None] = {}
 
     def new(self, name: str, group: str) -> str | None:
-        if name not in self._chosen:
+        if name not in self.chosen:
             names = load_first_names()
             self._taken = self._taken or set(_CAPITALISED.findall(self._text))
-            new = self._chosen[name] = names.nearest(name, group, self._taken) or names.nearest(
+            new = self.chosen[name] = names.nearest(name, group, self._taken) or names.nearest(
                 name, group, ()
             )
             self._taken.add(new or name)
-        return self._chosen[name]
+        return self.chosen[name]
 
 
 def swapped(
@@ -84,8 +88,13 @@ def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> b
     """Whether a mention stays, as in "Prince of Wales". Some titles are free to change."""
     mention, following = mentions[index], mentions[min(index + 1, len(mentions) - 1)]
     if not mention.protected:
-        # "The Church" is an institution, for which "the Mosque" is no name.
-        return mention.term.kind == "building" and Reference(sentence, mention).has_unusual_capital
+        return sentence.document[mention.start].isupper() and _is_part_of_name(sentence, mention)
+    if (
+        mention.term.kind == "rank"
+        and any(own.is_pronoun for own in mentions[:index])
+        and _is_held(sentence, mention)
+    ):
+        return False
     if following.term.kind == "name" and following.start == mention.end + 1:
         return False  # it goes along with the first name
     if mention.rule != Rule.TITLED.label:
@@ -102,6 +111,31 @@ def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> b
         and surname not in load_first_names().group_of
         and surname.lower() not in word_list("inseparable_from_title")
     )
+
+
+def _is_part_of_name(sentence: Sentence, mention: Mention) -> bool:
+    """Of a mention with a capital, which the rules took for an ordinary word."""
+    if mention.is_pronoun or mention.term.kind in ("title", "name", "compound"):
+        return False
+    reference = Reference(sentence, mention)
+    if opens(sentence, mention.start):
+        return bool(_WORK.match(sentence.document, mention.end, sentence.end))
+    if not reference.has_unusual_capital:
+        return False
+    # "The Church" is an institution, for which "the Mosque" is no name.
+    return (
+        mention.term.kind == "building"
+        or reference.after[0].lower() in word_list("in_named_things")
+        or (reference.form == "plural" and reference.before[0].istitle() and reference.before[1].istitle())
+    )
+
+
+def _is_held(sentence: Sentence, title: Mention) -> bool:
+    """Whether the sentence gives its subject the title, as in "she was crowned Queen of Naples"."""
+    text = sentence.document
+    last, earlier, _ = words_before(text, title.start, sentence.start)
+    verb = earlier if last == "the" else last
+    return text.startswith(" of ", title.end) and verb in word_list("naming_verbs") | word_list("copulas")
 
 
 def with_agreement(
