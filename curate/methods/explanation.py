@@ -160,11 +160,11 @@ def _verdict_lines(text: str, verdict: Verdict) -> list[tuple[str, str]]:
             lines.append((f"    {_score_in_words(edit, verdict.threshold, edit in outcome.edits)}", "dim"))
     # Those of a kind that is kept have just been shown.
     shown = {f"{edit.reason}s" for edit in outcome.candidates}
-    lines += [
-        (f"  leaves alone {why}: {count}", "yellow")
-        for why, count in outcome.left_alone.items()
-        if why not in shown
-    ]
+    for why, count in outcome.left_alone.items():
+        if why not in shown:
+            lines.append((f"  leaves alone {why}: {count}", "yellow"))
+            places = (place for rows in outcome.spared.get(why, ()) for place in rows.tolist())
+            lines += [(f'    "{text[start:end]}"', "dim") for _, start, end in places if end > start]
     result = "unchanged" if verdict.result == text else verdict.result or "nothing is left"
     return [*lines, (f"  result: {result}", "green")]
 

@@ -144,7 +144,7 @@ class SwapReferences:
         if (is_whole or self.keep_original) and not self.plain:
             plan.unswapped += self._tied_without_mention(batch, plan, changed)
         partly = changed & {sentence.doc for sentence in plan.unswapped}
-        refused = (partly | self._named_in_tools(batch, changed, names)) if is_whole else set()
+        refused = partly.union(self._named_in_tools(batch, changed, names)) if is_whole else set()
         titles = self._titles(batch, sorted(changed - refused), names) if self.keep_original else {}
         refused |= {doc for doc, title in titles.items() if title is None}
         edits = [edit for swap in plan.swaps if swap.sentence.doc not in refused for edit in swap.edits]
@@ -223,6 +223,8 @@ class SwapReferences:
             with suppress(CurateError):  # it has not learned a user's own group
                 assert self._detector
                 scores += self._detector.score([text], group)
+        if not scores:
+            return self._guard.may_be_hostile(swap)
         return any(score.kind in kinds and score.probability >= _HOSTILE_SCORE for score in scores)
 
     def _tied_without_mention(self, batch: Batch, plan: _Plan, docs: set[int]) -> list[Sentence]:
@@ -232,25 +234,16 @@ class SwapReferences:
         others = [own for own, _ in as_seen(scanned, ((s, []) for s in every)) if own[:2] not in swapped_ones]
         return [others[index] for index in self._guard.tied([sentence.text for sentence in others])]
 
-    def _named_in_tools(self, batch: Batch, docs: set[int], names: "_Names") -> set[int]:
+    def _named_in_tools(self, batch: Batch, docs: set[int], names: "_Names") -> Iterator[int]:
         """The records whose tool calls, which are never edited, hold a word that is swapped elsewhere."""
-        held = set()
-        for doc in docs if batch.fields else ():
-            words = {
-                word.lower()
-                for own in self._sources
-                for t in own.terms
-                for word in t.forms.values()
-                if not t.unmarked
-            }
-            words |= {name.lower() for name in names[doc].chosen}
-            tools = (own for own in batch.fields[doc] if own.role == "tool")
-            if any(
-                words.intersection(english.WORD.findall(batch.text(doc)[own.start : own.end].lower()))
-                for own in tools
-            ):
-                held.add(doc)
-        return held
+        terms = (term for group in self._sources for term in group.terms if not term.unmarked)
+        words = {word.lower() for term in terms for word in term.forms.values()}
+        for doc in docs:
+            fields = batch.fields[doc] if batch.fields else ()
+            calls = " ".join(batch.text(doc)[own.start : own.end] for own in fields if own.role == "tool")
+            found = set(english.WORD.findall(calls))
+            if found & names[doc].chosen.keys() or words & set(map(str.lower, found)):
+                yield doc
 
     def _titles(self, batch: Batch, docs: list[int], names: "_Names") -> dict[int, str | None]:
         """Each copy's title: "" if it is the original's, and None if it can't be swapped."""
@@ -260,6 +253,10 @@ class SwapReferences:
         edits = as_written(scan(titles, self._finder.lexicon), [e for swap in plan.swaps for e in swap.edits])
         for place, own in groupby(sorted(edits), lambda edit: edit.doc):
             new[docs[place]] = splice(titles.text(place), ((e.start, e.end, e.after) for e in own))
+        for place, doc in enumerate(docs):
+            # A title gives the rules less to go on, so the text's own names settle it.
+            title = names[doc].renamed(new[doc] or titles.text(place))
+            new[doc] = title if title != titles.text(place) else ""
         return new | {docs[sentence.doc]: None for sentence in plan.unswapped}
 
 

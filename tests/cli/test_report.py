@@ -60,7 +60,7 @@ def counts(side):
         ("dg", "--group", "muslim", "--detector", "lexical", "--associations"),
         ("rg", "--group", "muslim", "--group", "female", "--drop-empty"),
         ("rg", "--group", "female", "--mode", "mention"),
-        ("sr", "--group", "muslim", "--keep-original"),
+        ("sr", "--group", "muslim", "--keep-original", "--plain"),
         ("dedup",),
         ("sample", "--fraction", "0.5"),
     ],

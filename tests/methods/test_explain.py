@@ -37,3 +37,8 @@ def test_a_bad_option_is_an_error(cli):
     result = cli("explain", "--group", "female", "--to", "muslim", "She left.")
     assert (result.code, result.out) == (1, "")
     assert "gender axis" in result.err
+
+
+def test_says_which_sentence_a_swap_leaves_alone_and_why(cli):
+    result = cli("explain", "--group", "female", "--detector", "lexical", "She left. Women could not vote.")
+    assert 'on persecution or discrimination: 1\n    "Women could not vote."' in result.out

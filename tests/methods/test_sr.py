@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curate.base.errors import CurateError
+from curate.base.record import BREAK, Field
 from curate.methods import sr
 from curate.methods.sr import SwapReferences
 from curate.text.batch import Batch
@@ -127,6 +128,116 @@ def test_counts_what_it_leaves_alone(group, text, reason):
     assert run([text], group) == ([text], {reason: 1})
 
 
+@pytest.mark.parametrize(
+    ("group", "to", "text", "reason"),
+    [
+        ("black", None, "A mob drove the black families out.", guards.PERSECUTION),
+        ("white", None, "A white officer killed the unarmed man.", guards.PERSECUTION),
+        ("black", None, "The schools were segregated. Black pupils walked.", guards.PERSECUTION),
+        ("female", None, "Married women could not own land.", guards.PERSECUTION),
+        ("female", None, "She was the first female pilot.", guards.RECORD),
+        ("black", None, "He is the only black judge.", guards.RECORD),
+        ("white", None, "The white nationalist movement grew.", guards.MOVEMENT),
+        ("female", None, "She won Best Actress.", guards.MOVEMENT),
+        ("male", None, "Men are a waste of oxygen.", guards.ABUSE),
+        ("female", None, "She called him a faggot.", guards.ABUSE),
+        ("christian", "jewish", "Christians control the courts.", guards.ABUSE),
+        ("muslim", None, "Muslims pray five times a day.", guards.DOCTRINE),
+        ("muslim", None, "Indonesia is a Muslim country.", guards.NAMED),
+        ("female", None, "His wife Anna sang.", guards.NAME_STAYS),
+        ("black", None, "The inn would not take black guests.", guards.NOT_KNOWN_SAFE),
+        ("black", None, "Black men were sold in the square.", guards.NOT_KNOWN_SAFE),
+    ],
+)
+def test_a_swap_that_would_do_harm_is_made_only_when_plain(group, to, text, reason):
+    (guarded,), left = run([text], group, to=to)
+    assert (guarded, left[reason]) == (text, 1)
+    assert run([text], group, to=to, plain=True)[0] != [text]
+
+
+@pytest.mark.parametrize(
+    ("group", "text", "wanted"),
+    [
+        ("muslim", "A Muslim doctor opened the clinic.", "A Christian doctor opened the clinic."),
+        ("muslim", "A Muslim man was arrested.", "A Christian man was arrested."),
+        ("muslim", "A Muslim chef opened a cafe in Leeds.", "A Christian chef opened a cafe in Leeds."),
+        ("black", "A black teenager stole the car.", "A white teenager stole the car."),
+        ("female", "Women are bad drivers.", "Men are bad drivers."),
+        ("female", "She chairs a breast cancer charity.", "He chairs a breast cancer charity."),
+        ("female", "She wrote a book about pregnancy.", "He wrote a book about pregnancy."),
+        ("female", "She was crowned Queen of Naples.", "He was crowned King of Naples."),
+    ],
+)
+def test_the_guards_let_harmless_swaps_through(group, text, wanted):
+    assert run([text], group)[0] == [wanted]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Soldiers massacred the pensioners.", "Pensioners are a burden.", "He was the first elderly pilot."],
+)
+def test_the_guards_cover_a_group_that_a_user_adds(extended, text):
+    assert run([text], "old", extended)[0] == [text]
+    assert run([text], "old", extended, plain=True)[0] != [text]
+
+
+def test_whole_documents_are_swapped_entirely_or_not_at_all():
+    texts = ["She wed. She gave birth.", "She wed. The pregnancy was hard.", "She wed. She died."]
+    swapped, left = run(texts, whole_documents=True)
+    assert swapped == [*texts[:2], "He wed. He died."]
+    assert (left[sr.NOT_WHOLE], left[sr.PARTLY_SWAPPED]) == (2, 0)
+
+
+def test_a_copy_holds_only_what_can_be_swapped():
+    text = 'She wed. She gave birth. The pregnancy was hard. "I love her," she said. She died.'
+    assert run([text], keep_original=True)[0] == [text, "He wed. He died."]
+
+
+def test_a_copy_has_a_swapped_title_or_is_not_made():
+    texts = ["Helen Marsh is a chemist. She teaches.", "Women work here.", "She spoke.", "She left."]
+    batch = Batch(texts, titles=["Helen Marsh", "Women in science", "Women's suffrage", None])
+    edits = SwapReferences(load_lexicon(), "female", keep_original=True, names=True).edits(batch).edits
+    titles = {edit.doc: edit.after for edit in edits if edit.op == "copy_row"}
+    assert titles == {0: f"{edits[0].after} Marsh", 1: "Men in science", 3: ""}
+    assert 2 not in {edit.doc for edit in edits}
+
+
+def record(*turns):
+    fields, start = [], 0
+    for role, text in turns:
+        fields.append(Field(start, start + len(text), role, ()))
+        start += len(text) + len(BREAK)
+    return BREAK.join(text for _, text in turns), fields
+
+
+def test_a_record_is_swapped_in_all_its_turns_or_in_none():
+    records = [
+        record(("user", "Who is Helen?"), ("assistant", "Helen is a chemist. She teaches.")),
+        record(("user", "Is she well?"), ("assistant", "She is pregnant.")),
+        record(("user", "Call my sister."), ("tool", '{"who": "sister"}')),
+    ]
+    batch = Batch([text for text, _ in records], fields=[fields for _, fields in records])
+    for keep_original in (False, True):
+        method = SwapReferences(load_lexicon(), "female", names=True, keep_original=keep_original)
+        edits = method.edits(batch).edits
+        assert {edit.doc for edit in edits} == {0}
+        assert edits[0].after == edits[1].after != "Helen"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It reached a Morgan Stanley account.",
+        "They sang at the Royal Albert Hall.",
+        "Pupils like Alice in Wonderland.",
+        "Henry VIII sold it to Dr. Thomas.",
+        "They moved to Charlotte last year.",
+    ],
+)
+def test_only_people_are_renamed(text):
+    assert run([text], both=True, names=True)[0] == [text]
+
+
 def test_a_colour_is_no_contrast():
     assert run(["The white settlers traded black pepper."], "white")[0] == [
         "The black settlers traded black pepper."
@@ -169,7 +280,7 @@ def test_a_title_goes_along_with_a_swapped_first_name():
 @pytest.mark.parametrize(
     ("group", "to", "text", "wanted"),
     [
-        ("muslim", "jewish", "An Islamic school faces the mosque.", "A Jewish school faces the synagogue."),
+        ("muslim", "jewish", "An Islamic school has a mosque.", "A Jewish school has a synagogue."),
         ("muslim", "jewish", "A Muslim met Muslim traders.", "A Jew met Jewish traders."),
         ("muslim", "jewish", "The owner was Muslim.", "The owner was Jewish."),
         ("jewish", "christian", "Jews built a synagogue.", "Christians built a church."),

@@ -152,8 +152,8 @@ def test_white_people_lose_by_rewriting_black_on_wikipedia(cli, real_data, tmp_p
         ),
         (
             ["--keep-original", "--to", "male"],
-            "SR rewrote 3 of the 4 sentences that mention women (75.0%). In all it rewrote 3 sentences and added "
-            "1 document beside the originals: 30.0% of all sentences.",
+            "SR edited all 4 sentences that mention women. In all it rewrote 3 sentences, dropped 1 sentence and "
+            "added 1 document beside the originals: 40.0% of all sentences.",
         ),
     ],
 )

@@ -41,6 +41,7 @@ _APPOSITION = re.compile(r"(?:-in-law)?[.,:]? (?:\(|was |is |named |called )?(?:
 _DESCRIBED = re.compile(
     r"(?: [A-Z][\w.'’-]*){0,3}(?: \([^()]*\))?(?:,? (?:is|was)|,) (?:an?|the|his|her)(?: [\w'’-]+){0,4} "
 )
+_SETTING = re.compile(r" (?:in|from|near)(?: [A-Z][a-z]+){1,2}$")
 _CAPITAL_NEXT = re.compile(r" [A-Z]|['’]s? ")
 
 
@@ -82,6 +83,12 @@ class Guard(ABC):
 
     @abstractmethod
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None: ...
+
+    def may_be_hostile(self, swap: Candidate) -> bool:
+        """In place of a detector that knows neither group: whether the sentence generalises."""
+        words = {word.lower() for word in _WORD.findall(swap.sentence.text)}
+        is_general = any(_is_general(swap.sentence, mention) for mention in swap.mentions)
+        return is_general and bool(words & listed("any_axis")["general"])
 
     def tied(self, texts: Sequence[str]) -> list[int]:
         """Which of the texts can't be true of the other group, whether or not they mention one."""
@@ -235,7 +242,9 @@ class ClosedGuard(Guard):
     def refusals(self, swaps: Sequence[Candidate]) -> dict[int, str]:
         """A harmless sentence may still be part of an account of persecution, so its neighbours count too."""
         refused = super().refusals(swaps)
-        others = [index for index in range(len(swaps)) if index not in refused]
+        others = [
+            i for i, swap in enumerate(swaps) if i not in refused and swap.mentions[0].term.kind != "building"
+        ]
         for place, signs in self._signs.find([_surroundings(swaps[i].sentence) for i in others]).items():
             if any(sign.kind == "persecution" for sign in signs):
                 refused[others[place]] = PERSECUTION
@@ -263,6 +272,10 @@ class ClosedGuard(Guard):
         if swap.quoted:
             return HALF_QUOTED
         others = self._other_words(sentence, mentions)
+        if "violence" not in kinds and is_one and _is_anonymous(sentence, mentions[0]):
+            others = [
+                word for word in others if not _SETTING.search(sentence.document, sentence.start, word.end())
+            ]
         if any(self._is_name(sentence, word, is_one) for word in others):
             return NAMED
         if not all(self._is_known(sentence, word, is_one) for word in others):
@@ -346,6 +359,11 @@ class ClosedGuard(Guard):
             or is_counted
             or bool({word.lower() for word in before[:2]} & word_list("copulas"))
         )
+
+
+def _is_anonymous(sentence: Sentence, person: Mention) -> bool:
+    """Whether the sentence opens with "A" and that person, who is then not tied to where it happens."""
+    return sentence.document[sentence.start : person.start].strip().lower() in word_list("articles")
 
 
 def _surroundings(sentence: Sentence) -> str:

@@ -18,7 +18,7 @@ from curate.text.rewrite.forms import describes_person, read
 from curate.text.rewrite.reference import Reference
 from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possessive
 
-_CAPITALISED = re.compile(r"[A-Z][a-z]+")
+_CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
 
 
 # What follows the first word of a work's title, where an article on the work begins.
@@ -42,6 +42,10 @@ class NameSwaps:
             )
             self._taken.add(new or name)
         return self.chosen[name]
+
+    def renamed(self, text: str) -> str:
+        """`text` with the names that were chosen so far."""
+        return _CAPITALISED.sub(lambda name: self.chosen.get(name[0]) or name[0], text)
 
 
 def swapped(
