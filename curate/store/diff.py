@@ -13,6 +13,7 @@ from curate.store.folder import RunFolder
 from curate.store.format1 import warn_if_garbled
 from curate.store.ledger import Entry, by_row, misfit, texts_by_step
 from curate.store.replay import Lookup, batch_of
+from curate.text.edit import TIDIED
 
 _KEY = itemgetter("source", "row", "step", "op", "start")
 
@@ -29,7 +30,11 @@ class Selection:
     def admits(self, entry: Entry) -> bool:
         score = entry["score"]
         return (
-            (not self.reasons or entry["reason"] in self.reasons)
+            (
+                entry["reason"] in self.reasons
+                if self.reasons
+                else not self.sample or entry["reason"] != TIDIED
+            )
             and (self.min_score is None or (score is not None and score >= self.min_score))
             and (self.max_score is None or (score is not None and score <= self.max_score))
         )
@@ -88,14 +93,18 @@ def _chosen(run: RunFolder, selection: Selection) -> Iterator[Entry]:
 def _clusters(entries: Sequence[Entry], context: int) -> Iterator[list[Entry]]:
     near: list[Entry] = []
     for entry in entries:
-        if near and not (
-            _is_rewrite(entry) and _is_rewrite(near[-1]) and entry["start"] - near[-1]["end"] <= context
-        ):
+        if near and not (_go_together(near[-1], entry) and entry["start"] - near[-1]["end"] <= context):
             yield near
             near = []
         near.append(entry)
     if near:
         yield near
+
+
+def _go_together(first: Entry, second: Entry) -> bool:
+    if TIDIED in (first["reason"], second["reason"]):
+        return first["op"] == second["op"]
+    return _is_rewrite(first) and _is_rewrite(second)
 
 
 def _is_rewrite(entry: Entry) -> bool:

@@ -1,3 +1,6 @@
+import json
+
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -90,3 +93,20 @@ def test_tidying_touches_no_word_and_depends_on_no_other_document(texts):
     for edit in drops(batch):
         assert edit.reason != TIDIED or "one" not in texts[edit.doc][edit.start : edit.end] + edit.after
     assert left(*texts) == [left(text)[0] for text in texts]
+
+
+def test_a_tidied_run_is_undone_and_applied_again(cli, tmp_path):
+    corpus, marks, first = tmp_path / "in.jsonl", tmp_path / "marks.json", tmp_path / "first"
+    corpus.write_text(json.dumps({"text": '"She left. We stayed. She wept."\n#7. She sang.'}) + "\n")
+    marks.write_text(json.dumps({"format_version": 1, "marks": [{"text": "She sang.", "wrong": True}]}))
+
+    def made(*command):
+        assert cli(*command, "--workers", "1").code == 0
+        cli("undo", command[-1], "-o", tmp_path / "restored.jsonl", "--overwrite")
+        assert (tmp_path / "restored.jsonl").read_bytes() == corpus.read_bytes()
+        return pq.read_table(command[-1] / "data")["text"][0].as_py()
+
+    assert made("rg", "--group", "female", corpus, "-o", first) == '"We stayed."\n'
+    assert '[-"She left. -]{+"+}We stayed.{+"+}' in cli("diff", first).out
+    assert made("apply", first, "-o", tmp_path / "same") == '"We stayed."\n'
+    assert made("apply", first, "--keep", marks, "-o", tmp_path / "kept") == '"We stayed."\n#7. She sang.'
