@@ -1,13 +1,17 @@
 """Curate language-model training data for one social group, and see what moved for all of them.
 
-The names in `__all__` are the whole Python interface. Everything else may change.
+The names that this module offers are the whole Python interface. Everything else may change.
 """
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from curate.api import Curator, Result, Tally
+    from curate.api.curator import Curator, Result
+    from curate.api.datasets_helper import curate_dataset
+    from curate.api.datatrove_step import DatatroveStep as DatatroveStep
+    from curate.api.runs import Run, open_run, run_job, run_recipe
     from curate.base.errors import CurateError
     from curate.base.traits import Traits
+    from curate.census.tally import Tally
     from curate.corpus.formats.common.lines import LineFormat
     from curate.corpus.formats.format import Format
     from curate.detect.detector import Detector, Score
@@ -19,11 +23,17 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch", "CurateError", "Curator", "Detector", "Edit", "Format", "LineFormat", "MentionFinder", "Method",
-    "Option", "Outcome", "Result", "Score", "Tally", "Traits", "sentences",
+    "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "curate_dataset", "open_run", "run_job",
+    "run_recipe", "sentences",
 ]  # fmt: skip
 
 _HOMES = {
-    "api": ("Curator", "Result", "Tally"),
+    "api.curator": ("Curator", "Result"),
+    "api.datasets_helper": ("curate_dataset",),
+    # Not in `__all__`, so that `import *` works without datatrove.
+    "api.datatrove_step": ("DatatroveStep",),
+    "api.runs": ("Run", "open_run", "run_job", "run_recipe"),
+    "census.tally": ("Tally",),
     "base.errors": ("CurateError",),
     # For plug-ins.
     "base.traits": ("Traits",),

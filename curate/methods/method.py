@@ -127,6 +127,7 @@ BUILT_IN = {
     "dg": BuiltIn("dg:DropStereotypes", "Drop the sentences that stereotype or abuse a group."),
     "rg": BuiltIn("rg:RemoveMentions", "Remove the sentences or words that mention a group."),
     "sr": BuiltIn("sr:SwapReferences", "Swap references to one group for references to another."),
+    "annotate": BuiltIn("annotate:Annotate", "Add columns that count mentions and flagged sentences."),
     "dedup": BuiltIn("dedup:Deduplicate", "Drop exact and near duplicates of earlier documents."),
     "decontaminate": BuiltIn(
         "decontaminate:Decontaminate", "Drop the sentences that overlap a benchmark or any file."

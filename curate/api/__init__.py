@@ -1,0 +1,1 @@
+"""The public names, over the same code that the command line calls."""

@@ -1,0 +1,131 @@
+"""Making a run from Python, and reading or redoing a finished one."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from curate.base.errors import CurateError, suggest
+from curate.report.model import Report
+from curate.report.stored import load_report
+from curate.run import runner
+from curate.run.job import Job, Step
+from curate.run.recipe_file import read_recipe
+from curate.run.reruns import apply_job, placebo_job
+from curate.store.folder import RunFolder
+from curate.store.ledger import LEDGER_SCHEMA
+from curate.store.names import EDITS, REPORT, SCORES
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+_OPTIONS = {field.name for field in fields(Job)} - {"inputs", "steps", "follows", "replays"}
+_HOW = {"workers", "executor"}
+
+
+class Run:
+    """A finished run. `run_job` and `open_run` return one."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+
+    def __repr__(self) -> str:
+        return f"open_run({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def files(self) -> list[Path]:
+        """Those of the curated corpus. A dry run has none."""
+        return self._folder.corpus_files()
+
+    def report(self) -> Report:
+        return load_report(self.path / REPORT)
+
+    def edits(self) -> pa.RecordBatchReader:
+        """The ledger, as a stream. Its `read_all()` gives a table."""
+        return self._stream(EDITS)
+
+    def scores(self) -> pa.RecordBatchReader:
+        """Every sentence that was scored, in the ledger's columns."""
+        return self._stream(SCORES)
+
+    def undo(self, output: PathLike, *, overwrite: bool = False) -> int:
+        """Write the run's input as a file, and return its number of rows."""
+        return self._folder.undo(os.fspath(output), overwrite)
+
+    def apply(
+        self,
+        *,
+        threshold: float | None = None,
+        only: str | None = None,
+        associations: bool = False,
+        drop_documents: float | None = None,
+        llm_url: str | None = None,
+        **options: Any,
+    ) -> "Run":
+        """Write a dry run's corpus, or decide again from the run's scores."""
+        job = apply_job(self._folder, threshold, only, associations, llm_url, drop_documents)
+        return _run(job, options, fixed=("text_column", "on_error", "lexicons", "seed"))
+
+    def placebo(self, **options: Any) -> "Run":
+        """Drop as much text as this run did, at random."""
+        job = placebo_job(self._folder, None)
+        return _run(job, options, fixed=("text_column", "on_error", "lexicons", "keep"))
+
+    def _stream(self, folder: str) -> pa.RecordBatchReader:
+        self._folder.check_ledger()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for part in self._folder.manifest.parts:
+                yield from self._folder.entries(part, folder).to_batches()
+
+        return pa.RecordBatchReader.from_batches(LEDGER_SCHEMA, batches())
+
+
+def open_run(path: PathLike) -> Run:
+    return Run(RunFolder.open(Path(path)))
+
+
+def run_job(
+    method: str,
+    inputs: Paths,
+    *,
+    group: str | Sequence[str] | None = None,
+    output: PathLike | None = None,
+    **options: Any,
+) -> Run:
+    """As `curate METHOD`. `options` are the command's own and the shared ones, with underscores."""
+    shared = {name: options.pop(name) for name in options.keys() & (_OPTIONS | _HOW)}
+    step = Step(method, group if group is None or isinstance(group, str) else tuple(group), options)
+    return _run(Job(paths(inputs), [step], output and os.fspath(output)), shared)
+
+
+def run_recipe(recipe: PathLike, inputs: Paths = (), **options: Any) -> Run:
+    """As `curate run`."""
+    job = read_recipe(Path(recipe))
+    if not (inputs or job.inputs):
+        raise CurateError(f'{recipe} names no input. Add inputs = ["corpus.parquet"], or give `inputs`.')
+    return _run(replace(job, inputs=paths(inputs) or job.inputs), options)
+
+
+def paths(given: Paths) -> list[str]:
+    """As strings, since `Path` would spoil a URL."""
+    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def _run(job: Job, options: dict[str, Any], fixed: Sequence[str] = ()) -> Run:
+    workers, executor = options.pop("workers", None), options.pop("executor", "local")
+    known = sorted(_OPTIONS - set(fixed))
+    for name in options.keys() - known:
+        raise CurateError(f"There is no option {name} here. {suggest(name, known)}")
+    for name in options.keys() & {"lexicons", "keep"}:
+        options[name] = [*map(Path, paths(options[name]))]
+    if options.get("run_dir"):
+        options["run_dir"] = Path(options["run_dir"])
+    return Run(runner.run_job(replace(job, **options), workers, executor))

@@ -1,0 +1,1 @@
+from tests.run.conftest import corpora, ok  # noqa: F401
