@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 
 from curate.base.console import printable, warn
 from curate.base.errors import CurateError, suggest
+from curate.base.record import ASSISTANT, USER
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.english_check import plainly_not_english
 from curate.corpus.formats.format import Part, Request, Survey, refuse_rejected
@@ -399,6 +401,18 @@ def _check_language(corpus: Corpus) -> None:
         with closing(cast(Any, corpus.read(Shard(0, (first,))))) as chunks:
             if (chunk := next(chunks, None)) is not None:
                 _warn_unless_english(source.name, chunk.some_texts())
+                _warn_unless_asked(chunk)
+
+
+def _warn_unless_asked(chunk: Chunk) -> None:
+    """A speaker of an unknown name counts as the assistant."""
+    rows = islice(chunk.records(), 100) if chunk.layout.paths else ()
+    roles = [[text.role for text in texts_in(row, chunk.layout.paths)] for row in rows]
+    if any(own.count(ASSISTANT) > 1 for own in roles) and not any(USER in own for own in roles):
+        _warn_once(
+            f"No speaker in {chunk.source} is named user or human, so all its turns count as the assistant's. "
+            "If some are the user's, rename their speaker."
+        )
 
 
 def _warn_unless_english(name: str, texts: Sequence[str | None]) -> None:

@@ -111,7 +111,7 @@ def _breakage(batch: Batch, doc: int, edited: dict[Field, list[Edit]]) -> str | 
         later = {other.role for other in fields if other.start > field.start}
         if field.role == USER and later & {ASSISTANT, REJECTED}:
             return NO_QUESTION
-        if USER in later and any("?" in cut for cut in cuts):
+        if later & {USER, ASSISTANT} and any("?" in cut for cut in cuts):
             return NO_QUESTION
         is_lead_in = left[field].rstrip(" \r\n*").endswith(":") and not text.rstrip(" \r\n*").endswith(":")
         if is_lead_in or _letters(left[field]) <= _LEAST_LEFT * _letters(text):

@@ -184,7 +184,12 @@ def _rows(change: Change, edits: EditColumns) -> pa.Table:
     replacements = edits.having("replace")
     for place in replacements[np.isin(edits.doc[replacements], edits.doc[edits.having("copy_row")])].tolist():
         ids[place] = copy_id(ids[place])
-    spans = map(slice, edits.start.tolist(), edits.end.tolist())
+    # A step's own replacements are in order and apart, so their texts can be cut out with nothing decoded.
+    if edits is change.columns and len(replacements) == len(docs):
+        before = batch.slices(edits.doc, edits.start, edits.end)
+    else:
+        spans = map(slice, edits.start.tolist(), edits.end.tolist())
+        before = list(map(getitem, map(batch.text, docs), spans))
     alike = {"source": batch.source, "step": change.step, "method": change.method}
     if len(change.groups) == 1:
         alike["group"] = change.groups[0]
@@ -200,7 +205,7 @@ def _rows(change: Change, edits: EditColumns) -> pa.Table:
         "op": edits.op,
         "start": edits.start + shifts,
         "end": edits.end + shifts,
-        "before": list(map(getitem, map(batch.text, docs), spans)),
+        "before": before,
         "after": edits.after,
         "reason": edits.reason,
         "score": edits.score,

@@ -114,6 +114,16 @@ def test_a_record_is_given_as_messages_without_its_rejected_answer(tmp_path):
     assert [batch.messages(0), batch.messages(1)] == [[turn("user", "Q\n\nI"), turn("assistant", "A")], None]
 
 
+def test_speakers_are_known_however_written_and_unknown_ones_are_named(tmp_path, capsys):
+    known = opened(
+        tmp_path, [{"messages": [turn("<|System|>", "S"), turn("ＵＳＥＲ:", "Q"), turn("Bot", "A")]}]
+    )
+    assert [role for _, role, _ in fields_of(known)] == ["system", "user", "assistant"]
+    assert not capsys.readouterr().err
+    opened(tmp_path, [{"messages": [turn("client", "Q"), turn("agent", "A")]}])
+    assert "No speaker" in capsys.readouterr().err
+
+
 def test_a_text_column_wins_and_says_so(tmp_path, capsys):
     corpus = opened(tmp_path, [{"text": "T", "instruction": "Q", "output": "A"}])
     assert next(corpus.chunks()).texts.to_pylist() == ["T"]

@@ -1,8 +1,9 @@
 """Which columns make a record, and which strings in them are its texts, spoken in which role."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from curate.base.record import ASSISTANT, PLAIN, SYSTEM, TOOL, USER, Place
@@ -123,6 +124,12 @@ def _role_in(value: dict[str, Any]) -> str | None:
         return TOOL
     for key in _SPEAKER_KEYS:
         if (speaker := value.get(key)) is not None:
-            name = str(speaker).strip().lower()
-            return _ROLES.get(name) or (TOOL if _TOOLS.search(name) else ASSISTANT)
+            return _role_of(str(speaker))
     return None
+
+
+@lru_cache(1024)
+def _role_of(speaker: str) -> str:
+    """In any case, and with any marks around it, as in <|User|>."""
+    name = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", speaker).lower()))
+    return _ROLES.get(name) or (TOOL if _TOOLS.search(name) else ASSISTANT)
