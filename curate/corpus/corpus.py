@@ -407,7 +407,8 @@ def _check_language(corpus: Corpus) -> None:
 def _warn_unless_asked(chunk: Chunk) -> None:
     """A speaker of an unknown name counts as the assistant."""
     rows = islice(chunk.records(), 100) if chunk.layout.paths else ()
-    roles = [[text.role for text in texts_in(row, chunk.layout.paths)] for row in rows]
+    # A bare `chosen` and `rejected` are no turns, and have no speaker.
+    roles = [[text.role for text in texts_in(row, chunk.layout.paths) if text.place[1:]] for row in rows]
     if any(own.count(ASSISTANT) > 1 for own in roles) and not any(USER in own for own in roles):
         _warn_once(
             f"No speaker in {chunk.source} is named user or human, so all its turns count as the assistant's. "
