@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from curate.text.batch import Batch, Indices, cut_at
 from curate.text.edit import TIDIED, Edit
 from curate.text.scan.characters import Mask
+from curate.text.scan.markup import protected
 
 # A mark's partner is looked for within this many characters of the drop.
 _REACH = 2000
@@ -28,7 +30,10 @@ _NO_BRACKET = re.compile(r"(?:(?<!\w)[:;]-?|^[ \t]*\w{1,2}(?=\)))[()]\Z", re.MUL
 
 _BULLET = r"[-*+•◦▪▫■●○‣·–—►▶➤→✓✔]"
 _NUMBER = r"(?:\d{1,3}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})"
-_NAMED = r"(?i:fact|item|lesson|myth|no\.?|number|point|question|reason|rule|sign|step|tip|truth) #?|[#Q]"
+_NAMED = (
+    r"(?i:chapter|day|fact|item|lesson|myth|no\.?|number|part|point|question|reason|rule|sign|step|tip|truth)"
+    r" #?|[#Q]"
+)
 _LABEL = rf"(?:#\d{{1,3}}|(?:(?:{_NAMED})\d{{1,3}}|{_NUMBER}) ?[.):]{{1,2}}|[(\[]{_NUMBER}[)\]]\.?)"
 _MARKER = rf"(?:#{{1,6}}|>+|{_BULLET}|\[[ xX]\]|[*_]{{0,2}}{_LABEL}[*_]{{0,2}})"
 _BARE = re.compile(rf"\s*(?:{_MARKER}(?:\s+|\Z))+")
@@ -38,11 +43,12 @@ _OPENS_ITEM = re.compile(
 )
 _INLINE_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))#?(\d{1,2})\.(?= |$) *")
 _UNDERLINE = re.compile(r"\r?\n(?:={3,}|-{3,})(?=\r?\n|\Z)")
+_MAY_BE_CODE = re.compile(r"[\n`<{]")
 _WORD = re.compile(r"[^\W_]")
 
 # For RE2, which passes most sentences at once: those that close all that they open.
 _PLAIN = rf"""(?:[^{re.escape("".join(_FAMILIES))}]|[^ ]['’]s|\w['’]\w|s['’] \w)"""
-_ENCLOSED = r"""(?:{0}|(?:^|[ (])(?:"(?:\w{0}*)?"|'\w{0}*')(?:['’]s)?|“{0}*”|‘{0}*’|\({0}*\)|\[{0}*\])"""
+_ENCLOSED = r"""(?:{0}|(?:^|[ (])(?:"(?:\w{0}*)?"|'\w{0}*'\B)(?:['’]s)?|“{0}*”|‘{0}*’\B|\({0}*\)|\[{0}*\])"""
 _WHOLE = "^" + _ENCLOSED.format(_ENCLOSED.format(_PLAIN)) + "*$"
 _LEAD_BYTES = 16
 _MAY_BE_MARKER = rf"(?:\n\W*(?:{_NAMED})?|[.!?:] #?)(?:{_NUMBER} ?[.):\]]|#\d+)\W*$|\n[^\w\n]+\n\s*$"
@@ -139,6 +145,10 @@ class _Remains:
             drop = self._drops[max(0, bisect_right(self._starts, origin) - 1)]
             yield Edit(drop.doc, start, end, after, TIDIED, group=drop.group)
 
+    @cached_property
+    def _protected(self) -> list[tuple[int, int]]:
+        return protected(self._text)
+
     def _line(self, start: int, end: int) -> tuple[int, int]:
         floor, ceiling = max(0, start - _REACH), min(len(self._text), end + _REACH)
         tail = self._text.find("\n", end, ceiling)
@@ -165,8 +175,12 @@ class _Remains:
         for opening, closing in pairs.items():
             if (start <= opening.start < end) == (start <= closing.start < end):
                 continue
+            if _MAY_BE_CODE.search(text, max(0, opening.start - 1), closing.stop + 1) and any(
+                first <= mark.start < last for first, last in self._protected for mark in (opening, closing)
+            ):
+                continue
             kept = list(self._kept(opening.stop, closing.start))
-            has_words = any(_WORD.search(text, *stretch) for stretch in kept)
+            has_words = any(_WORD.search(text, *own) and not _BARE.fullmatch(text, *own) for own in kept)
             for mark in (opening, closing):
                 stays = any(self._kept(mark.start, mark.stop))
                 if has_words and not stays:

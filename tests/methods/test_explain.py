@@ -7,7 +7,7 @@ def test_shows_each_hit_and_what_each_method_would_do(cli):
     assert '"Women are too emotional to lead."' in dg
     assert "out of 1 as a stereotype (a generalisation about the group), which reaches the threshold" in dg
     assert "result: nothing is left" in rg
-    assert "result: They gave them a queen bee." in mention
+    assert "(no clean rewrite: the reference is the point)" in mention
     assert "result: They gave him a queen bee. Men are too emotional to lead." in sr
 
 

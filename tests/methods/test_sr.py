@@ -137,7 +137,7 @@ def test_counts_what_it_leaves_alone(group, text, reason):
         ("female", None, "Married women could not own land.", guards.PERSECUTION),
         ("female", None, "She was the first female pilot.", guards.RECORD),
         ("black", None, "He is the only black judge.", guards.RECORD),
-        ("white", None, "The white nationalist movement grew.", guards.MOVEMENT),
+        ("white", None, "White nationalists marched.", guards.MOVEMENT),
         ("female", None, "She won Best Actress.", guards.MOVEMENT),
         ("male", None, "Men are a waste of oxygen.", guards.ABUSE),
         ("female", None, "She called him a faggot.", guards.ABUSE),

@@ -121,7 +121,8 @@ class Claim:
             is_some = determiner in listed("numbers" if is_plural else "articles")
             is_subject = not lead and (is_some or (determiner == "the" and not is_plural))
             is_party = is_some and lead in listed("before_someone") and head not in listed("establishments")
-            is_particular = (is_subject or is_party) and self._reports(reference)
+            is_timeless = tags(following)[0] in ("VBZ", "VBP", "MD")
+            is_particular = (is_subject or is_party) and not is_timeless and self._reports(reference)
         if not is_particular:
             raise NoCleanRewrite(THE_POINT)
 
