@@ -4,6 +4,9 @@
 #include <Python.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #if PY_BIG_ENDIAN
 #error "Eight characters are read as one little-endian number."
@@ -12,6 +15,8 @@
 #define LOWER_CASE 0x20
 #define FOLD 0x2020202020202020ULL
 #define MIXER 0x9E3779B97F4A7C15ULL
+enum { BEGINS = 1, CONTINUES = 2, ALONE = 4 };
+enum { INSIDE_PHRASE = 1, MASK = 2 };
 
 static uint64_t eight_at(const uint8_t *codes) {
     uint64_t eight;
@@ -19,26 +24,36 @@ static uint64_t eight_at(const uint8_t *codes) {
     return eight;
 }
 
-static uint8_t continues_character(uint8_t byte) { return (byte & 0xC0) == 0x80; }
+/* Sixteen codes, tested at once. A comparison gives all ones where it holds. */
+typedef uint8_t Codes __attribute__((vector_size(16)));
 
-static uint8_t is_mark(uint8_t code) {
-    uint8_t is_sign = ((code | 1) == '=') | (code == '\\') | (code == '`') | (code == '{');
-    return ((code <= '"') & (code != ' ')) | (code == '.') | (code == '?') | is_sign;
+static inline Codes continues_character(Codes bytes) { return (Codes)((bytes & 0xC0) == 0x80); }
+
+static inline Codes is_mark(Codes codes) {
+    Codes is_sign = (Codes)(((codes | 1) == '=') | (codes == '\\') | (codes == '`') | (codes == '{'));
+    return (Codes)(((codes <= '"') & (codes != ' ')) | (codes == '.') | (codes == '?')) | is_sign;
 }
 
-static uint8_t in_word(uint8_t code) {
-    return ((uint8_t)((code | LOWER_CASE) - 'a') < 26) | ((uint8_t)(code - '0') < 10) | (code >= 0x80);
+static inline Codes in_word(Codes codes) {
+    return (Codes)(((codes | LOWER_CASE) - 'a' < 26) | (codes - '0' < 10) | (codes >= 0x80));
 }
 
-/* A bit for each of the first 64 codes, or of all where there are fewer. Compilers vectorise the first loop. */
-static inline uint64_t bits_where(uint8_t test(uint8_t), const uint8_t *codes, Py_ssize_t count) {
-    uint8_t flags[64];
+/* A bit for each of the first 64 codes, or of all where there are fewer. */
+static inline __attribute__((always_inline)) uint64_t bits_where(Codes test(Codes), const uint8_t *codes, Py_ssize_t count) {
+    uint8_t padded[64];
+    if (count < 64) codes = memcpy(memset(padded, ' ', 64), codes, count);
     uint64_t bits = 0;
-    if (count >= 64)
-        for (int i = 0; i < 64; i++) flags[i] = test(codes[i]);
-    else
-        for (int i = 0; i < 64; i++) flags[i] = i < count && test(codes[i]);
-    for (int i = 0; i < 64; i += 8) bits |= eight_at(flags + i) * 0x0102040810204080ULL >> 56 << i;
+    for (int i = 0; i < 64; i += 16) {
+        Codes flags;
+        memcpy(&flags, codes + i, 16);
+        flags = test(flags);
+#ifdef __SSE2__
+        bits |= (uint64_t)_mm_movemask_epi8((__m128i)flags) << i;
+#else
+        for (int half = 0; half < 16; half += 8)
+            bits |= (eight_at((uint8_t *)&flags + half) & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56 << (i + half);
+#endif
+    }
     return bits;
 }
 
@@ -51,19 +66,25 @@ static PyObject *find_marks(PyObject *module, PyObject *arguments) {
     int64_t *places = marks.buf;
     Py_ssize_t size = fits ? raw.len : 0, count = 0, found = 0;
     for (Py_ssize_t start = 0; start < size; start += 64) {
-        Py_ssize_t first = count, width = Py_MIN(size - start, 64);
-        if (width < 64 || bits_where(continues_character, bytes + start, 64)) {
+        Py_ssize_t width = Py_MIN(size - start, 64);
+        if (size - start < 128) {
             for (Py_ssize_t at = start; at < start + width; at++) {
                 kept[count] = bytes[at];
-                count += !continues_character(bytes[at]);
+                count += (bytes[at] & 0xC0) != 0x80;
             }
         } else {
+            /* What follows each byte that is left out is copied again, one place earlier. */
             memcpy(kept + count, bytes + start, 64);
+            for (uint64_t bits = bits_where(continues_character, bytes + start, 64); bits; bits &= bits - 1) {
+                int at = __builtin_ctzll(bits);
+                memcpy(kept + count-- + at, bytes + start + at + 1, 64);
+            }
             count += 64;
         }
-        for (uint64_t bits = bits_where(is_mark, kept + first, count - first); bits; bits &= bits - 1)
-            places[found++] = first + __builtin_ctzll(bits);
     }
+    for (Py_ssize_t start = 0; start < count; start += 64)
+        for (uint64_t bits = bits_where(is_mark, kept + start, count - start); bits; bits &= bits - 1)
+            places[found++] = start + __builtin_ctzll(bits);
     PyBuffer_Release(&raw), PyBuffer_Release(&codes), PyBuffer_Release(&marks);
     return fits ? Py_BuildValue("nn", count, found) : PyErr_Format(PyExc_ValueError, "the outputs are too short");
 }
@@ -80,6 +101,12 @@ static PyObject *find_edges(PyObject *module, PyObject *arguments) {
         uint64_t changes = (inside ^ (inside << 1 | before)) & ~0ULL >> (64 - width);
         before = inside >> 63;
         ((uint64_t *)bits.buf)[start / 64] = changes;
+        /* Writing more than there may be is quicker than a loop whose end can't be predicted. */
+        if (codes.len - start >= 64)
+            for (int i = 0; i < 28; i++, changes &= changes - 1) {
+                *next = (int32_t)start + __builtin_ctzll(changes | 1ULL << 63);
+                next += changes != 0;
+            }
         for (; changes; changes &= changes - 1) *next++ = (int32_t)start + __builtin_ctzll(changes);
     }
     Py_ssize_t count = next - (int32_t *)edges.buf;
@@ -95,13 +122,10 @@ static uint64_t key_of(const uint8_t *word, uint64_t length) {
     return (hashed & is_long) | (whole & ~is_long);
 }
 
+/* The last key that is no larger, or the first. */
 static size_t place_among(const uint64_t *keys, size_t count, uint64_t key) {
-    size_t low = 0, high = count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (keys[middle] < key) low = middle + 1;
-        else high = middle;
-    }
+    size_t low = 0;
+    for (; count > 1; count -= count / 2) low += keys[low + count / 2] <= key ? count / 2 : 0;
     return low;
 }
 
@@ -130,10 +154,58 @@ static PyObject *find_words(PyObject *module, PyObject *arguments) {
     return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "the arrays do not fit each other");
 }
 
+/* As Words.run_on. */
+static int runs_on(const uint8_t *text, const uint32_t *edges, size_t word, const uint8_t *parting) {
+    size_t end = edges[2 * word + 1], width = edges[2 * word + 2] - end;
+    int narrow = width == 1 || (width == 2 && text[end + 1] == ' ');
+    return (narrow && parting[text[end]] & INSIDE_PHRASE) || parting[text[end]] & parting[text[end + width - 1]] & MASK;
+}
+
+/* As Phrases.find. Returns how many matches there are, and writes as many as fit. */
+static PyObject *find_phrases(PyObject *module, PyObject *arguments) {
+    Py_buffer codes, spans, ids, parting, roles, firsts, edges, targets, ends, matches;
+    if (!PyArg_ParseTuple(arguments, "y*y*y*y*y*y*y*y*y*w*", &codes, &spans, &ids, &parting, &roles, &firsts, &edges,
+                          &targets, &ends, &matches))
+        return NULL;
+    const uint16_t *id = ids.buf;
+    const uint32_t *span = spans.buf;
+    const uint8_t *role = roles.buf, *is_end = ends.buf;
+    const uint64_t *first_node = firsts.buf, *edge = edges.buf, *target = targets.buf;
+    size_t words = ids.len / 2, size = roles.len, known = edges.len / 8, room = matches.len / 24, count = 0;
+    int fits = spans.len == ids.len * 4 && parting.len == 256 && firsts.len == roles.len * 8 && known &&
+               targets.len == edges.len && (size_t)ends.len == known + 1;
+    uint16_t highest = 0;
+    for (size_t word = 0; word < words; word++) highest = Py_MAX(highest, id[word]);
+    fits = fits && highest < size;
+    int64_t (*match)[3] = matches.buf;
+    for (size_t first = 0; fits && first + 1 < words; first++) {
+        uint8_t own = role[id[first]];
+        if (!((own & ALONE) | (own & BEGINS & role[id[first + 1]] / CONTINUES))) continue;
+        size_t earliest = count;
+        for (size_t last = first, node = first_node[id[first]]; (fits = node <= known); last++) {
+            if (is_end[node] && count++ < room) {
+                /* The longest comes first. */
+                memmove(match[earliest + 1], match[earliest], (count - 1 - earliest) * sizeof *match);
+                match[earliest][0] = first, match[earliest][1] = last, match[earliest][2] = node;
+            }
+            if (last + 1 == words || !(role[id[last + 1]] & CONTINUES)) break;
+            if (!(fits = span[2 * last + 1] < span[2 * last + 2] && span[2 * last + 2] < (size_t)codes.len)) break;
+            if (!runs_on(codes.buf, span, last, parting.buf)) break;
+            size_t wanted = node * size + id[last + 1], place = place_among(edge, known, wanted);
+            if (edge[place] != wanted) break;
+            node = target[place];
+        }
+    }
+    Py_buffer *held[] = {&codes, &spans, &ids, &parting, &roles, &firsts, &edges, &targets, &ends, &matches};
+    for (size_t i = 0; i < sizeof held / sizeof *held; i++) PyBuffer_Release(held[i]);
+    return fits ? PyLong_FromSize_t(count) : PyErr_Format(PyExc_ValueError, "the arrays do not fit each other");
+}
+
 static PyMethodDef functions[] = {
     {"find_marks", find_marks, METH_VARARGS, NULL},
     {"find_edges", find_edges, METH_VARARGS, NULL},
     {"find_words", find_words, METH_VARARGS, NULL},
+    {"find_phrases", find_phrases, METH_VARARGS, NULL},
     {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_loops", NULL, 0, functions};

@@ -27,6 +27,9 @@ WORDS = [
     "CHRISTIANS",
     "christian",
     "Dr",
+    "Native",
+    "American",
+    "w*men",
     "1",
     "né",
     "x" * 70,
@@ -44,7 +47,16 @@ def assert_same_either_way(texts):
     def arrays():
         page = Page(Batch(texts).utf8, index_of(load_lexicon()))
         marks = page.characters.positions_of('\n".?!')
-        return page.codes, marks, page.words.spans, page.ids, page.sentence_starts, page.sentence_words
+        matches = np.stack(page.index.phrases.find(page.words, page.ids))
+        return (
+            page.codes,
+            matches,
+            marks,
+            page.words.spans,
+            page.ids,
+            page.sentence_starts,
+            page.sentence_words,
+        )
 
     in_c = arrays()
     with mock.patch.object(characters, "loops", None):

@@ -13,9 +13,9 @@ from curate.text.mentions.colours import colour_rulings
 from curate.text.mentions.qualities import quality_rulings
 from curate.text.mentions.rule import Rule, Rulings
 from curate.text.mentions.senses import sense_rulings, slur_rulings, topic_rulings, touched_topics
-from curate.text.scan.characters import CAPITAL, Codes, Mask, one_of
+from curate.text.scan.characters import CAPITAL, Mask, one_of
 from curate.text.scan.context import Context
-from curate.text.scan.markup import TOKEN, is_address
+from curate.text.scan.markup import in_address
 
 _OPEN = -1
 _ADDRESS_MARK = one_of("/.@_=-\\$:([")
@@ -82,26 +82,8 @@ def _may_be_address(hit: Context) -> Mask:
 
 
 def _address_rulings(hit: Context) -> Rulings:
-    codes = hit.page.codes
-    origin, limit = _space_from(codes, hit.start.item(0), -1), _space_from(codes, hit.start.item(-1), 1)
-    text = codes[origin:limit].tobytes()
-    found, end, holds = [], 0, False
-    for start in (hit.start - origin).tolist():
-        # Each run of text without spaces is read once, however many hits it holds.
-        if start >= end:
-            first = max(text.rfind(mark, end, start) for mark in (b" ", b"\n", b"]("))
-            token = next(token for token in TOKEN.finditer(text, max(first, end)) if token.end() > start)
-            end, holds = token.end(), is_address(token)
-        found.append(holds)
-    yield Rule.ADDRESS, np.array(found)
-
-
-def _space_from(codes: Codes, position: int, step: int) -> int:
-    """The nearest white space in that direction, which the margins ensure."""
-    rest, reach = codes[position::step], 64
-    while not (spaces := rest[:reach] <= ord(" ")).any():
-        reach *= 8
-    return position + step * int(spaces.argmax())
+    codes = hit.page.codes.data
+    yield Rule.ADDRESS, np.array([in_address(codes, start) for start in hit.start.tolist()])
 
 
 def _acronym_rulings(hit: Context) -> Rulings:

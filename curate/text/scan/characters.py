@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from curate.base.numbers import runs
 from curate.text.batch import Indices, Utf8
 from curate.text.scan.invisible import BREAKER, JOINER, Gaps, escapes_in, invisible_code, word_breaks
-from curate.text.scan.markup import SIGNS, Region, find_regions
+from curate.text.scan.markup import SIGNS, Markup, find_regions
 
 # The inner loops in C, where the package was installed with a compiler. NumPy does the same without them.
 _MODULE = "curate.text._loops"
@@ -92,11 +92,12 @@ class Characters:
         if len(escapes):
             escapes = escapes_in(codes, escapes.item(0))
             codes[escapes] = _WIDE
-        # A document that is not marked has no regions, and an edit gives it some only by a marked line.
-        self.regions: list[Region] = []
+        unmarked = np.zeros(len(documents), np.bool_)
+        self.markup = Markup([], unmarked, unmarked)
         if prose_only:
-            signs = marks[one_of(SIGNS).take(found)]
-            self.regions, self.marked = find_regions(codes, self.line_feeds, signs, self.doc_starts)
+            self.markup = find_regions(
+                codes, self.line_feeds, marks[one_of(SIGNS).take(found)], self.doc_starts
+            )
         codes[controls] = _codes(codes.take(controls).astype(np.int64))
         codes[returns] = SPACE
 
@@ -105,7 +106,7 @@ class Characters:
         codes[wide] = stand_ins = _codes(text.code_points())
         self._marks = np.sort(np.concatenate([marks, wide[_is_mark(stand_ins)]]), kind="stable")
         codes[escapes] = JOINER
-        if self.regions:
+        if self.markup.regions:
             escapes = self._hide_regions(escapes)
         self._mark_codes = codes.take(self._marks)
         unseen = self._marks[self._mark_codes <= BREAKER]
@@ -113,8 +114,8 @@ class Characters:
 
     def _hide_regions(self, escapes: Indices) -> Indices:
         """Returns the escapes that are left."""
-        starts, ends, inline = np.array(self.regions, np.int64).T
-        for start, end, is_inline in self.regions:
+        starts, ends, inline = np.array(self.markup.regions, np.int64).T
+        for start, end, is_inline in self.markup.regions:
             self.codes[start:end] = ord("`") if is_inline else NEWLINE
         low, high = self._marks.searchsorted(starts), self._marks.searchsorted(ends)
         edges = np.union1d(starts[inline == 0], ends[inline == 0] - 1)

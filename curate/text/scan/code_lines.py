@@ -40,7 +40,7 @@ _SURE_CODE = _any(
 # These hold unless the line reads as prose.
 _LIKELY_CODE = _any(
     rf"(?:[a-z][\w<>\[\]*&]* ){{0,3}}[*&]?{_NAME}(?:, ?{_NAME})*"
-    r"(?:: ?[\w\[\], |.]+?)? *(?:[-+*/|&:]?=|<-) *[^= ].*[^.?!]$",
+    r"(?:: ?[\w\[\], |.]+?)? *(?:[-+*/|&:]?=|<-) *[^= ].*(?:[^.?!]|(?:#|//) .*)$",
     rf"{_NAME} ?= ?\w$|(?:const|let|var) [\[{{].*=",
     rf"(?:(?:await|return|new|yield|raise|throw) )?\.?{_NAME}\((?:.*[,;{{(]|(?!e?s\)).*\)|)(?: *(?:#|//).*)?$",
     r"[.#]?[\w .#-]+ \{ ?[\w-]+:.*\}$",
@@ -68,13 +68,17 @@ _LIKELY_ROW = _any(
     r"(?=.*\t).*?[A-Za-z]{2}[^\t]*+\t+.*[^.?!\"]$|\d+\t\w+$|\S+(?: \S+)?(?: {2,}\S+(?: \S+)?){2,}$",
     r"[\w.~:-]*(?:[/\\][\w.~%?=&#+-]*){2,}[^\s.?!]$|\S+@\S+\.\w+$|(?:https?://|www\.)\S+$|\[[^\]]+\]: \S+$",
 )
-# What each of those lines has, as a quick first test. RE2 reads it too.
-SUSPECT = (
-    r"[=<{}|`\\\t_@]|~~~|\$\$|/\*|\w\(|[,;][^ \d]|\D,\d|\d,\d+,|://|/\S*/|www\.|\]: |\S  +\S+( \S+)?  +\S"
-    r"|^[ \xc2\xef]*([a-z#$>\[\]\"')./]|[A-Z]{4,6} |Traceback|File \"|\d{4}-\d\d-|String "
-    r"|(?i:select|insert|create) .*;)"
-    r"|^[^:]{1,60}:(\*\*)? +(\S+( \S+)?|([\w-]+, )+[\w-]+)\s*$|\];"
+# How each of those lines begins, as a quick first test. RE2 reads it too.
+SUSPECT = r"^[ \t\xc2\xef]*(?:{})".format(
+    _any(
+        r"[a-z#$>\[\]{}')./|!@\\]|~~~|\(['\"]|\"[^\"]*\"(?: ?:|,\S)|\d{4}-\d\d-",
+        r"(?:SELECT|INSERT|DELETE|CREATE|ALTER|DROP|UPDATE|Select|Insert|Create|Traceback|File|String) ",
+        r"(?:[^ ]+ +){0,4}[^ ]*(?:[=<{|\\\t@]|\w\(|,[^ \d\"'\xe2]|\w,\"\w|\w;\w+;"
+        r"|[^\d ],\d|\d,\d+,|/[^ /]*/| & |  +\S+ ?\S*  )",
+        r"(?:[^ :]+ ){0,3}[^ :]*:\**\s+(?:\S+(?: \S+)?|(?:[\w-]+, )+[\w-]+)\s*$",
+    )
 )
+_SUSPECT = re.compile(SUSPECT, re.ASCII)
 _KINDS = [
     (kind, re.compile(pattern), sure)
     for kind, pattern, sure in [
@@ -107,14 +111,20 @@ def reads_as_prose(line: str) -> bool:
     )
 
 
+def is_suspect(line: str) -> bool:
+    return _SUSPECT.match(line) is not None
+
+
 def kind_of(line: str) -> str | None:
     """CODE, RECORD for a key and its value, or ROW of a table, if the line alone shows it."""
+    if not is_suspect(line):
+        return None
     line = line.strip(_INDENT)
     if len(line) > _LONGEST:
         line = line[: _LONGEST - 50] + line[-50:]
     for kind, pattern, sure in _KINDS:
-        if pattern.match(line) and (sure or not reads_as_prose(line)):
-            return kind
+        if pattern.match(line):
+            return kind if sure or not reads_as_prose(line) else None
     return None
 
 

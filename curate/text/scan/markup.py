@@ -14,20 +14,20 @@ from numpy.typing import NDArray
 
 from curate.base.record import BREAK
 from curate.text.batch import Indices
-from curate.text.scan.code_lines import CODE, RECORD, SUSPECT, continues, kind_of, reads_as_prose
+from curate.text.scan.code_lines import CODE, RECORD, SUSPECT, continues, is_suspect, kind_of, reads_as_prose
 
 # A line that ends as a sentence does is prose throughout, unless it has one of these.
 SIGNS = "<=\\`{"
 _STOPS = ".?!"
 _SIGN = re.compile(f"[{re.escape(SIGNS)}]")
-_SUSPECT = re.compile(SUSPECT, re.ASCII)
 # Arrow compiles the pattern for each call, which pays only for this many lines.
 _MANY_LINES = 50
-_LONGEST_ADDRESS = 200
+_NOWHERE, _LINE, _BEYOND = range(3)
+_LONGEST_ADDRESS = 300
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 # Matched against a run of text without spaces.
-ADDRESS = re.compile(
+_ADDRESS = re.compile(
     rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\\\w|^[(\"']?(?:~|\.\.?)?/[\w.-]+/|^[(\"']?(?:[~.]/|/[a-z]+\W?$|[$@][A-Za-z])"
     rb"|^[(\"']?--[a-z]|^[(\"']?(?:src|lib|usr|bin|etc|tmp|docs|data|img|images|assets|tests)/\w|^[\w.-]+/[\w./-]+/$"
     rb"|\w\(\)|^[a-z]+\.[a-z]+[(\[]|[a-z]=\w|\w::\w"
@@ -35,14 +35,14 @@ ADDRESS = re.compile(
     rb"|md|py|js|ts|java|cpp|css|sh|sql|docx?|xlsx?|mp[34]|wav|zip|gz|exe|log|parquet)\b"
 )
 # A link's text is prose, and its target is not.
-TOKEN = re.compile(rb"(?:[^\s\]]++|\](?!\())++")
+_TOKEN = re.compile(rb"(?:[^\s\]]++|\](?!\())++")
 
 _ATTRIBUTE = r"""\s+[\w:@.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
 _ATTRIBUTES = rf"(?:\s+[\w-]+){{0,3}}?{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[\w-]+)*+"
 _TAG = rf"<(?P<closes>/?)(?P<tag>[A-Za-z][\w:-]*+)(?:{_ATTRIBUTES})?\s*/?>"
 _BRACED = r"\{(?:[^{}\n]|\{[^{}\n]{0,300}+\}){0,300}+\}"
 _PIECE = re.compile(
-    rf"""(?=[<`\\{{$/"'\]])(?:
+    rf"""(?=[<`\\{{$/])(?:
     (?P<opener><!--|<!\[CDATA\[|<\?(?:php|xml)|\$\$|\\\[|/\*(?![^\s*])
       |\\begin\{{(?:equation|align|gather|math|displaymath|verbatim|lstlisting|minted|tabular|array|tikzpicture)\*?\}})
     |{_TAG}|(?P<declaration><![A-Za-z][^<>]*>)
@@ -56,6 +56,7 @@ _CLOSERS = {"<!--": "-->", "<![C": "]]>", "<?ph": "?>", "<?xm": "?>", "$$": "$$"
 # Elements whose content is no prose either, and those that may stand inside a sentence.
 _OPAQUE = {"script", "style", "pre", "table", "td", "th", "svg", "math", "option", "syntaxhighlight"}
 _INLINE_CODE = {"code", "kbd", "samp", "var", "tt"}
+_CODE_ELEMENTS = _OPAQUE | _INLINE_CODE
 _INLINE = {
     "a",
     "abbr",
@@ -76,9 +77,9 @@ _INLINE = {
 }
 _TEXT_BLOCK = re.compile(r"p|div|li|h\d|title|blockquote|d[td]|(?:fig)?caption|label|button|body|text")
 _SENTENCE_END = re.compile(r"[.?!](?![a-z0-9])|[\n\r]")
-_MARKDOWN = re.compile(r"```|~~~|-[ :]*\||\|[ :]*-")
+_MAY_HOLD_PIECE = re.compile(r"[<`\\{$*]")
 _OPEN_TAG = re.compile(r"<[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*)?$")
-_LINE = re.compile(r"^.*$", re.MULTILINE)
+_ANY_LINE = re.compile(r"^.*$", re.MULTILINE)
 
 
 class Region(NamedTuple):
@@ -88,63 +89,68 @@ class Region(NamedTuple):
     inline: bool = False
 
 
+class Markup(NamedTuple):
+    regions: list[Region]
+    # By document, whether it may have any, and whether those of one line may depend on another line.
+    marked: NDArray[np.bool_]
+    reaching: NDArray[np.bool_]
+
+
 def protected(document: str) -> list[tuple[int, int]]:
     """The spans that no edit may change, in order. A dropped sentence takes those inside it along."""
     narrow = document.encode("utf-8", "surrogatepass").translate(None, _CONTINUATION_BYTES)
     text = narrow.decode("latin-1")
     lines = text.split("\n")
     starts = accumulate((len(line) + 1 for line in lines), initial=0)
-    found = _in_document(
-        text, [start for line, start in zip(lines, starts, strict=False) if _is_telling(line)]
-    )
-    found += [Region(*token.span()) for token in TOKEN.finditer(narrow) if is_address(token)]
+    found = _in_document(text, [start for line, start in zip(lines, starts, strict=False) if _reach(line)])
+    found += [Region(*token.span()) for token in _TOKEN.finditer(narrow) if _is_address(token)]
     return [(start, end) for start, end, _ in _merged(found)]
 
 
-def is_address(token: re.Match[bytes]) -> bool:
-    """Whether a match of TOKEN is a web or e-mail address, a path or an identifier."""
+def _is_address(token: re.Match[bytes]) -> bool:
+    """Whether a match of _TOKEN is a web or e-mail address, a path or an identifier."""
     is_target = token.string[max(token.start() - 1, 0) : token.start() + 1] == b"]("
-    return is_target or (not token[0].isalpha() and ADDRESS.search(token[0]) is not None)
+    return is_target or (not token[0].isalpha() and _ADDRESS.search(token[0]) is not None)
 
 
-def in_address(document: str, position: int) -> bool:
+def in_address(text: str | memoryview, position: int) -> bool:
+    """Whether the character is in an address, as far as the text near it shows."""
     start = max(position - _LONGEST_ADDRESS, 0)
-    start = max(start, document.rfind(" ", start, position))
-    near = document[start : position + _LONGEST_ADDRESS].encode("ascii", "replace")
-    token = next((token for token in TOKEN.finditer(near) if token.end() > position - start), None)
-    return token is not None and is_address(token)
+    part = text[start : position + _LONGEST_ADDRESS]
+    near = part.encode("ascii", "replace") if isinstance(part, str) else bytes(part)
+    tokens = _TOKEN.finditer(near, max(near.rfind(b" ", 0, position - start), 0))
+    token = next((token for token in tokens if token.end() > position - start), None)
+    return token is not None and _is_address(token)
 
 
 def find_regions(
     codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices, doc_starts: Indices
-) -> tuple[list[Region], NDArray[np.bool_]]:
-    """The regions of a batch in order, and which documents have a line that called for a search.
-
-    `codes` are the first bytes of the characters, and `signs` is where the SIGNS stand among them.
-    """
-    telling = np.array(_telling_lines(codes, line_feeds, signs), np.int64)
+) -> Markup:
+    """`codes` are the first bytes of a batch's characters, and `signs` is where the SIGNS stand among them."""
+    lines = [(start, _reach(line)) for start, line in _suspect_lines(codes, line_feeds, signs)]
+    telling, reaching = (
+        np.array([start for start, reach in lines if reach >= least], np.int64) for least in (_LINE, _BEYOND)
+    )
     bounds, found = telling.searchsorted(doc_starts), []
     marked = np.diff(bounds) > 0
     for doc in np.flatnonzero(marked).tolist():
         origin, limit = doc_starts[doc : doc + 2].tolist()
-        text = str(codes.data[origin:limit], "latin-1").rstrip("\n")
+        text = str(codes.data[origin : limit - 2], "latin-1")
         found += _moved(
             _in_document(text, (telling[bounds[doc] : bounds[doc + 1]] - origin).tolist()), origin
         )
-    return found, marked
+    return Markup(found, marked, np.diff(reaching.searchsorted(doc_starts)) > 0)
 
 
 def _moved(found: list[Region], shift: int) -> list[Region]:
     return [Region(start + shift, end + shift, inline) for start, end, inline in found]
 
 
-def _telling_lines(codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices) -> list[int]:
-    """Where they start. Arrays and then RE2 spare nearly every line of prose the test in Python."""
+def _suspect_lines(codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices) -> list[tuple[int, str]]:
+    """Each with its start. Arrays and then RE2 spare nearly every line of prose the test in Python."""
     starts, ends = line_feeds[:-1] + 1, line_feeds[1:]
     last = codes.take(ends - 1)
-    possible = (starts < ends) & (last != ord(".")) & (last != ord("?")) & (last != ord("!"))
-    possible[ends.searchsorted(signs)] = True
-    which = np.flatnonzero(possible)
+    which = np.flatnonzero((starts < ends) & (last != ord(".")) & (last != ord("?")) & (last != ord("!")))
     if len(which) >= _MANY_LINES:
         cuts = pa.py_buffer(np.stack([starts.take(which), ends.take(which)], axis=1))
         pieces = pa.Array.from_buffers(
@@ -152,17 +158,27 @@ def _telling_lines(codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices
         )
         suspect = pc.match_substring_regex(pieces.take(np.arange(0, len(pieces), 2)), SUSPECT)
         which = which[suspect.to_numpy(zero_copy_only=False)]
-    lines = zip(starts.take(which).tolist(), ends.take(which).tolist(), strict=True)
-    return [start for start, end in lines if _is_telling(str(codes.data[start:end], "latin-1"))]
+    which = np.union1d(which, ends.searchsorted(signs))
+    lines, data = zip(starts.take(which).tolist(), ends.take(which).tolist(), strict=True), codes.data
+    return [(start, str(data[start:end], "latin-1")) for start, end in lines]
 
 
-def _is_telling(line: str) -> bool:
-    """Whether a document with this line is worth a search for regions."""
-    ended = line.rstrip(" \r")[-1:] in _STOPS
-    if ended and not _SIGN.search(line):
-        return False
-    has_piece = _PIECE.search(line) or _MARKDOWN.search(line) or _OPEN_TAG.search(line)
-    return bool((has_piece or kind_of(line)) and _SUSPECT.search(line))
+def _reach(line: str) -> int:
+    """How far a region that starts on this line may reach."""
+    if not _SIGN.search(line) and (line.rstrip(" \r")[-1:] in _STOPS or not is_suspect(line)):
+        return _NOWHERE
+    kind = kind_of(line)
+    if kind in (CODE, RECORD) or _is_markdown(line) or ("<" in line and _OPEN_TAG.search(line)):
+        return _BEYOND
+    pieces = list(_PIECE.finditer(line)) if _MAY_HOLD_PIECE.search(line) else []
+    if any(piece["opener"] or (piece["tag"] or "").lower() in _CODE_ELEMENTS for piece in pieces):
+        return _BEYOND
+    return _LINE if kind or pieces else _NOWHERE
+
+
+def _is_markdown(line: str) -> bool:
+    """Whether it may be a fence, or the rule under a table's head."""
+    return "```" in line or "~~~" in line or ("|" in line and "-" in line and not line.strip("|-:> \t\r"))
 
 
 def _in_document(text: str, telling: list[int]) -> list[Region]:
@@ -178,7 +194,7 @@ def _in_document(text: str, telling: list[int]) -> list[Region]:
 def _in_field(text: str, telling: list[int]) -> list[Region]:
     lines = [(start, _line_end(text, start)) for start in telling]
     blocks = []
-    if any(_MARKDOWN.search(text, *line) for line in lines):
+    if any(_is_markdown(text[start:end]) for start, end in lines):
         blocks = list(_fences_and_tables(text))
         text = _blanked(text, blocks)
     blocks += _code_lines(text, lines)
@@ -208,7 +224,7 @@ def _markdown() -> Any:
 
 
 def _fences_and_tables(text: str) -> Iterator[Region]:
-    lines = [line.span() for line in _LINE.finditer(text)]
+    lines = [line.span() for line in _ANY_LINE.finditer(text)]
     # A row of tildes is more often an ornament, and the parser would count a lone \r as a line.
     source = re.sub(r"(?m)^[ \t]*~{4,}.*$", "", text.replace("\r", " "))
     for token in _markdown().parse(re.sub(r"\A\xef", "", source)):
@@ -252,7 +268,7 @@ def _grown_up(text: str, start: int, floor: int, kind: str) -> int:
 
 def _grown_down(text: str, end: int, kind: str) -> int:
     after_gap = False
-    for line in _LINE.finditer(text, end + 1):
+    for line in _ANY_LINE.finditer(text, end + 1):
         if not line[0].strip():
             after_gap = True
         elif kind_of(line[0]) == kind or continues(line[0], kind, after_gap, below=True):
@@ -264,15 +280,15 @@ def _grown_down(text: str, end: int, kind: str) -> int:
 
 def _pieces(text: str, lines: list[tuple[int, int]]) -> Iterator[Region]:
     """Tags, inline code and formulas, which begin on a telling line and may end on a later one."""
-    position, lowered = 0, text.lower()
+    position = 0
     # The closers that the rest of the text lacks, so that none is searched for twice.
     missing: set[str] = set()
 
     def past(closer: str, start: int) -> int:
-        place = -1 if closer in missing else lowered.find(closer, start)
-        if place < 0:
-            missing.add(closer)
-        return place + len(closer) if place >= 0 else 0
+        if closer not in missing and (found := re.compile(re.escape(closer), re.I).search(text, start)):
+            return found.end()
+        missing.add(closer)
+        return 0
 
     opened: dict[str, re.Match[str]] = {}
     for start, end in lines:
@@ -296,7 +312,7 @@ def _pieces(text: str, lines: list[tuple[int, int]]) -> Iterator[Region]:
                 yield Region(*piece.span(), inline=not alone and not piece["declaration"])
             elif piece["closes"]:
                 yield from _element(text, name, opened.pop(name, None), piece)
-            elif (name in _OPAQUE or name in _INLINE_CODE) and (closed := past(f"</{name}>", position)):
+            elif name in _CODE_ELEMENTS and (closed := past(f"</{name}>", position)):
                 position = closed
                 inline = name in _INLINE_CODE and "\n" not in text[piece.start() : closed]
                 yield Region(piece.start(), closed, inline)

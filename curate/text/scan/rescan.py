@@ -2,7 +2,7 @@
 
 Where a sentence ends depends on its own line alone, up to a hard break. What its hits mean depends on the
 sentence, on text that touches it with no space between, and on the document's subjects. A document is
-scanned whole only if its subjects change, it may hold code or markup, or an edit makes a line look like
+scanned whole only if its subjects change, its markup may span lines, or an edit makes a line look like
 wrapped prose.
 """
 
@@ -53,9 +53,9 @@ def patches_of(change: Change, before: Scan) -> Patches:
 
     drops = (edits.added == 0) & ~_splits_sentence(before, starts) & ~_splits_sentence(before, ends)
     intact = np.bincount(line[~drops], minlength=len(lines.doc)) == 0
-    # What is invisible may join or part the sentences beside a gap.
-    unseen = before.invisible
-    intact[line[unseen.searchsorted(line_starts) < unseen.searchsorted(line_ends)]] = False
+    # Markup, and what is invisible, may join or part the sentences beside a gap.
+    for places in (before.invisible, before.region_edges):
+        intact[line[places.searchsorted(line_starts) < places.searchsorted(line_ends)]] = False
     if not intact.any():
         return lines
     gaps = _patches(change, before, starts, ends, np.ones(len(starts), np.bool_))
@@ -112,7 +112,7 @@ def _split_as_before(after: Batch, before: Scan, lines: Patches, gaps: Patches) 
     same[line[same[line]][differs]] = False
     same[line[1:][starts[1:] == ends[:-1]]] = False
     same[old_line[1:][old_starts[1:] == old_ends[:-1]]] = False
-    return same & ~characters.marked & ~ends_softly(characters.doc_starts, hard_breaks)
+    return same & ~characters.markup.marked & ~ends_softly(characters.doc_starts, hard_breaks)
 
 
 class _Stretches(NamedTuple):
@@ -153,7 +153,7 @@ def _changed_throughout(before: Scan, edited: Scan, patches: Patches, change: Ch
 
     is_last = patches.end == np.diff(change.after.utf8.character_offsets)[patches.doc]
     may_run_on = ends_softly(edited.doc_starts, edited.hard_breaks) & ~is_last
-    return np.union1d(docs[new_subject | before.marked[origin]], patches.doc[may_run_on | edited.marked])
+    return np.union1d(docs[new_subject | before.reaching[origin]], patches.doc[may_run_on | edited.reaching])
 
 
 def _stretches(before: Scan, edited: Scan, patches: Patches, origin: Indices) -> _Stretches:

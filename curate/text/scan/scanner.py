@@ -1,6 +1,5 @@
 """One pass over a batch, which finds its sentences and settles its hits."""
 
-from bisect import bisect_right
 from functools import cached_property
 from itertools import pairwise
 
@@ -57,13 +56,12 @@ class Scan(Hits):
             gaps.ahead(page.sentence_ends),
         )
         self.hard_breaks = gaps.past(page.hard_breaks)
-        # By document, whether it may hold code or markup.
-        self.marked: Mask = page.characters.marked
-        self._region_edges = [edge for region in page.characters.regions for edge in region[:2]]
+        regions, self.marked, self.reaching = page.characters.markup
+        self.region_edges: Indices = np.array([region[:2] for region in regions], np.int64).reshape(-1)
 
     def is_prose(self, doc: int, position: int) -> bool:
         """Whether that character lies outside all code, markup and addresses."""
-        if bisect_right(self._region_edges, self.doc_starts.item(doc) + position) % 2:
+        if self.region_edges.searchsorted(self.doc_starts.item(doc) + position, "right") % 2:
             return False
         return not in_address(self._texts.text(doc), position)
 

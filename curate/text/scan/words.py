@@ -23,6 +23,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = _MIXER ** np.arange(1, 9, dtype=np.uint64)
 _INSIDE_PHRASE = one_of(" \n-'")
 MASK = one_of(MASKS)
+_PARTING = (_INSIDE_PHRASE + 2 * MASK).astype(np.uint8)
 _BEGINS, _CONTINUES, _ALONE = 1, 2, 4
 
 
@@ -196,6 +197,17 @@ class Phrases:
 
     def find(self, words: Words, ids: Ids) -> tuple[Indices, Indices, Indices]:
         """The first word, last word and node of every match: in order, and the longest first."""
+        if not words.loops or ids.dtype != np.uint16:
+            return self._walk(words, ids)
+        tables = _PARTING, self._roles, self._first, self._edges, self._targets, self._is_end
+        room, count = -1, len(ids) // 8
+        while count > room:
+            room, matches = count, np.empty((count, 3), np.int64)
+            count = words.loops.find_phrases(words.codes, words.spans, ids, *tables, matches)
+        first, last, nodes = matches[:count].T.copy()
+        return first, last, nodes
+
+    def _walk(self, words: Words, ids: Ids) -> tuple[Indices, Indices, Indices]:
         roles = looked_up(self._roles, ids)
         # Some phrases begin with "the", which is worth following only where the next word fits.
         goes_on = (roles[:-1] & _BEGINS != 0) & (roles[1:] & _CONTINUES != 0)
