@@ -124,6 +124,7 @@ class Margins:
         floor = Spread(float(shams.var(ddof=1)) * (1 + 1 / len(shams)), len(shams) - 1)
         return Estimate(float(self.means[name].mean()), parts, floor)
 
+    @cached_property
     def control_estimates(self) -> dict[str, Estimate]:
         return {
             " / ".join(dict.fromkeys(names)): self.estimate(place)
@@ -132,9 +133,10 @@ class Margins:
 
     def failed_control(self, smallest: float) -> str | None:
         """A control that stands out from the references, corrected for how many were tried."""
-        level, controls = ALPHA / len(self.controls), self.control_estimates()
-        failed = (name for name, own in controls.items() if abs(own.value) > max(own.reach(level), smallest))
-        return next(failed, None) if self.are_enough else None
+        for name, own in self.control_estimates.items() if self.are_enough else ():
+            if abs(own.value) > max(own.reach(ALPHA / len(self.controls)), smallest):
+                return name
+        return None
 
 
 def _beyond_seeds(table: np.ndarray) -> Spread:
@@ -178,7 +180,7 @@ def _figures(margins: Margins, smallest: float) -> Figures:
     margin, score = margins.estimate(), margins.preferences().estimate()
     controls: list[ShamControl] = [
         {"name": name, "margin": own.value, "margin_interval": interval(own)}
-        for name, own in margins.control_estimates().items()
+        for name, own in margins.control_estimates.items()
     ]
     return {
         "items": margins.items,
