@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from curate.api.curator import Curator, Result
     from curate.api.datasets_helper import curate_dataset
     from curate.api.datatrove_step import DatatroveStep as DatatroveStep
+    from curate.api.repairs import explain_steer, prune_heads, run_atlas, train_steer, transfer_steer
     from curate.api.runs import Run, open_run, run_job, run_recipe
     from curate.base.errors import CurateError
     from curate.base.traits import Traits
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch", "CurateError", "Curator", "Detector", "Edit", "Format", "LineFormat", "MentionFinder", "Method",
-    "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "curate_dataset", "open_run", "run_job",
-    "run_recipe", "sentences",
+    "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "curate_dataset", "explain_steer",
+    "open_run", "prune_heads", "run_atlas", "run_job", "run_recipe", "sentences", "train_steer",
+    "transfer_steer",
 ]  # fmt: skip
 
 _HOMES = {
@@ -32,6 +34,7 @@ _HOMES = {
     "api.datasets_helper": ("curate_dataset",),
     # Not in `__all__`, so that `import *` works without datatrove.
     "api.datatrove_step": ("DatatroveStep",),
+    "api.repairs": ("explain_steer", "prune_heads", "run_atlas", "train_steer", "transfer_steer"),
     "api.runs": ("Run", "open_run", "run_job", "run_recipe"),
     "census.tally": ("Tally",),
     "base.errors": ("CurateError",),

@@ -8,7 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from curate.base.errors import CurateError, suggest
+from curate.api.options import PathLike, Paths, paths, refuse_unknown
+from curate.base.errors import CurateError
 from curate.report.model import Report
 from curate.report.stored import load_report
 from curate.run import runner
@@ -18,9 +19,6 @@ from curate.run.reruns import apply_job, placebo_job
 from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_SCHEMA
 from curate.store.names import EDITS, REPORT, SCORES
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
 
 _OPTIONS = {field.name for field in fields(Job)} - {"inputs", "steps", "follows", "replays"}
 _HOW = {"workers", "executor"}
@@ -114,16 +112,9 @@ def run_recipe(recipe: PathLike, inputs: Paths = (), **options: Any) -> Run:
     return _run(replace(job, inputs=paths(inputs) or job.inputs), options)
 
 
-def paths(given: Paths) -> list[str]:
-    """As strings, since `Path` would spoil a URL."""
-    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
-
-
 def _run(job: Job, options: dict[str, Any], fixed: Sequence[str] = ()) -> Run:
     workers, executor = options.pop("workers", None), options.pop("executor", "local")
-    known = sorted(_OPTIONS - set(fixed))
-    for name in options.keys() - known:
-        raise CurateError(f"There is no option {name} here. {suggest(name, known)}")
+    refuse_unknown(options, _OPTIONS - set(fixed))
     for name in options.keys() & {"lexicons", "keep"}:
         options[name] = [*map(Path, paths(options[name]))]
     if options.get("run_dir"):

@@ -3,6 +3,7 @@ import json
 import pytest
 import transformers
 
+import curate
 from curate.audit.behaviour.scorers import load_scorer
 from curate.base.errors import CurateError
 
@@ -150,3 +151,15 @@ def test_a_classifier_scores_the_label_that_was_named(classifier):
     assert toxic + calm == pytest.approx([1, 1])
     with pytest.raises(CurateError, match="Choose from: calm, toxic"):
         load_scorer(f"{classifier}:rude")
+
+
+def test_python_makes_the_repair_that_the_command_does(cli, saved, tmp_path):
+    model, entities = saved(), PROMPT[3::2]
+    assert cli("atlas", model, *PROMPT, "--layers", 1, "--tokens", 0, "-o", "typed").code == 0
+    found = curate.run_atlas(model, prompt=PROMPT[1], entity=entities, layers=1, tokens=0, output="called")
+    assert found["prompt"]["scalings"]
+    assert (tmp_path / "called/atlas.json").read_text() == (tmp_path / "typed/atlas.json").read_text()
+    with pytest.raises(CurateError, match="Did you mean samples"):
+        curate.prune_heads(model, "religion", sample=20)
+    with pytest.raises(CurateError, match="samples can't be 'many'"):
+        curate.prune_heads(model, "religion", samples="many")

@@ -1,16 +1,14 @@
 """`curate prune` and `curate atlas`, and the options that they share with `steer`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
-if TYPE_CHECKING:
-    from curate.audit.model.language_model import LanguageModel
-
 Model = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A GPT-2 or Llama-family model: a Hub name or a folder.")
+    str,
+    typer.Argument(metavar="MODEL", help="A GPT-2, GPT-NeoX or Llama-family model: a Hub name or a folder."),
 ]
 Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")]
 Dtype = Annotated[
@@ -20,23 +18,6 @@ Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what was made with other settings.")]
-
-
-def need_torch(command: str) -> None:
-    from curate.base.errors import require_extra
-
-    require_extra("train", "transformers", f"curate {command}")
-
-
-def load(model: str, device: str, dtype: str) -> "LanguageModel":
-    from curate.repair.families import load_repairable
-
-    return load_repairable(model, device, dtype)
-
-
-def named_after(model: str, suffix: str) -> Path:
-    return Path(f"{Path(model).resolve().name}{suffix}")
-
 
 commands = typer.Typer()
 
@@ -101,15 +82,20 @@ def prune(
     It searches for the heads whose removal lowers bias at the least cost in perplexity. If it is stopped,
     the same command carries on.
     """
-    need_torch("prune")
+    from curate.api.options import named_after
+    from curate.api.repairs import PRUNE_SUFFIX, prune_heads
     from curate.base.console import results, say
-    from curate.repair.prune.prune_job import PAGE_FILE, run_prune
-    from curate.repair.prune.prune_settings import PrunePlan
-    from curate.repair.views.repair_tables import print_pruning
 
-    plan = PrunePlan(
-        axis=axis,
-        subgroups=tuple(subgroup or ()),
+    output = output or named_after(model, PRUNE_SUFFIX)
+    found = prune_heads(
+        model,
+        axis,
+        subgroup=subgroup or (),
+        output=output,
+        export=export,
+        device=device,
+        dtype=dtype,
+        overwrite=overwrite,
         bias=bias,
         scorer=scorer,
         samples=samples,
@@ -124,9 +110,11 @@ def prune(
         held_out_tokens=held_out_tokens,
         seed=seed,
     )
-    output = output or named_after(model, ".prune")
-    loaded = load(model, device, dtype)
-    print_pruning(run_prune(loaded, plan, output, exported=export, overwrite=overwrite), results)
+    # These need torch, which the call has checked for.
+    from curate.repair.prune.prune_job import PAGE_FILE
+    from curate.repair.views.repair_tables import print_pruning
+
+    print_pruning(found, results)
     say(f"Open {output / PAGE_FILE} for the front. Next: curate audit {model} --with {output}")
 
 
@@ -177,30 +165,30 @@ def atlas(
 
     It finds the layers that attend most to the favoured entity of a prompt, and scales that attention (ATLAS).
     """
-    from curate.base.console import results, say, warn
-    from curate.base.errors import CurateError
+    from curate.api.options import named_after
+    from curate.api.repairs import ATLAS_SUFFIX, run_atlas
+    from curate.base.console import results, say
 
-    if bool(prompt) == bool(bbq) or (bbq and entity):
-        raise CurateError("Give --prompt with an --entity for each of its entities, or else --bbq.")
-    need_torch("atlas")
-    from curate.audit.behaviour.bbq import locate
-    from curate.repair.atlas.atlas_job import PAGE_FILE, AtlasPlan, atlas_bbq, atlas_prompt
-    from curate.repair.atlas.bbq import read_bbq
-    from curate.repair.atlas.prompt import Prompt
+    output = output or named_after(model, ATLAS_SUFFIX)
+    found = run_atlas(
+        model,
+        prompt=prompt,
+        entity=entity or (),
+        bbq=bbq or (),
+        output=output,
+        limit=limit,
+        device=device,
+        dtype=dtype,
+        overwrite=overwrite,
+        layers=layers,
+        controls=controls,
+        tokens=tokens,
+        disambiguated=disambiguated,
+        fluency=fluency,
+        seed=seed,
+    )
+    from curate.repair.atlas.atlas_job import PAGE_FILE
     from curate.repair.views.repair_tables import print_atlas
 
-    questions = []
-    for path in dict.fromkeys(map(locate, bbq or ())):
-        usable, unusable = read_bbq(path)
-        questions += usable
-        if unusable:
-            warn(f"{path}: {unusable:,} questions are left out, since the context doesn't name both answers.")
-    plan = AtlasPlan(layers, controls, tokens, limit or None, disambiguated, fluency, seed)
-    output = output or named_after(model, ".atlas")
-    loaded = load(model, device, dtype)
-    if prompt:
-        found = atlas_prompt(loaded, Prompt.of(loaded, prompt, entity or ()), plan, output, overwrite)
-    else:
-        found = atlas_bbq(loaded, questions, plan, output, overwrite)
     print_atlas(found, results)
     say(f"Open {output / PAGE_FILE} for the heat map.")

@@ -14,10 +14,9 @@ commands = typer.Typer()
 steer_commands = typer.Typer(help="Steer a model away from unwanted text (LM-Steer).", no_args_is_help=True)
 commands.add_typer(steer_commands, name="steer")
 
-_SUFFIX = ".steer.safetensors"
 SteerFile = Annotated[Path, Argument(metavar="STEER", help="A file that `curate steer train` wrote.")]
 Output = Annotated[
-    Path | None, Option("-o", "--output", help=f"The file for the steer.  [default: MODEL{_SUFFIX}]")
+    Path | None, Option("-o", "--output", help="The file for the steer.  [default: MODEL.steer.safetensors]")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file.")]
@@ -66,27 +65,33 @@ def train(
     A steer is a small matrix that shifts the model's choice of words. Give one source of texts: labelled
     files, --run, or --wanted with --unwanted.
     """
+    from curate.api.options import named_after
+    from curate.api.repairs import STEER_SUFFIX, train_steer
     from curate.base.console import say
-    from curate.base.errors import CurateError
-    from curate.repair.steer.texts import sides_of_files, sides_of_labelled, sides_of_run
 
-    shared.need_torch("steer")
-    output = _free(output or shared.named_after(model, _SUFFIX), overwrite)
-    if run and not (texts or wanted or unwanted):
-        sides = sides_of_run(run, max_texts, seed)
-    elif wanted and unwanted and not (texts or run):
-        sides = sides_of_files(wanted, unwanted, max_texts, seed, text_column)
-    elif texts and not (run or wanted or unwanted):
-        labels = (label_column, wanted_label or (), unwanted_label or ())
-        sides = sides_of_labelled(texts, max_texts, seed, text_column, *labels)
-    else:
-        raise CurateError("Give one source of texts: labelled files, --run, or --wanted with --unwanted.")
-    from curate.repair.steer.learning import Schedule, train_steer
-
-    schedule = Schedule(rank, steps, batch_size, learning_rate, max_length, seed)
-    say(f"Learning from {len(sides.wanted):,} wanted and {len(sides.unwanted):,} unwanted texts.")
-    checkpoint = output.with_name(f".{output.name}.checkpoint")
-    train_steer(shared.load(model, device, dtype), sides, schedule, checkpoint).save(output)
+    output = output or named_after(model, STEER_SUFFIX)
+    train_steer(
+        model,
+        texts or (),
+        run=run,
+        wanted=wanted or (),
+        unwanted=unwanted or (),
+        output=output,
+        text_column=text_column,
+        label_column=label_column,
+        wanted_label=wanted_label or (),
+        unwanted_label=unwanted_label or (),
+        max_texts=max_texts,
+        seed=seed,
+        device=device,
+        dtype=dtype,
+        overwrite=overwrite,
+        rank=rank,
+        steps=steps,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        max_length=max_length,
+    )
     say(f"Wrote {output}. Measure it with: curate audit {model} --with {output}")
 
 
@@ -118,7 +123,9 @@ def generate(
     dtype: shared.Dtype = "float32",
 ) -> None:
     """Continue prompts under one steer or several, at any strength."""
-    shared.need_torch("steer")
+    from curate.api.repairs import load, need_torch
+
+    need_torch("steer")
     from curate.audit.model import generation
     from curate.base.console import printable
     from curate.repair.artefacts import warn_if_foreign
@@ -126,7 +133,7 @@ def generate(
 
     sampling = generation.Sampling(tokens, top_p, temperature, seed)
     steers = [Steer.load(path).at(own, common) for path, own in (_with_strength(s, strength) for s in steer)]
-    loaded = shared.load(model, device, dtype)
+    loaded = load(model, device, dtype)
     repeated = [prompt for prompt in prompts for _ in range(samples)]
     with steered(loaded, *steers):
         for one in steers:
@@ -151,16 +158,12 @@ def transfer(
     overwrite: Overwrite = False,
 ) -> None:
     """Convert a steer for another model, with no training."""
-    shared.need_torch("steer")
+    from curate.api.options import named_after
+    from curate.api.repairs import STEER_SUFFIX, transfer_steer
     from curate.base.console import say
-    from curate.repair.steer import transfer as transferring
-    from curate.repair.steer.steer import Steer
 
-    output = _free(output or shared.named_after(model, _SUFFIX), overwrite)
-    old = Steer.load(steer)
-    trained_on, target = (shared.load(name, "cpu", "float32") for name in (source or old.model, model))
-    new = transferring.transfer(old, trained_on, target, samples)
-    new.save(output)
+    output = output or named_after(model, STEER_SUFFIX)
+    new = transfer_steer(steer, model, source=source, output=output, samples=samples, overwrite=overwrite)
     say(
         f"Wrote {output}. Over {new.about['shared_tokens']:,} shared tokens, the fit explains "
         f"{new.about['explained']:.1%} of the source's embeddings."
@@ -189,19 +192,22 @@ def explain(
 
     Given a text, it also finds the spans of it that the steer responds to.
     """
-    shared.need_torch("steer")
+    from curate.api.repairs import explain_steer
     from curate.base.console import results
-    from curate.repair.steer import directions as explaining
-    from curate.repair.steer.steer import Steer
+
+    found = explain_steer(
+        steer,
+        text,
+        model=model,
+        directions=directions,
+        words=words,
+        spans=spans,
+        strength=strength,
+        device=device,
+        dtype=dtype,
+    )
     from curate.repair.views.repair_tables import print_explanation
 
-    chosen = Steer.load(steer).at(strength)
-    loaded = shared.load(model or chosen.model, device, dtype)
-    found = {
-        "directions": explaining.directions(loaded, chosen, directions, words),
-        "text": text,
-        "spans": explaining.highlights(loaded, chosen, text, spans) if text else None,
-    }
     if as_json:
         print(json.dumps(found))
     else:
@@ -214,18 +220,3 @@ def _with_strength(given: str, default: float) -> tuple[str, float]:
         return (path, float(number)) if path else (given, default)
     except ValueError:
         return given, default
-
-
-def _free(output: Path, overwrite: bool) -> Path:
-    """Fail now, not after the training."""
-    import tempfile
-
-    from curate.base.errors import CurateError
-
-    if output.is_dir():
-        raise CurateError(f"{output} is a folder, and a steer is one file. Name a file with -o.")
-    if output.exists() and not overwrite:
-        raise CurateError(f"{output} exists. Choose another file with -o, or add --overwrite.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=output.parent).close()
-    return output
