@@ -1,5 +1,6 @@
 """The shell of every HTML report: one offline file with its styles, its data and its chart library."""
 
+import html
 import importlib.util
 from collections.abc import Mapping
 from functools import cache
@@ -36,8 +37,8 @@ def render_page(template: Path, *, title: str, charts: Mapping[str, Figure], **c
 
 
 def chart_text(text: str) -> str:
-    """`text` for a label or a hover box, where Plotly would otherwise obey tags and `%{...}`."""
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("%{", "%&#123;")
+    """`text` for a label or a hover box, where the page would otherwise obey tags, `%{...}` and `var(--...)`."""
+    return html.escape(text, quote=False).replace("%{", "%&#123;").replace("var(", "var&#40;")
 
 
 def _chart(name: str, summary: str) -> Markup:

@@ -52,7 +52,7 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
                 "opacity": WEAK_OPACITY if weak else 1,
                 "marker": {
                     "size": 8,
-                    "color": "#fff" if hollow else colour,
+                    "color": palette.PAPER if hollow else colour,
                     "line": {"color": colour, "width": 1.5},
                 },
                 "error_x": {

@@ -158,7 +158,7 @@ def _shift(report: Report) -> Figure:
             "y": row,
             "text": "no share to compare",
             "showarrow": False,
-            "bgcolor": "#fff",
+            "bgcolor": palette.PAPER,
             "font": {"color": palette.FAINT},
         }
         for row, shift in shifts
@@ -303,7 +303,7 @@ def _thresholds(step: StepSection) -> Figure:
             "line": {"width": 1.5, "color": colour},
         }
         for reason, colour in zip(
-            rows[0]["by_reason"], (palette.AMOUNT, "#cc79a7", *palette.SERIES), strict=False
+            rows[0]["by_reason"], (palette.AMOUNT, palette.SERIES[3], *palette.SERIES), strict=False
         )
     ]
     layout: Figure = {
