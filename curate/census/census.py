@@ -6,10 +6,13 @@ from operator import attrgetter
 
 import numpy as np
 
+from curate.census.antecedents import lost_antecedents
 from curate.census.counts import SentenceCounter
+from curate.census.evidence import Evidence
 from curate.census.facts import Facts, Mask, edited_sentences
-from curate.census.paired import hash_samples, paired_counts
-from curate.census.samples import EditSampler, Shortlist, evidence
+from curate.census.left_alone import left_alone_samples
+from curate.census.paired import hash_samples, paired_tally
+from curate.census.samples import EditSampler, Shortlist
 from curate.census.tally import Counts, Tally
 from curate.text.batch import Batch
 from curate.text.change import Change, provenance
@@ -21,35 +24,43 @@ _HUNDREDTHS = np.arange(101) / 100
 
 
 class Census:
-    """Counts by rules alone, so a run's after-counts are those of a census of its output."""
+    """Counts each sentence by what it holds, so a run's after-counts are those of a census of its output."""
 
     def __init__(self, lexicon: Lexicon, seed: int = 0) -> None:
         self.lexicon, self.seed = lexicon, seed
-        self._counter = SentenceCounter(lexicon)
+        self.counter = SentenceCounter(lexicon)
 
     def tally(
         self, batch: Batch, changes: Sequence[Change] = (), shortlist: Shortlist | None = None
     ) -> Tally:
         """A shared `shortlist` saves work, but then the batches' samples are complete only once merged."""
-        tally, before, shortlist = Tally(), Facts(batch, self.lexicon), shortlist or Shortlist()
-        self._add_side(tally, "before", before, shortlist)
+        return self.tally_of(Facts(batch, self.lexicon), changes, shortlist or Shortlist())
+
+    def tally_of(self, before: Facts, changes: Sequence[Change], shortlist: Shortlist) -> Tally:
+        tally, batch, earlier = Tally(definition="tied"), before.batch, Evidence(before, shortlist, self.seed)
+        self._add_side(tally, "before", earlier)
+        tally.add_pools(earlier.attributes("before"))
         for change in changes:
             received = before if change.before is batch else Facts(change.before, self.lexicon)
-            tally += _step_tally(change, received, self._counter, shortlist, self.seed)
+            tally += _step_tally(change, received, self.counter, shortlist, self.seed)
         if changes:
-            after = Facts(changes[-1].after, self.lexicon, rescan(changes[-1], self.lexicon))
-            self._add_side(tally, "after", after, shortlist)
+            last = changes[-1]
+            after = (
+                before if last.after is batch else Facts(last.after, self.lexicon, rescan(last, self.lexicon))
+            )
+            later = Evidence(after, shortlist, self.seed)
+            self._add_side(tally, "after", later)
             origin, _ = provenance(changes)
             emptied = (before.sentences_per_doc[origin] > 0) & (after.sentences_per_doc == 0)
             tally.add_counts({"emptied_documents": int(emptied.sum())})
-            tally.add_counts({"paired": paired_counts(before, after, changes)})
+            tally += paired_tally(earlier, later, changes)
         else:
             tally.add_pools(hash_samples(before, shortlist))
         return tally
 
-    def _add_side(self, tally: Tally, side: str, facts: Facts, shortlist: Shortlist) -> None:
-        tally.add_counts({side: self._counter.corpus(facts)})
-        tally.add_pools(evidence(facts, side, shortlist, self.seed))
+    def _add_side(self, tally: Tally, side: str, evidence: Evidence) -> None:
+        tally.add_counts({side: self.counter.corpus(evidence.facts)})
+        tally.add_pools(evidence.counts(side))
 
 
 def _step_tally(
@@ -59,8 +70,7 @@ def _step_tally(
     edits, columns = change.outcome.edits, change.columns
     rows = [edits[place] for place in columns.having("drop_row").tolist()]
     # A row that went because all its sentences did is counted and shown by them.
-    rewritten = set(columns.doc[columns.having("replace")].tolist()) if rows else set()
-    whole_rows = [row for row in rows if row.doc not in rewritten]
+    whole_rows = [row for row in rows if row.reason != "emptied"]
 
     edited = edited_sentences(facts, columns)
     touched = np.isin(facts.doc, [row.doc for row in rows])
@@ -75,6 +85,7 @@ def _step_tally(
         "dropped_sentences": reasons(edited.dropped),
         "rewritten_sentences": reasons(~edited.dropped),
         "dropped_rows": Counter(row.reason for row in whole_rows),
+        "lost_antecedents": len(lost_antecedents(facts, edited.sentence[edited.dropped])),
         "copied_rows": len(columns.having("copy_row")),
     }
 
@@ -83,6 +94,7 @@ def _step_tally(
     tally.add_pools(sampler.most_edited(np.flatnonzero(touched)))
     tally.add_pools(sampler.sentences(edited, edits, change.groups))
     tally.add_pools(sampler.rows(whole_rows))
+    tally.add_pools(left_alone_samples(sampler, change.outcome))
     return tally
 
 

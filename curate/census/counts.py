@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from curate.base.numbers import distinct
+from curate.census.evidence import SIDES
 from curate.census.facts import Facts, Mask, Pairs
 from curate.census.tally import Counts
 from curate.text.batch import Indices
 from curate.text.lexicon.groups import Lexicon, is_withheld
+from curate.text.lexicon.terms import SLUR
 
 
 class SentenceCounter:
@@ -25,8 +27,10 @@ class SentenceCounter:
     def corpus(self, facts: Facts) -> Counts:
         """One side of a report."""
         scan, stereotype, anti_stereotype = facts.scan, facts.stereotype, facts.anti_stereotype
-        totals = {
+        totals: dict[str, Sequence[object]] = {
+            "documents": _totals(_documents(facts)),
             "sentences": _totals(facts.mentions),
+            "terms": self._terms(facts),
             "pronoun_only": _totals(facts.mentions & ~facts.named),
             "stereotype": self._by_group(stereotype.group),
             "anti_stereotype": self._by_group(anti_stereotype.group),
@@ -55,6 +59,45 @@ class SentenceCounter:
                 for g, name in enumerate(self.groups)
             },
         }
+
+    def by_label(self, facts: Facts, labels: Sequence[str]) -> Counts:
+        """The main counts for the documents of each label."""
+        names, of_doc = np.unique(np.array(labels, object), return_inverse=True)
+        of_sentence, size = of_doc.take(facts.doc), len(names)
+
+        def table(group: Indices, label: Indices) -> list[list[int]]:
+            cells = np.bincount(label * len(self.groups) + group, minlength=size * len(self.groups))
+            return list(cells.reshape(size, len(self.groups)).tolist())
+
+        pairs = {"sentences": facts.mentions.nonzero(), **{kind: getattr(facts, kind) for kind in SIDES}}
+        tables = {kind: table(group, of_sentence.take(sentence)) for kind, (group, sentence) in pairs.items()}
+        group, doc = _documents(facts).nonzero()
+        tables["documents"] = table(group, of_doc.take(doc))
+        documents, sentences = (np.bincount(own, minlength=size).tolist() for own in (of_doc, of_sentence))
+        return {
+            label: {
+                "documents": documents[row],
+                "sentences": sentences[row],
+                "groups": {
+                    name: {kind: rows[row][g] for kind, rows in tables.items()}
+                    for g, name in enumerate(self.groups)
+                },
+            }
+            for row, label in enumerate(names.tolist())
+        }
+
+    def _terms(self, facts: Facts) -> list[Counts]:
+        """For each group, how often each of its words mentions it. Slurs are counted, and never spelled out."""
+        amounts = np.bincount(facts.scan.term_entry.take(facts.mention_hits))
+        terms: list[Counts] = [{"words": {}, "pronouns": {}, "slurs": 0} for _ in self.groups]
+        for number in np.flatnonzero(amounts).tolist():
+            entry, amount = facts.scan.index.entries[number], amounts.item(number)
+            if entry.term.kind == SLUR:
+                terms[entry.group]["slurs"] += amount
+            else:
+                own = terms[entry.group]["pronouns" if entry.term.is_pronoun else "words"]
+                own[entry.term.forms[entry.forms[0]]] = amount
+        return terms
 
     def _by_group(self, groups: Indices) -> list[int]:
         return list(np.bincount(groups, minlength=len(self.groups)).tolist())
@@ -105,6 +148,13 @@ class SentenceCounter:
     def _matrix(self, cells: Indices) -> Counts:
         rows = cells.reshape(len(self.groups), -1)
         return {name: _named(row, self.groups) for name, row in zip(self.groups, rows, strict=True)}
+
+
+def _documents(facts: Facts) -> Mask:
+    """By group and document, whether it is mentioned there."""
+    found, hits = np.zeros((len(facts.lexicon.groups), len(facts.batch)), np.bool_), facts.mention_hits
+    found[facts.scan.term_group.take(hits), facts.doc.take(facts.scan.term_sentence.take(hits))] = True
+    return found
 
 
 def _totals(mask: Mask) -> list[int]:

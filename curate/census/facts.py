@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from curate.base.hashing import seeded_hash, splitmix
 from curate.base.numbers import distinct, runs
+from curate.census.ties.features import Candidates
+from curate.census.ties.model import tie_model
 from curate.text.batch import Batch, Indices
 from curate.text.edit import EditColumns
 from curate.text.lexicon.groups import Lexicon
@@ -36,6 +38,7 @@ class Facts:
         self.scan = found or scan(batch, lexicon)
         self.doc: Indices = self.scan.sentence_doc
         self.is_mention: Mask = self.scan.term_verdict == MENTION
+        self.mention_hits: Indices = np.flatnonzero(self.is_mention)
         self.is_unsettled: Mask = self.scan.term_verdict == UNSETTLED
 
     def __len__(self) -> int:
@@ -61,14 +64,36 @@ class Facts:
         return self._holding(self.is_mention & ~self.scan.term_is_pronoun)
 
     @cached_property
-    def leanings(self) -> tuple[Indices, Indices, NDArray[np.int8]]:
-        """Each attribute hit beside a mention, as its group, its index, and +1 for a stereotype or -1."""
+    def beside(self) -> tuple[Indices, Indices, NDArray[np.int8]]:
+        """Each of a group's own attributes in a sentence that mentions it: the group, the hit, and its side.
+
+        The side is +1 for a stereotype and -1 for its opposite. A negated attribute counts for the other side.
+        """
         group, hit = np.nonzero(self.mentions.take(self.scan.attribute_sentence, axis=1))
         side = self.lexicon.polarity[group, self.scan.attribute_id[hit]]
-        return group, hit, np.where(self.scan.attribute_negated[hit], -side, side)
+        own = np.flatnonzero(side)
+        return group[own], hit[own], np.where(self.scan.attribute_negated[hit], -side, side)[own]
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self.batch, self.lexicon, self.scan, self.mention_hits, *self.beside[:2])
+
+    @cached_property
+    def leanings(self) -> tuple[Indices, Indices, NDArray[np.int8]]:
+        """Those of `beside` that are tied: said of the group or a member, in their human sense."""
+        group, hit, side = self.beside
+        tied = tie_model().tied(self.candidates, side) if len(side) else side > 0
+        return group[tied], hit[tied], side[tied]
+
+    def sides_of(self, groups: Indices, hits: Indices) -> Indices:
+        """The side on which each attribute hit is tied to each group, or 0."""
+        (group, hit, side), size = self.leanings, len(self.scan.attribute_id)
+        keys, wanted = np.append(group * size + hit, -1), groups * size + hits
+        places = keys[:-1].searchsorted(wanted)
+        return np.append(side, 0).take(places) * (keys.take(places) == wanted)
 
     def leaning(self, side: int, attributes: Mask | None = None) -> Pairs:
-        """The sentences that mention a group with an attribute on that side, out of `attributes` if given."""
+        """The sentences that tie a group to an attribute on that side, out of `attributes` if given."""
         group, hit, sides = self.leanings
         chosen = sides == side
         if attributes is not None:
@@ -94,11 +119,9 @@ class Facts:
 
     def draws(self, sentences: Indices, seed: int) -> Indices:
         """A seeded number for each sentence, from where it stands in its source, not in its batch."""
-        docs = self.doc[sentences]
-        starts, ends = self.scan.byte_spans(sentences)
-        state = np.full(len(sentences), seeded_hash(seed, self.batch.source), np.uint64)
-        for part in (self.batch.rows[docs], starts - self.batch.utf8.offsets[docs], ends - starts):
-            state = splitmix(state + part.astype(np.uint64))
+        starts, ends = self.scan.sentence_span.take(sentences, axis=0).view(np.uint64).T
+        rows = splitmix(self.batch.rows.astype(np.uint64) + np.uint64(seeded_hash(seed, self.batch.source)))
+        state = splitmix(rows.take(self.doc.take(sentences)) + (starts << np.uint64(32)) + ends)
         return _for_json(state)
 
     def hashes(self, sentences: Indices) -> Indices:
@@ -136,7 +159,7 @@ class Edited(NamedTuple):
 
 def edited_sentences(facts: Facts, edits: EditColumns) -> Edited:
     """Found from the edits' positions alone, so that replaying a ledger gives the same sentences."""
-    which = edits.having("replace")
+    which = edits.made_by_method()
     # Each document gets a range of its own on one line, so that one search serves them all.
     sentence_start, sentence_end = (facts.doc * _DOCUMENT_RANGE + part for part in facts.scan.sentence_span.T)
     start, end = (edits.doc * _DOCUMENT_RANGE + part for part in (edits.start, edits.end))

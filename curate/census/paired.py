@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from curate.census.evidence import SIDES, Evidence
 from curate.census.facts import Facts
 from curate.census.samples import Shortlist
 from curate.census.statistics import KINDS
@@ -22,10 +23,24 @@ _NAMES = (NEW, *KINDS)
 _DOCUMENT_RANGE = np.int64(1) << 36
 
 
-def paired_counts(before: Facts, after: Facts, changes: Sequence[Change]) -> Counts:
-    """Counts the sentences that mention a group now and changed kind, as group / old kind / new kind."""
+def paired_tally(earlier: Evidence, later: Evidence, changes: Sequence[Change]) -> Tally:
+    """What became of each group's sentences, with samples of those that its s and its t lost and gained."""
+    before, after, tally = earlier.facts, later.facts, Tally()
     sentences = np.flatnonzero(after.mentions.any(axis=0))
     parents = _parents(before, after, sentences, changes)
+    tally.add_counts({"paired": _paired_counts(before, after, sentences, parents)})
+    for kind in SIDES:
+        old, new = getattr(before, kind), getattr(after, kind)
+        had = old.group * len(before) + old.sentence
+        has = new.group * len(before) + parents.take(sentences.searchsorted(new.sentence))
+        lost, gained = ~np.isin(had, has, kind="sort"), ~np.isin(has, had, kind="sort")
+        tally.add_pools(earlier.pools("lost", kind, old.group[lost], old.sentence[lost]))
+        tally.add_pools(later.pools("gained", kind, new.group[gained], new.sentence[gained]))
+    return tally
+
+
+def _paired_counts(before: Facts, after: Facts, sentences: Indices, parents: Indices) -> Counts:
+    """Counts the sentences that mention a group now and changed kind, as group / old kind / new kind."""
     groups = {}
     for name, old, new in zip(before.lexicon.groups, _kinds(before), _kinds(after), strict=True):
         own = np.flatnonzero(new.take(sentences))

@@ -1,4 +1,4 @@
-"""Sentences to read: those behind each count, and a step's edits."""
+"""Choosing samples, and those of a step's edits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curate.base.hashing import seeded_hash
-from curate.base.numbers import runs
+from curate.base.numbers import distinct, runs
 from curate.census.facts import Edited, Facts, Mask
 from curate.census.tally import POOL_SIZES, Sample, pool_size
 from curate.text.batch import Indices
-from curate.text.edit import Edit
+from curate.text.edit import TIDIED, Edit
 
 Ranks = NDArray[np.float64]
 
@@ -21,6 +21,7 @@ class Shortlist:
 
     def __init__(self) -> None:
         self._best: dict[str, list[tuple[float, int]]] = {}
+        self._lowest: dict[str, Indices] = {}
 
     def admit(self, pool: str, draws: Indices, ranks: Ranks | None = None) -> Indices:
         """The indices of the candidates that may still be kept. One with a NaN rank is never kept."""
@@ -33,6 +34,22 @@ class Shortlist:
             new = zip(ranks[places].tolist(), draws[places].tolist(), strict=True)
             self._best[pool] = sorted({*best, *new})[:size]
         return places
+
+    def admit_cells(self, family: str, size: int, cells: Indices, draws: Indices) -> Indices:
+        """The same for a family of `size` pools without ranks, where each candidate has its pool in `cells`."""
+        if family not in self._lowest:
+            self._lowest[family] = np.full((size, pool_size(family)), np.iinfo(np.int64).max)
+        lowest = self._lowest[family]
+        places = np.flatnonzero(draws <= lowest[:, -1].take(cells))
+        if len(places):
+            touched, width = distinct(cells.take(places)), lowest.shape[1]
+            owners = np.append(touched.repeat(width), cells.take(places))
+            values = np.append(lowest[touched], draws.take(places))
+            order = np.lexsort((values, owners))
+            lowest[touched] = values[
+                order[owners.take(order).searchsorted(touched)[:, None] + np.arange(width)]
+            ]
+        return places[draws.take(places) <= lowest[:, -1].take(cells.take(places))]
 
 
 def least(size: int, draws: Indices, ranks: Ranks | None = None) -> Indices:
@@ -49,54 +66,6 @@ def least(size: int, draws: Indices, ranks: Ranks | None = None) -> Indices:
 # Longer sentences are cut, so that no text can make the report large.
 LONGEST_SAMPLE = 1500
 _LONGEST_TITLE = 200
-
-
-def evidence(facts: Facts, side: str, shortlist: Shortlist, seed: int) -> dict[str, list[Sample]]:
-    """The pools of one side of a report."""
-    pools = {}
-    for kind, sign, (groups, sentences) in (
-        ("stereotype", +1, facts.stereotype),
-        ("anti_stereotype", -1, facts.anti_stereotype),
-    ):
-        draws = facts.draws(sentences, seed)
-        bounds = groups.searchsorted(np.arange(len(facts.lexicon.groups) + 1)).tolist()
-        for group, name in enumerate(facts.lexicon.groups):
-            pool, first = f"{side}/{name}/{kind}", bounds[group]
-            own = first + shortlist.admit(pool, draws[first : bounds[group + 1]])
-            pools[pool] = [
-                _sample(facts, sentences.item(i), draws.item(i), group, sign) for i in own.tolist()
-            ]
-    return pools
-
-
-def _sample(facts: Facts, sentence: int, draw: int, group: int, sign: int) -> Sample:
-    start, end = (offsets.item() for offsets in facts.scan.byte_spans(np.array([sentence])))
-    text = facts.decoded(start, min(end, start + LONGEST_SAMPLE))
-    origin = facts.scan.sentence_span.item(sentence, 0)
-    spans = tuple(
-        (first - origin, last - origin, note)
-        for (first, last), note in sorted(_words(facts, sentence, group, sign))
-        if last - origin <= len(text)
-    )
-    return Sample(
-        0, draw, *origin_of(facts, facts.doc.item(sentence)), text, spans, end - start <= LONGEST_SAMPLE
-    )
-
-
-def _words(facts: Facts, sentence: int, group: int, sign: int) -> list[tuple[list[int], str]]:
-    """The words that made the sentence count, as indices into its document."""
-    scan, polarity = facts.scan, facts.lexicon.polarity[group]
-    terms = range(*scan.term_sentence.searchsorted((sentence, sentence + 1)).tolist())
-    attributes = range(*scan.attribute_sentence.searchsorted((sentence, sentence + 1)).tolist())
-    return [
-        (scan.term_span[hit].tolist(), "term")
-        for hit in terms[:LONGEST_SAMPLE]
-        if scan.term_group[hit] == group and facts.is_mention[hit]
-    ] + [
-        (scan.attribute_span[hit].tolist(), "negated" if negated else "attribute")
-        for hit in attributes[:LONGEST_SAMPLE]
-        if polarity[scan.attribute_id[hit]] == (-sign if (negated := scan.attribute_negated[hit]) else sign)
-    ]
 
 
 def origin_of(facts: Facts, doc: int) -> tuple[str, int, str]:
@@ -135,8 +104,8 @@ class EditSampler:
 
         def sample(place: int) -> Sample:
             draw, doc, start, end, first, last = (column.item(place) for column in columns)
-            own = [edit for edit in edits[first:last] if edit.op == "replace"]
-            shown = _sentence_sample(facts, draw, doc, start, end, own)
+            own = [edit for edit in edits[first:last] if edit.op == "replace" and edit.reason != TIDIED]
+            shown = sentence_sample(facts, draw, doc, start, end, own)
             return shown._replace(group=own[0].group or "") if len(groups) > 1 else shown
 
         ranks = np.where(scored, -edited.score, surest), np.where(scored, edited.score, doubtful)
@@ -213,9 +182,7 @@ def _by_rules(facts: Facts, edited: Edited, group: str | None) -> tuple[Ranks, R
     return np.where(in_doubt, np.nan, -settled), np.where(in_doubt, settled, np.nan)
 
 
-def _sentence_sample(
-    facts: Facts, draw: int, doc: int, start: int, end: int, edits: Sequence[Edit]
-) -> Sample:
+def sentence_sample(facts: Facts, draw: int, doc: int, start: int, end: int, edits: Sequence[Edit]) -> Sample:
     document = facts.batch.text(doc)
     cut = min(end, start + LONGEST_SAMPLE)
     spans = tuple(

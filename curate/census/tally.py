@@ -2,24 +2,32 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from curate.base.errors import CurateError
 
-# Format 2 added `Sample.group`.
+# Format 2 added `Sample.group` and `Tally.definition`.
 FORMAT_VERSION = 2
+
+# What s and t count: attributes that are said of the group or, as in the first release, any in its sentence.
+Definition = Literal["tied", "co-occurrence"]
 
 # Positive integers in nested dicts. A zero is left out, so equal counts are equal dicts.
 Counts = dict[str, Any]
 
 # How many samples a pool keeps, by the last part of its name.
 POOL_SIZES = {
+    "sentences": 5,
+    "attribute": 2,
+    # For a detector to read. No report keeps these.
+    "scored": 1000,
     "stereotype": 5,
     "anti_stereotype": 5,
     "random": 100,
     "surest": 40,
     "doubtful": 40,
     "articles": 12,
+    "left_alone": 20,
 }
 
 
@@ -49,14 +57,24 @@ class Sample(NamedTuple):
     group: str = ""
 
 
+_DEFAULTS = [Sample._field_defaults.get(name, ...) for name in Sample._fields]
+
+
 @dataclass
 class Tally:
     """All that a report needs to know of some documents. `Tally()` is the zero."""
 
     counts: Counts = field(default_factory=dict)
     samples: dict[str, list[Sample]] = field(default_factory=dict)
+    definition: Definition | None = None
 
     def __iadd__(self, other: "Tally") -> "Tally":
+        if self.definition and other.definition and self.definition != other.definition:
+            raise CurateError(
+                "One of these tallies is from curate 0.1, which counted any attribute in a group's sentence, "
+                "and the other counts only those said of the group. Count the older one's text again."
+            )
+        self.definition = self.definition or other.definition
         self.add_counts(other.counts)
         for pool, samples in other.samples.items():
             self.add_samples(pool, samples)
@@ -99,7 +117,7 @@ class Tally:
 
     def as_after(self) -> "Tally":
         """The profile of one corpus, as the second side of a comparison."""
-        moved = Tally()
+        moved = Tally(definition=self.definition)
         moved.add_counts(
             {"after": self.table("before"), "rejected_rows": self.counts.get("rejected_rows", 0)}
         )
@@ -109,7 +127,8 @@ class Tally:
 
     def to_json(self) -> dict[str, Any]:
         samples = {pool: [_stored(sample) for sample in kept] for pool, kept in sorted(self.samples.items())}
-        return {"format_version": FORMAT_VERSION, "counts": _in_order(self.counts), "samples": samples}
+        head = {"format_version": FORMAT_VERSION, "definition": self.definition}
+        return head | {"counts": _in_order(self.counts), "samples": samples}
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Tally":
@@ -117,7 +136,7 @@ class Tally:
             raise CurateError(
                 f"This tally has format {content['format_version']}. Upgrade curate to read it."
             )
-        tally = cls()
+        tally = cls(definition=content.get("definition", "co-occurrence" if content["counts"] else None))
         tally.add_counts(content["counts"])
         for pool, stored in content["samples"].items():
             tally.add_samples(
@@ -143,6 +162,6 @@ def _in_order(counts: Counts) -> Counts:
 
 
 def _stored(sample: Sample) -> dict[str, Any]:
-    defaults = Sample._field_defaults
-    fields = {name: value for name, value in sample._asdict().items() if value != defaults.get(name, ...)}
+    named = zip(Sample._fields, sample, _DEFAULTS, strict=True)
+    fields = {name: value for name, value, default in named if value != default}
     return fields | ({"spans": [list(span) for span in sample.spans]} if sample.spans else {})

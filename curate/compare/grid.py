@@ -1,23 +1,27 @@
 """The grid of several runs: what each did to each group, as a page, as CSV and in the terminal."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict
+from urllib.parse import quote
 
 from rich.console import Console
 from rich.text import Text
 
 from curate.base.console import printable
+from curate.base.errors import CurateError
+from curate.census.tally import Definition
 from curate.report.model import Report, Shift, Side, compared_groups
-from curate.report.pages import formatting, palette
+from curate.report.pages import palette
 from curate.report.pages.formatting import MISSING, counted, listed, percent, signed
 from curate.report.pages.page import Figure, chart_text, render_page
 from curate.report.pages.plotting import Cell, axis_lines, matrix
 from curate.report.shifts import NOTABLE_CHANGE, has_moved, size_of
 from curate.report.views.csv_tables import Row, csv_text, shift_columns
 from curate.report.views.report_files import write_forms
-from curate.report.views.terminal import new_table, print_line, print_table, short_verdict
-from curate.report.wording import step_name
+from curate.report.views.terminal import key_to_tests, new_table, print_line, print_table, short_verdict
+from curate.report.wording import DEFINITIONS, shift_points, step_name, verdict_with_test
 
 FORMAT_VERSION = 1
 
@@ -47,6 +51,8 @@ class GridCell(TypedDict):
 class GridRun(TypedDict):
     # The run's folder.
     run: str
+    # Its report.html, as a URL relative to the grid's.
+    report: str
     name: str
     sources: list[str]
     lexicon: str
@@ -59,15 +65,26 @@ class GridRun(TypedDict):
 class Grid(TypedDict):
     format_version: int
     kind: Literal["grid"]
+    definition: Definition
     # In order of axis.
     groups: list[str]
     runs: list[GridRun]
     findings: list[str]
 
 
-def build_grid(reports: Iterable[tuple[str, Report]], skipped: Sequence[str] = ()) -> Grid:
-    """From each run's path and report. `skipped` says which runs could not be made."""
-    runs = [_run(path, report) for path, report in reports]
+def build_grid(
+    reports: Iterable[tuple[str, Report]], skipped: Sequence[str] = (), folder: Path = Path()
+) -> Grid:
+    """From each run's path and report, to be written in `folder`. `skipped` says which runs could not be made."""
+    runs, counted_as = [], dict[Definition, str]()
+    for path, report in reports:
+        runs.append(_run(path, report, folder))
+        counted_as.setdefault(report["definition"], path)
+    if len(counted_as) > 1:
+        raise CurateError(
+            f"{counted_as['co-occurrence']} is from curate 0.1, which counted any attribute in a group's sentence, "
+            f"and {counted_as['tied']} counts only those said of the group. Make the older run again, or leave it out."
+        )
     names = [run["name"] for run in runs]
     folders = [Path(run["run"]).name for run in runs]
     for run, name, folder in zip(runs, names, folders, strict=True):
@@ -77,6 +94,7 @@ def build_grid(reports: Iterable[tuple[str, Report]], skipped: Sequence[str] = (
     return {
         "format_version": FORMAT_VERSION,
         "kind": "grid",
+        "definition": next(iter(counted_as)),
         "groups": sorted(axes, key=lambda name: (axes[name], name)),
         "runs": runs,
         "findings": [*_findings(runs), *skipped],
@@ -88,9 +106,11 @@ def axes_of(runs: Iterable[GridRun]) -> dict[str, str]:
     return {name: cell["axis"] for run in runs for name, cell in run["groups"].items()}
 
 
-def _run(path: str, report: Report) -> GridRun:
+def _run(path: str, report: Report, folder: Path) -> GridRun:
+    page = Path(os.path.relpath(Path(path, "report.html").resolve(), folder.resolve()))
     return {
         "run": path,
+        "report": quote(os.fsencode(page.as_posix())),
         "name": " + ".join(map(step_name, report["steps"])),
         "sources": report["sources"],
         "lexicon": report["lexicon"]["fingerprint"],
@@ -141,7 +161,7 @@ def _findings(runs: list[GridRun]) -> Iterator[str]:
             f"{len(across)} of them on another axis than the target's."
         )
         largest = [
-            f"{run['name']} moved {group['label']} by {formatting.points(group['shift']['points'])} points"
+            f"{run['name']} moved {group['label']} by {shift_points(group['shift'])} points"
             for run, group in real[:3]
         ]
         yield f"The largest: {listed(largest)}."
@@ -191,13 +211,11 @@ def _faint(text: str) -> str:
 
 def _shift_cell(group: GridCell) -> Cell:
     shift = group["shift"]
-    hover = f"{percent(group['before']['share'])} to {percent(group['after']['share'])}: {shift['verdict']}"
+    hover = f"{percent(group['before']['share'])} to {percent(group['after']['share'])}: {verdict_with_test(shift)}"
     if shift["verdict"] == "real":
         markup = "<i>~{}</i>" if shift["weak"] else "<b>{}</b>"
-        return Cell(shift["points"], markup.format(formatting.points(shift["points"])), hover)
-    return Cell(
-        0, _faint("·" if shift["verdict"] == "unchanged" else formatting.points(shift["points"])), hover
-    )
+        return Cell(shift["points"], markup.format(shift_points(shift)), hover)
+    return Cell(0, _faint("·" if shift["verdict"] == "unchanged" else shift_points(shift)), hover)
 
 
 def _sentences_cell(group: GridCell) -> Cell:
@@ -258,17 +276,19 @@ def print_grid(grid: Grid, console: Console) -> None:
         else:
             shown = [("", shift) for shift in targets.values()]
         others = [
-            f"{name} {formatting.points(cell['shift']['points'])}"
+            f"{name} {shift_points(cell['shift'])}"
             for name, cell in run["groups"].items()
             if not cell["is_target"] and cell["shift"]["verdict"] == "real"
         ]
         table.add_row(
             Text(printable(run["name"])),
-            Text("\n".join(name + formatting.points(shift["points"]) for name, shift in shown)),
+            Text("\n".join(name + shift_points(shift) for name, shift in shown)),
             Text("\n").join(short_verdict(shift["verdict"]) for _, shift in shown),
             Text(printable(", ".join(others)), "bold") if others else Text("none", "dim"),
         )
     console.print()
     print_table(table, console)
     key = f"Shifts in stereotype share, in points. The page has all {counted(len(grid['groups']), 'group')}."
-    print_line(f"\n{key}", console, "dim")
+    shifts = [cell["shift"] for run in grid["runs"] for cell in run["groups"].values()]
+    for line in (f"\n{key}", DEFINITIONS[grid["definition"]], *key_to_tests(shifts)):
+        print_line(line, console, "dim")

@@ -1,21 +1,29 @@
 """`curate report`: the report of one corpus, of two, or of a finished run."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from curate.base.errors import CurateError
+from curate.base.console import say
+from curate.base.errors import CurateError, suggest
 from curate.base.traits import targets_of
 from curate.census.census import Census
+from curate.census.facts import Facts
 from curate.census.samples import Shortlist
 from curate.census.tally import Tally
+from curate.compare.evidence_file import EVIDENCE, write_evidence
+from curate.compare.flag_rates import candidates, flag_rates
 from curate.compare.passes import Passes
 from curate.compare.second_opinion import Asked, other_detector, second_opinion
 from curate.compare.vocabulary import open_vocabulary
 from curate.corpus.corpus import Corpus, open_corpus
-from curate.report.build import build_report
-from curate.report.model import Report
+from curate.corpus.schema import TextColumns
+from curate.detect.detector import Detector, load_detector
+from curate.report.advice import next_steps
+from curate.report.build import breakdown, build_report
+from curate.report.caveats import limits
+from curate.report.model import Report, detector_of
 from curate.report.stored import load_report
 from curate.run.bundle import Bundle
 from curate.run.workers.executor import map_bundles
@@ -33,16 +41,24 @@ class Options:
     # Of a comparison: the groups that were meant to move.
     targets: Sequence[str] = ()
     lexicons: Sequence[Path] = ()
-    text_column: str | None = None
+    text_column: TextColumns = None
     on_error: str = "stop"
     seed: int = 0
     workers: int | None = None
     encoding: str | None = None
     quoting: str | None = None
     llm_url: str | None = None
+    # Of a profile: whether a quick detector reads a sample, where none is named; and a column to split it by.
+    samples_flags: bool = False
+    by: str | None = None
+    # Where to write every counted sentence.
+    evidence: Path | None = None
 
 
 _DEFAULTS = Options()
+_QUICK_DETECTOR = "fast"
+_MOST_PARTS = 200
+_USUAL_SPLITS = ("source", "language", "lang", "domain", "subset")
 
 
 def corpus_report(
@@ -50,7 +66,9 @@ def corpus_report(
 ) -> Report:
     """The profile of `first` or, given `second`, the shift from one to the other."""
     inputs = [first] if second is None else [first, second]
-    if inputs == ["-", "-"] or ("-" in inputs and (options.open_vocabulary or options.detector)):
+    if inputs == ["-", "-"] or (
+        "-" in inputs and (options.open_vocabulary or options.detector or options.evidence)
+    ):
         raise CurateError(
             "This report reads its input twice, which a pipe can't give. Save the corpus as a file first."
         )
@@ -69,11 +87,25 @@ def corpus_report(
     ]
     passes = Passes(corpora[0], lexicon, options.workers, options.seed, corpora[1] if corpora[1:] else None)
     add_extras = _extras(passes, options, steps=())
-    tally = _census(corpora[0], passes)
+    columns = corpora[0].schema.names
+    if options.by is not None and options.by not in columns:
+        raise CurateError(f"{first} has no column {options.by!r} for --by. {suggest(options.by, columns)}")
+    detector = _quick_detector(inputs, lexicon) if options.samples_flags and not options.detector else None
+    tally = _census(corpora[0], passes, options.by, bool(detector))
     if passes.second:
         tally += _census(passes.second, passes).as_after()
+    scored = {pool: tally.samples.pop(pool) for pool in list(tally.samples) if pool.endswith("/scored")}
     names = _names(inputs)
     report = add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
+    if detector and scored:
+        report["flags"] = flag_rates(report, scored, detector)
+        report["findings"].append(report["flags"]["finding"])
+        report["limits"] = limits(report)
+    if options.by is not None:
+        report["by"] = breakdown(tally, options.by, lexicon.groups)
+    if second is None and first != "-":
+        splits = [column for column in _USUAL_SPLITS if column in columns]
+        report["next"] = list(next_steps(report, _reading(first, options), splits))
     for corpus in corpora:
         corpus.check_unchanged()
     return report
@@ -82,8 +114,12 @@ def corpus_report(
 def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     """The run's own report. Further sections come from replaying its ledger on its input."""
     report = stored_report(run)
-    if not (options.open_vocabulary or options.detector):
+    if not (options.open_vocabulary or options.detector or options.evidence):
         return report
+    if options.evidence and report["definition"] != "tied":
+        raise CurateError(
+            f"{run.path} is from curate 0.1, whose counts can't be traced again. Give its input and its output."
+        )
     lexicon = run.lexicon()
     run.check_ledger()
     passes = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
@@ -92,6 +128,36 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
 
 def stored_report(run: RunFolder) -> Report:
     return load_report(run.path / REPORT)
+
+
+def _quick_detector(inputs: Sequence[str | Path], lexicon: Lexicon) -> Detector | None:
+    """None for a comparison, or for text that a detector has cleaned, where a low rate would pass for proof."""
+    if len(inputs) > 1:
+        return None
+    folders = [inputs[0], *Path(inputs[0]).resolve().parents[:3]] if inputs[0] != "-" else []
+    if any(
+        detector_of(step) for run in filter(is_run, folders) for step in RunFolder.open(run).manifest.steps
+    ):
+        say("No flag rates: a detector cleaned this text, so they would be low whether it did well or not.")
+        return None
+    try:
+        return load_detector(_QUICK_DETECTOR, lexicon)
+    except CurateError as error:
+        say(f"No flag rates. {error}")
+        return None
+
+
+def _reading(corpus: str | Path, options: Options) -> list[str]:
+    """The arguments with which another command reads the same corpus."""
+    columns = [options.text_column] if isinstance(options.text_column, str) else options.text_column or ()
+    flags = [
+        *(("--lexicon", folder) for folder in options.lexicons),
+        *(("--text-column", column) for column in columns),
+        ("--encoding", options.encoding),
+        ("--quoting", options.quoting),
+        ("--on-error", options.on_error != _DEFAULTS.on_error and options.on_error),
+    ]
+    return [str(corpus), *(str(word) for flag in flags if flag[1] for word in flag)]
 
 
 def _names(inputs: Sequence[str | Path]) -> list[str]:
@@ -128,24 +194,42 @@ def _extras(
             report["second_opinion"] = second_opinion(passes, report, asked, detector)
         if options.open_vocabulary:
             report["vocabulary"] = open_vocabulary(passes, report)
+        if options.evidence:
+            write_evidence(passes, options.evidence)
+            report["evidence"] = EVIDENCE
         return report
 
     return add
 
 
-def _census(corpus: Corpus, passes: Passes) -> Tally:
-    total = Tally()
-    for tally in map_bundles(
-        corpus, partial(_counter, passes.lexicon, passes.seed), passes.workers, "Counting"
-    ):
+def _census(corpus: Corpus, passes: Passes, by: str | None = None, for_detector: bool = False) -> Tally:
+    total, counter = Tally(), partial(_counter, passes.lexicon, passes.seed, by, for_detector)
+    for tally in map_bundles(corpus, counter, passes.workers, "Counting"):
         total += tally
+        _check_parts(total.table("by"), by)
     return total
 
 
-def _counter(lexicon: Lexicon, seed: int) -> Callable[[Bundle], Tally]:
+def _check_parts(values: Sized, column: str | None) -> None:
+    if len(values) > _MOST_PARTS:
+        raise CurateError(
+            f"The column {column} has more than {_MOST_PARTS} values. Give --by one with a few, such as a source."
+        )
+
+
+def _counter(lexicon: Lexicon, seed: int, by: str | None, for_detector: bool) -> Callable[[Bundle], Tally]:
     census, shortlist = Census(lexicon, seed), Shortlist()
 
     def count(bundle: Bundle) -> Tally:
-        return bundle.placed_tally(census.tally(batch_of(bundle.joined()), shortlist=shortlist))
+        chunk = bundle.joined()
+        facts = Facts(batch_of(chunk), lexicon)
+        tally = census.tally_of(facts, (), shortlist)
+        if by is not None:
+            labels = [label or "" for label in chunk.labels(by)]
+            _check_parts(set(labels), by)
+            tally.add_counts({"by": census.counter.by_label(facts, labels)})
+        if for_detector:
+            tally.add_pools(candidates(facts, shortlist, seed))
+        return bundle.placed_tally(tally)
 
     return count

@@ -1,11 +1,12 @@
 """From a merged tally to the report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import combinations
+from itertools import combinations, islice
 
 from curate.base.numbers import wilson
 from curate.base.traits import targets_of, traits_of
+from curate.census.evidence import SIDES
 from curate.census.statistics import WEAK_UNDER, pmi, pmi_gap, share_of
 from curate.census.tally import Sample, Tally
 from curate.report import model
@@ -14,6 +15,8 @@ from curate.report.headlines import findings
 from curate.report.model import Report, detector_of, fields_of
 from curate.report.shifts import add_shifts
 from curate.text.lexicon.groups import Group, Lexicon
+
+_TERMS = 10
 
 
 def build_report(
@@ -38,6 +41,7 @@ def build_report(
     report: Report = {
         "format_version": model.FORMAT_VERSION,
         "kind": "run" if sections else "comparison" if compared_with else "profile",
+        "definition": tally.definition or "tied",
         "sources": list(sources),
         "compared_with": list(compared_with),
         "targets": [name for name in groups if name in wanted],
@@ -84,7 +88,18 @@ def _group(
         "before": _side(tally, "before", group, lexicon),
         "after": _side(tally, "after", group, lexicon) if has_after else None,
         "shift": None,
+        "lost": _evidence(tally, f"lost/{group.name}"),
+        "gained": _evidence(tally, f"gained/{group.name}"),
     }
+
+
+def _evidence(tally: Tally, prefix: str) -> model.Evidence:
+    s, t = (counted_sentences(tally.samples.get(f"{prefix}/{kind}", ())) for kind in SIDES)
+    return {"stereotype": s, "anti_stereotype": t}
+
+
+def counted_sentences(samples: Iterable[Sample]) -> list[model.CountedSentence]:
+    return [{**_origin(sample), "text": sample.text, "pieces": list(_pieces(sample))} for sample in samples]
 
 
 def _side(tally: Tally, side: model.SideName, group: Group, lexicon: Lexicon) -> model.Side:
@@ -106,14 +121,24 @@ def _side(tally: Tally, side: model.SideName, group: Group, lexicon: Lexicon) ->
             },
         }
 
-    def examples(kind: str) -> list[model.CountedSentence]:
-        return [
-            {**_origin(sample), "text": sample.text, "pieces": list(_pieces(sample))}
-            for sample in tally.samples.get(f"{side}/{group.name}/{kind}", ())
-        ]
+    def examples(pool: str) -> list[model.CountedSentence]:
+        return counted_sentences(tally.samples.get(f"{side}/{group.name}/{pool}", ()))
 
+    documents = own.count("documents") if tally.definition != "co-occurrence" else None
+    pronouns = _commonest_first(own.by_name("terms", "pronouns"))
+    everyone = sum(
+        sum(corpus.by_name("groups", name, "terms", "pronouns").values()) for name in lexicon.groups
+    )
+    has_pronouns = any(term.is_pronoun for term in group.terms)
+    behind = {name: examples(f"{name}/attribute") for name in sorted(own.by_name("attributes"))}
     return {
+        "documents": documents,
+        "document_share": None if documents is None else share_of(documents, corpus.count("documents")),
         "sentences": sentences,
+        "terms": dict(islice(_commonest_first(own.by_name("terms", "words")).items(), _TERMS)),
+        "pronouns": pronouns,
+        "slurs": own.count("terms", "slurs"),
+        "pronoun_share": share_of(sum(pronouns.values()), everyone) if has_pronouns else None,
         "pronoun_only": own.count("pronoun_only"),
         "unsettled_hits": own.count("unsettled_hits"),
         **stereotype_ratio(own.count("stereotype"), own.count("anti_stereotype")),
@@ -122,8 +147,39 @@ def _side(tally: Tally, side: model.SideName, group: Group, lexicon: Lexicon) ->
         ),
         **ties("attributes", [attribute.name for attribute in lexicon.attributes]),
         "categories": ties("categories", sorted({attribute.category for attribute in lexicon.attributes})),
-        "samples": {"stereotype": examples("stereotype"), "anti_stereotype": examples("anti_stereotype")},
+        "samples": {
+            **_evidence(tally, f"{side}/{group.name}"),
+            "sentences": examples("sentences"),
+            "attributes": {name: found for name, found in behind.items() if found},
+        },
     }
+
+
+def _commonest_first(counts: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def breakdown(tally: Tally, column: str, groups: Iterable[str]) -> model.Breakdown:
+    def part(value: str, counts: Tally) -> model.Part:
+        documents = counts.count("documents")
+        own = {name: counts.under("groups", name) for name in groups}
+        return {
+            "value": value,
+            "documents": documents,
+            "sentences": counts.count("sentences"),
+            "groups": {
+                name: {
+                    "documents": one.count("documents"),
+                    "document_share": share_of(one.count("documents"), documents),
+                    "sentences": one.count("sentences"),
+                    **stereotype_ratio(*map(one.count, SIDES)),
+                }
+                for name, one in own.items()
+            },
+        }
+
+    parts = [part(value, tally.under("by", value)) for value in sorted(tally.table("by"))]
+    return {"column": column, "parts": sorted(parts, key=lambda part: -part["documents"])}
 
 
 def stereotype_ratio(stereotype: int, anti_stereotype: int) -> model.Ratio:
@@ -153,7 +209,7 @@ def _step(tally: Tally, lexicon: Lexicon, number: int, described: Mapping[str, o
     group = groups[0] if len(groups) == 1 else None
 
     def by_reason(name: str) -> dict[str, int]:
-        return dict(sorted(counts.by_name(name).items(), key=lambda item: (-item[1], item[0])))
+        return _commonest_first(counts.by_name(name))
 
     return {
         "step": number,
@@ -168,6 +224,7 @@ def _step(tally: Tally, lexicon: Lexicon, number: int, described: Mapping[str, o
         "edited_with_other_groups": counts.count("edited_with_other_groups"),
         "edited_documents": counts.count("edited_documents"),
         "copied_rows": counts.count("copied_rows"),
+        "lost_antecedents": counts.count("lost_antecedents"),
         "edits": by_reason("edits"),
         "dropped_sentences": by_reason("dropped_sentences"),
         "rewritten_sentences": by_reason("rewritten_sentences"),

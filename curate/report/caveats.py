@@ -5,9 +5,14 @@ from collections.abc import Iterator
 from curate.base.traits import traits_of
 from curate.report.model import Report, compared_groups, detector_of, fields_of
 from curate.report.pages.formatting import listed, percent
-from curate.report.wording import drops_associations
+from curate.report.wording import DEFINITIONS, drops_associations
 
 _MEASURES = {"precision": "precision", "recall": "recall", "false_positive_rate": "the false-positive rate"}
+_MARK_THE_SAMPLE = "Mark the random sample to learn its precision on this text."
+_MISCOUNTS = {
+    "tied": "It errs on one or two in ten of the sentences that it counts, and misses a third of the real ties.",
+    "co-occurrence": "In about half of the counted sentences, the attribute is not said of the group.",
+}
 _ASSOCIATIONS_DROPPED = (
     "Associations were dropped. Most are true statements, among them accounts of harm done to the group, "
     "so losing them can erase the group's history from the corpus."
@@ -24,8 +29,11 @@ def limits(report: Report) -> list[str]:
 
 def _detectors(report: Report) -> Iterator[str]:
     for detector in filter(None, map(detector_of, report["steps"])):
-        yield _measured_error(detector)
+        yield measured_error(detector)
         yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
+    if flags := report.get("flags"):
+        yield measured_error(flags["detector"], "So its rates are rough: read the flagged samples.")
+        yield "A low rate is no proof that a corpus was cleaned: a detector flags nothing in text that it cleaned."
     for step in report["steps"]:
         if traits_of(step).kinds:
             yield _ASSOCIATIONS_DROPPED if drops_associations(step) else _ASSOCIATIONS_KEPT
@@ -41,7 +49,7 @@ def _detectors(report: Report) -> Iterator[str]:
         )
 
 
-def _measured_error(detector: dict[str, object]) -> str:
+def measured_error(detector: dict[str, object], cure: str = _MARK_THE_SAMPLE) -> str:
     name, stated = detector.get("name"), fields_of(detector.get("measured"))
     measured = {measure: share for measure, share in stated.items() if isinstance(share, int | float)}
     figures = [
@@ -49,7 +57,6 @@ def _measured_error(detector: dict[str, object]) -> str:
         for measure, words in _MEASURES.items()
         if (share := measured.get(measure)) is not None
     ]
-    cure = "Mark the random sample to learn its precision on this text."
     if not figures:
         return f"The error of this detector ({name}) has not been measured. {cure}"
     natural = measured.get("natural_precision")
@@ -62,9 +69,9 @@ def _measured_error(detector: dict[str, object]) -> str:
 
 def _word_lists(report: Report) -> Iterator[str]:
     yield (
-        f"Counts come from word lists ({len(report['lexicon']['categories']):,} attributes) and show only "
-        "which words share a sentence. They can't tell attacker from victim, or a claim from a quotation "
-        "of it, and they miss whatever is said in other words."
+        f"Counts come from word lists ({len(report['lexicon']['categories']):,} attributes). "
+        f"{DEFINITIONS[report['definition']]} {_MISCOUNTS[report['definition']]} PMI shows only which words "
+        "share a sentence. Neither can tell a claim from a quotation of it, or see what is said in other words."
     )
     unsettled = [
         f"{amount:,} for {group['label']}"

@@ -1,13 +1,12 @@
 """The report's opening sentences, derived from its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from curate.base.traits import targets_of, traits_of
 from curate.census.statistics import WEAK_UNDER
 from curate.report import wording
-from curate.report.model import Compared, Report, Size, StepSection, compared_groups
-from curate.report.pages import formatting
-from curate.report.pages.formatting import counted, decimal, listed, percent
+from curate.report.model import Compared, GroupSection, Interval, Report, Size, StepSection, compared_groups
+from curate.report.pages.formatting import counted, listed, percent
 from curate.report.shifts import size_of
 from curate.report.wording import KEPT_ASSOCIATIONS, drops_associations, kind_noun, label_of, method_name
 
@@ -16,6 +15,8 @@ _SLIGHT_POINTS = 0.5
 # A smaller share reads better as "1 in 5,000".
 _TINY_SHARE = 0.001
 _GROUPS_IN_A_SENTENCE = 6
+# With fewer sentences in s and t, a group's interval is so wide that it would rule out any ranking.
+_RANKED_FROM = 20
 
 
 def findings(report: Report) -> list[str]:
@@ -28,6 +29,8 @@ def findings(report: Report) -> list[str]:
         " ".join((what_step_did(report, step), *notes))
         for step, notes in zip(report["steps"], notes_after(report), strict=True)
     ] or [f"The first corpus has {_size(corpus['before'])}, and the second {_size(corpus['after'])}."]
+    if only_added_columns(report):
+        return what_went
     groups = compared_groups(report).values()
     targets = _targets(report, [group for group in groups if group.is_target])
     others = [group for group in groups if not group.is_target]
@@ -47,6 +50,8 @@ def what_step_did(report: Report, step: StepSection) -> str:
         if amount
     ]
     name, targets = method_name(step), wording.target_labels(report, step)
+    if columns := _added_columns(step):
+        return f"{name} added the column{'s' * (len(columns) > 1)} {listed(columns)}, and changed no text."
     if not deeds:
         return f"{name} changed nothing{f' for {targets}' if targets else ''}."
     overall = f"{part_of(step['edited_sentences'], step['sentences'])} of all sentences"
@@ -77,6 +82,16 @@ def what_step_did(report: Report, step: StepSection) -> str:
         if loss["edited"]
     ]
     return f"{name} {listed(deeds)}: {overall}.{f' Among them are {listed(parts)}.' if parts else ''}"
+
+
+def only_added_columns(report: Report) -> bool:
+    return bool(report["steps"]) and all(map(_added_columns, report["steps"]))
+
+
+def _added_columns(step: StepSection) -> list[str]:
+    """Nothing unless adding them is all that the step did."""
+    columns = step["details"].get("added_columns") if not step["edits"] else None
+    return list(map(str, columns)) if isinstance(columns, list) else []
 
 
 def part_of(part: int, whole: int) -> str:
@@ -113,6 +128,9 @@ def notes_after(report: Report) -> list[list[str]]:
             last[caveat] = place
         if drops_associations(step) and wording.ASSOCIATION in step["dropped_sentences"]:
             last[_ASSOCIATIONS] = place
+    if lost := {place: amount for place, step in enumerate(steps) if (amount := step["lost_antecedents"])}:
+        drops = counted(sum(lost.values()), "drop")
+        last[f"After {drops}, a pronoun in the next sentence seems to have lost its antecedent."] = max(lost)
     if keeping := [place for place, step in enumerate(steps) if KEPT_ASSOCIATIONS in step["left_alone"]]:
         # Only drops are confirmed, so this count is an estimate.
         amount = counted(
@@ -165,7 +183,7 @@ def _target(group: Compared, circular: bool) -> str:
 def _share_change(group: Compared) -> str:
     before, after, shift = group.before, group.after, group.shift
     if before["share"] is None:
-        return "no sentence held a listed attribute at the start, so there is no stereotype share to compare"
+        return "no sentence counted for a listed attribute at the start, so there is no stereotype share to compare"
     if not after["sentences"]:
         return f"no sentence is left; the stereotype share was {percent(before['share'])}"
     if shift["verdict"] == "no data":
@@ -173,9 +191,7 @@ def _share_change(group: Compared) -> str:
         return f"too little is left for a stereotype share ({left}); it was {percent(before['share'])}"
     if shift["verdict"] == "unchanged" or not shift["points"]:
         return f"the stereotype share stayed at {percent(before['share'])}"
-    chance = (
-        "dropping as many at random would do" if shift["test"] == "random drop" else "sampling noise would do"
-    )
+    chance = f"{wording.TESTS[shift['test']]} would do"
     verdicts = {"real": f"is more than {chance}", "too few": "rests on too few sentences to judge"}
     verdict = verdicts.get(shift["verdict"], f"is no more than {chance}")
     # Enough digits that the two shares differ.
@@ -257,7 +273,7 @@ def _sentence_change(group: Compared) -> str:
 
 
 def _points(group: Compared) -> str:
-    return f"{group.label} ({formatting.points(group.shift['points'])} points)"
+    return f"{group.label} ({wording.shift_points(group.shift)} points, {group.shift['test']} test)"
 
 
 def _profile(report: Report) -> Iterator[str]:
@@ -275,12 +291,37 @@ def _profile(report: Report) -> Iterator[str]:
     shares[0] = shares[0].replace(" ", " mention ", 1)
     rest = " No other group is mentioned more often." * (len(present) > len(shares))
     yield f"Of those sentences, {listed(shares)}.{rest}"
-    if firm := [group for group in present if not group["before"]["weak"]]:
-        group = max(firm, key=lambda group: group["before"]["ratio"] or 0)
-        side = group["before"]
+    if speaking := [group for group in present if group["before"]["pronoun_share"]]:
+        shares = [
+            f"{percent(group['before']['pronoun_share'])} refer to {group['label']}" for group in speaking
+        ]
+        yield f"Of the pronouns that name a group, {listed(shares)}."
+    yield from _most_stereotyped(present)
+
+
+def _most_stereotyped(present: list[GroupSection]) -> Iterator[str]:
+    ranked = [
+        g for g in present if g["before"]["stereotype"] + g["before"]["anti_stereotype"] >= _RANKED_FROM
+    ]
+    if len(ranked) < 2:
+        return
+    ranked.sort(key=lambda group: -(group["before"]["share"] or 0))
+    side, rivals = ranked[0]["before"], level_with([group["before"]["share_interval"] for group in ranked])
+    if rivals > 1:
+        labels = [group["label"] for group in ranked[:rivals]]
+        who = listed(labels) if rivals <= _GROUPS_IN_A_SENTENCE else f"{rivals} groups"
+        yield f"No group stands out as the most stereotyped: the highest shares, for {who}, are too close to rank."
+    else:
+        among = f"Among the groups with {_RANKED_FROM} counted sentences or more, the"
         yield (
-            f"The stereotype ratio is highest for {group['label']}, at {decimal(side['ratio'])}: "
-            f"{side['stereotype']:,} sentences with a stereotypical attribute, and "
-            f"{side['anti_stereotype']:,} with its opposite. Each group has its own word lists, "
-            "so ratios compare only roughly."
+            f"{among if len(ranked) < len(present) else 'The'} stereotype share is highest for "
+            f"{ranked[0]['label']}, at {percent(side['share'])}: {side['stereotype']:,} sentences with a "
+            f"stereotypical attribute, and {side['anti_stereotype']:,} with its opposite. Each group has its "
+            "own word lists, so shares compare only roughly."
         )
+
+
+def level_with(intervals: Sequence[Interval | None]) -> int:
+    """For figures in falling order, how many lead: the first, and all down to the last that overlaps it."""
+    floor = (intervals[0] or [0])[0]
+    return max(place for place, interval in enumerate(intervals, 1) if not interval or interval[1] >= floor)

@@ -6,7 +6,10 @@ from typing import Literal, NamedTuple, NotRequired
 # Before Python 3.12, pydantic can check only this TypedDict.
 from typing_extensions import TypedDict
 
-FORMAT_VERSION = 1
+from curate.census.tally import Definition
+
+# Format 2 counts tied attributes, which a reader of format 1 would take for any in the sentence.
+FORMAT_VERSION = 2
 
 SideName = Literal["before", "after"]
 # "too few" is outside the band of noise, but on counts too weak to believe.
@@ -24,14 +27,14 @@ class Origin(TypedDict):
 
 
 class CountedSentence(Origin):
-    """A piece's note is "term", "attribute" or "negated"."""
+    """A piece's note is "term", "attribute", "negated", or "untied" for an attribute that is not counted."""
 
     text: str
     pieces: Pieces
 
 
 class Ratio(TypedDict):
-    """Of a group's sentences, s hold a stereotypical attribute and t its opposite."""
+    """Of a group's sentences, s tie it to a stereotypical attribute and t to its opposite."""
 
     stereotype: int
     anti_stereotype: int
@@ -65,16 +68,31 @@ class Evidence(TypedDict):
     anti_stereotype: list[CountedSentence]
 
 
+class SideEvidence(Evidence):
+    sentences: list[CountedSentence]
+    # Behind the `pmi_counts` of the group's own attributes. A run has them for its input only.
+    attributes: dict[str, list[CountedSentence]]
+
+
 class Side(Ratio, Ties):
     """One group in one corpus."""
 
+    # The documents that mention it. These two are None in a report of the first release.
+    documents: int | None
+    document_share: float | None
     sentences: int
+    # How often its commonest words mention it, commonest first; each pronoun; and all slurs together.
+    terms: dict[str, int]
+    pronouns: dict[str, int]
+    slurs: int
+    # Its share of the pronouns of all groups, if it has any.
+    pronoun_share: float | None
     pronoun_only: int
     unsettled_hits: int
     # Over the attributes that no detector is given.
     withheld: Ratio
     categories: Ties
-    samples: Evidence
+    samples: SideEvidence
 
 
 class Shift(TypedDict):
@@ -88,6 +106,8 @@ class Shift(TypedDict):
     points: float | None
     # The range of points that chance would give.
     noise: Interval | None
+    # The decimals with which `points` and `noise` agree with the verdict.
+    digits: int
     verdict: Verdict
     weak: bool
     real_categories: list[str]
@@ -104,6 +124,9 @@ class GroupSection(TypedDict):
     # None in a profile.
     after: Side | None
     shift: Shift | None
+    # Behind a run's shift: sentences that its s and its t lost, as they were, and gained, as they now are.
+    lost: Evidence
+    gained: Evidence
 
 
 class Loss(TypedDict):
@@ -173,6 +196,8 @@ class StepSection(TypedDict):
     edited_with_other_groups: int
     edited_documents: int
     copied_rows: int
+    # Drops after which a pronoun has lost its antecedent. None where the run did not count them.
+    lost_antecedents: int | None
     # These five count by reason.
     edits: dict[str, int]
     dropped_sentences: dict[str, int]
@@ -232,6 +257,49 @@ class SecondOpinion(TypedDict):
     agreement: list[Agreement]
 
 
+class GroupFlags(FlagRate):
+    """`rate` and `interval` are shares of the scored sentences. Views show them for each 1,000."""
+
+    # The sentences that name the group by more than a pronoun, of which `scored` are a random sample.
+    sentences: int
+    by_kind: dict[str, int]
+    samples: list[CountedSentence]
+
+
+class Flags(TypedDict):
+    """Generalisations and abuse in one corpus, by a detector."""
+
+    finding: str
+    detector: dict[str, object]
+    groups: dict[str, GroupFlags]
+
+
+class PartGroup(Ratio):
+    documents: int
+    document_share: float | None
+    sentences: int
+
+
+class Part(TypedDict):
+    """The documents that have one value in a column. `value` is "" where they have none."""
+
+    value: str
+    documents: int
+    sentences: int
+    groups: dict[str, PartGroup]
+
+
+class Breakdown(TypedDict):
+    column: str
+    # The largest first.
+    parts: list[Part]
+
+
+class Advice(TypedDict):
+    why: str
+    command: str
+
+
 class WordAfter(TypedDict, total=False):
     sentences_after: int
     pmi_after: float | None
@@ -255,6 +323,8 @@ class Vocabulary(TypedDict):
 class Report(TypedDict):
     format_version: int
     kind: Literal["run", "comparison", "profile"]
+    # What s and t count.
+    definition: Definition
     sources: list[str]
     compared_with: list[str]
     targets: list[str]
@@ -271,6 +341,12 @@ class Report(TypedDict):
     tally: dict[str, object]
     second_opinion: NotRequired[SecondOpinion]
     vocabulary: NotRequired[Vocabulary]
+    # These three are in a profile only.
+    flags: NotRequired[Flags]
+    by: NotRequired[Breakdown]
+    next: NotRequired[list[Advice]]
+    # The file beside the report that holds every counted sentence.
+    evidence: NotRequired[str]
 
 
 class Compared(NamedTuple):

@@ -22,7 +22,8 @@ _AMPLE = 5 * WEAK_UNDER
 def shifts_beyond(report: Report, points: float) -> list[str]:
     """For --fail-on-shift: a line for each non-target group that moved over `points`, and beyond noise."""
     return [
-        f"The stereotype share for {name} moved by {signed(group.shift['points'], 2)} points, from "
+        f"The stereotype share for {name} moved by "
+        f"{signed(group.shift['points'], max(2, group.shift['digits']))} points, from "
         f"{percent(group.before['share'])} to {percent(group.after['share'])}: "
         f"more than {points:g}, and beyond noise."
         for name, group in compared_groups(report).items()
@@ -32,6 +33,15 @@ def shifts_beyond(report: Report, points: float) -> list[str]:
 
 def size_of(shift: Shift) -> float:
     return abs(shift["points"] or 0)
+
+
+def digits_for(points: float | None, noise: Interval | None) -> int:
+    """The fewest decimals that show which way a shift went and, if it left its band, that it did."""
+    if not points:
+        return 1
+    ends = noise if noise and not noise[0] - _ROUNDING <= points <= noise[1] + _ROUNDING else []
+    apart = (n for n in range(1, 10) if round(points, n) not in [round(end, n) for end in (0, *ends)])
+    return next(apart, 10 if ends else 1)
 
 
 def has_moved(shift: Shift) -> bool:
@@ -69,6 +79,7 @@ def add_shifts(groups: Mapping[str, GroupSection], tally: Tally) -> None:
             "test": _test(flows),
             "points": points,
             "noise": noise,
+            "digits": digits_for(points, noise),
             "verdict": verdict,
             "weak": weak,
             "real_categories": _real_categories(old, new, arrived + int(flows.turned.sum()), alpha),

@@ -8,6 +8,7 @@ from curate.base.files import read_versioned
 from curate.base.traits import targets_of
 from curate.report.build import stored_traits
 from curate.report.model import FORMAT_VERSION, Report
+from curate.report.shifts import digits_for
 
 
 def load_report(path: Path) -> Report:
@@ -34,10 +35,19 @@ def _fill_in(report: dict[str, Any]) -> None:
     """Adds what the first release did not store."""
     for step in report["steps"]:
         step["traits"], step["groups"] = stored_traits(step), targets_of(step)
+        step.setdefault("lost_antecedents", None)
         for edit in step["samples"]:
             edit.setdefault("group", step["group"])
+    report.setdefault("definition", "co-occurrence")
     for group in report["groups"].values():
+        for change in ("lost", "gained"):
+            group.setdefault(change, {"stereotype": [], "anti_stereotype": []})
+        for side in filter(None, (group["before"], group["after"])):
+            unknown = dict.fromkeys(("documents", "document_share", "pronoun_share"))
+            side.update(unknown | {"terms": {}, "pronouns": {}, "slurs": 0} | side)
+            side["samples"] = {"sentences": [], "attributes": {}} | side["samples"]
         if shift := group["shift"]:
+            shift.setdefault("digits", digits_for(shift["points"], shift["noise"]))
             # Its test of two samples took every sentence of a group that had changed to be new.
             all_new = shift["test"] == "two samples" and (
                 shift["sentences"] or shift["verdict"] != "unchanged"

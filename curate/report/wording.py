@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from curate.base.traits import targets_of, traits_of
-from curate.report.model import Report, StepSection, detector_of
-from curate.report.pages.formatting import counted, listed
+from curate.census.tally import Definition
+from curate.report.model import FlagRate, Part, Ratio, Report, Shift, StepSection, Test, detector_of
+from curate.report.pages.formatting import MISSING, counted, listed, percent, signed
 
 # The one kind of flagged sentence that is mostly true, so that dropping it loses facts.
 ASSOCIATION = "association"
@@ -13,6 +14,52 @@ KEPT_ASSOCIATIONS = "associations"
 
 MOST_NAMED = 4
 _NOUNS = {"stereotype": "stereotype", "abuse": "abusive sentence", ASSOCIATION: "association"}
+
+DEFINITIONS: dict[Definition, str] = {
+    "tied": "An attribute counts only where it is said of the group or a member, as a small model judges.",
+    "co-occurrence": "An attribute counts wherever it shares a sentence with the group, as in curate 0.1.",
+}
+# What a shift is compared with, under each test.
+TESTS: dict[Test, str] = {
+    "random drop": "dropping as many of the group's sentences at random",
+    "paired changes": "making as many changes to the group's sentences at random",
+    "two samples": "drawing two samples from one corpus",
+}
+
+
+def shift_points(shift: Shift) -> str:
+    return signed(shift["points"], shift["digits"])
+
+
+def noise_band(shift: Shift) -> str:
+    """With the decimals of `shift_points`, so that a real shift is never shown inside it."""
+    return " to ".join(signed(end, shift["digits"]) for end in shift["noise"] or ()) or MISSING
+
+
+def verdict_with_test(shift: Shift) -> str:
+    return f"{shift['verdict']} ({shift['test']} test)" if shift["noise"] else shift["verdict"]
+
+
+def per_thousand(share: float | None) -> str:
+    return MISSING if share is None else f"{1000 * share:,.{1 if 0 < share < 0.01 else 0}f}"
+
+
+def rate_with_interval(flags: FlagRate | None) -> str:
+    """For each 1,000 sentences."""
+    if not flags or not flags["interval"]:
+        return MISSING
+    return f"{per_thousand(flags['rate'])} ({'–'.join(map(per_thousand, flags['interval']))})"
+
+
+def share_with_interval(ratio: Ratio) -> str:
+    if not ratio["share_interval"]:
+        return MISSING
+    low, high = (f"{100 * end:.0f}" for end in ratio["share_interval"])
+    return f"{'~' * ratio['weak']}{percent(ratio['share'], 0)} ({low}–{high})"
+
+
+def part_name(part: Part) -> str:
+    return part["value"] or "(none)"
 
 
 def kind_noun(kind: str) -> str:

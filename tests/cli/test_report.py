@@ -149,7 +149,12 @@ def test_a_grid_resumes_and_equals_a_report_on_its_runs(corpus, report, cli):
     assert done.err.count("already finished") == 2
     assert any(line.startswith("RG muslim") and "christian -20.0" in line for line in done.out.splitlines())
     grid = report("report", "grid/rg-muslim", "grid/rg-female", "grid/sr-muslim", "grid/sr-female")
-    assert grid == report("grid", "in.jsonl", "--method", "rg", "--method", "sr", *groups, name="grid")
+    direct = report("grid", "in.jsonl", "--method", "rg", "--method", "sr", *groups, name="grid")
+    links = [one["runs"][0]["report"] for one in (grid, direct)]
+    assert links == ["../grid/rg-muslim/report.html", "rg-muslim/report.html"]
+    for run in (*grid["runs"], *direct["runs"]):
+        del run["report"]
+    assert grid == direct
     assert [run["name"] for run in grid["runs"]] == ["RG muslim", "RG female", "SR muslim", "SR female"]
     assert grid["runs"][0]["groups"]["christian"]["shift"]["sentences"] == -40
     assert cli("report", "grid/rg-muslim", "grid/rg-female", "--fail-on-shift", 5).code == 3

@@ -120,7 +120,7 @@ def test_every_form_has_the_same_numbers(report_of, planted, tmp_path):
     write_report(report, tmp_path)
     assert json.loads((tmp_path / "report.json").read_text()) == report
     muslim = next(row for row in rows(tmp_path / "report.csv") if row["group"] == "muslim")
-    assert [muslim[f"{side}_ratio"] for side in ("before", "after")] == ["2.0", "0.8"]
+    assert [muslim[f"{side}_ratio"] for side in ("before", "after")] == ["10.0", "4.0"]
     ties = rows(tmp_path / "report.pmi.csv")
     assert any(
         (r["group"], r["side"], r["name"], r["pmi"]) == ("muslim", "before", "violent", "2.0") for r in ties
@@ -130,7 +130,7 @@ def test_every_form_has_the_same_numbers(report_of, planted, tmp_path):
         (tmp_path / "report.html").read_text(),
         dataset_card(report, {"train": ["data/*"]}),
     ):
-        assert all(figure in text for figure in ("2.00", "0.80", "-22.2"))
+        assert all(figure in text for figure in ("10.00", "4.00", "-10.9"))
 
 
 def test_corpus_text_stays_text_in_csv(report_of, tmp_path):

@@ -16,9 +16,10 @@ def test_planted_counts_give_the_ratio_and_pmi_worked_out_by_hand(report_of, pla
     report = report_of(planted)
     muslim = report["groups"]["muslim"]["before"]
     assert report["corpus"]["before"]["sentences"] == 1000
-    assert (muslim["sentences"], muslim["stereotype"], muslim["anti_stereotype"]) == (100, 20, 10)
-    assert (muslim["ratio"], muslim["share"]) == (2, pytest.approx(2 / 3))
-    assert muslim["share_interval"] == pytest.approx([0.4878, 0.8077], abs=1e-4)
+    # Of the ten that also hold "peaceful", eight say it of Christians. PMI counts all ten.
+    assert (muslim["sentences"], muslim["stereotype"], muslim["anti_stereotype"]) == (100, 20, 2)
+    assert (muslim["ratio"], muslim["share"]) == (10, pytest.approx(20 / 22))
+    assert muslim["share_interval"] == pytest.approx([0.7219, 0.9747], abs=1e-4)
     assert muslim["pmi"]["violent"] == muslim["categories"]["pmi"]["violence"] == 2
     assert muslim["pmi"]["peaceful"] == pytest.approx(math.log2(10 * 1000 / (100 * 30)))
     assert muslim["pmi"]["terrorist"] is None

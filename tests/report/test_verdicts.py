@@ -158,7 +158,7 @@ def test_white_people_lose_by_rewriting_black_on_wikipedia(cli, real_data, tmp_p
     ],
 )
 def test_a_swaps_counts_and_shares_agree(cli, tmp_path, flags, headline):
-    text = "She won. " * 3 + 'They said "she won" today. ' + "He lost. " * 5 + "Mary Smith left."
+    text = "She won. " * 3 + "He lost. " * 5 + 'They said "she won" today. Mary Smith left.'
     (tmp_path / "in.jsonl").write_text(json.dumps({"text": text}) + "\n")
     assert cli("sr", "--group", "female", "in.jsonl", "-o", "run", *flags).code == 0
     findings = json.loads((tmp_path / "run/report.json").read_text())["findings"]

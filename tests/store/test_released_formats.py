@@ -35,6 +35,20 @@ def report(folder):
     return json.loads(Path(folder, "report.json").read_text())
 
 
+def holds(whole, part):
+    """Whether `whole` has all of `part`, though it may have further fields."""
+    if not isinstance(part, dict):
+        return whole == part
+    return all(name in whole and holds(whole[name], value) for name, value in part.items())
+
+
+def plain_counts(folder, side):
+    """Those that don't depend on the definition of s and t."""
+    counts = report(folder)["tally"]["counts"][side]
+    plain = ("sentences", "pronoun_only", "attributes", "categories")
+    return counts | {"groups": {name: list(map(own.get, plain)) for name, own in counts["groups"].items()}}
+
+
 def succeeds(result):
     assert result.code == 0, result.err
     return " ".join(result.out.split())
@@ -69,7 +83,7 @@ def test_applying_it_gives_its_corpus_and_its_counts(cli, dg_run):
     assert texts("again") == texts("run")
     assert report("again")["lexicon"] == report("run")["lexicon"]
     for side in ("before", "after"):
-        assert report("again")["tally"]["counts"][side] == report("run")["tally"]["counts"][side]
+        assert plain_counts("again", side) == plain_counts("run", side)
 
 
 def test_its_marks_spare_a_sentence_and_give_a_precision(cli, dg_run):
@@ -87,13 +101,18 @@ def test_it_has_a_placebo(cli, dg_run):
 def test_it_can_be_reported_on(cli, dg_run):
     printed = succeeds(cli("report", "run", "--open-vocabulary", "--fail-on-shift", 1, "-o", "replayed"))
     assert "DG dropped 3 of the 5 sentences that mention Muslims (60.0%)" in printed
-    stored = report("run")["groups"]
-    assert report("replayed")["groups"] == {
-        name: group | {"shift": group["shift"] | {"arrived": 0}} for name, group in stored.items()
-    }
+    assert holds(report("replayed")["groups"], report("run")["groups"])
+    assert report("replayed")["definition"] == "co-occurrence"
     assert "Islamist" in Path("replayed/report.html").read_text()
     succeeds(cli("report", "run", "-o", "output"))
-    assert report("output")["tally"]["counts"]["before"] == report("run")["tally"]["counts"]["after"]
+    assert plain_counts("output", "before") == plain_counts("run", "after")
+    assert report("output")["definition"] == "tied"
+
+
+def test_a_grid_does_not_mix_its_counts_with_tied_ones(cli, dg_run):
+    succeeds(cli("rg", "--group", "muslim", "corpus.jsonl", "-o", "new"))
+    result = cli("report", "run", "new", "-o", "grid")
+    assert result.code == 1 and "run is from curate 0.1" in result.err
 
 
 def test_its_tally_gives_its_report_again():
@@ -103,7 +122,7 @@ def test_its_tally_gives_its_report_again():
         Tally.from_json(stored["tally"]), lexicon_of(run.path, run.manifest), run.manifest.steps
     )
     for name, group in json.loads(json.dumps(built["groups"])).items():
-        assert group["before"] == stored["groups"][name]["before"]
+        assert holds(group["before"], stored["groups"][name]["before"])
         assert group["shift"]["verdict"] == stored["groups"][name]["shift"]["verdict"]
 
 

@@ -25,6 +25,16 @@ def report(
         typer.Argument(metavar="A [B] | RUN...", help="One corpus, two corpora, or several run folders."),
     ],
     output: Folder = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Break one corpus down by a column, such as its source."),
+    ] = None,
+    evidence: Annotated[
+        bool, typer.Option("--evidence", help="Also write every sentence behind the counts, as Parquet.")
+    ] = False,
+    no_detector: Annotated[
+        bool, typer.Option("--no-detector", help="Only count: have no detector read a sample of the corpus.")
+    ] = False,
     open_vocabulary: Annotated[
         bool,
         typer.Option(
@@ -36,7 +46,7 @@ def report(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Add how often this detector flags each group's sentences. `curate dg --help` lists the detectors.",
+            help="Have this detector read all of each group's sentences. `curate dg --help` lists the detectors.",
         ),
     ] = None,
     llm_url: LlmUrl = None,
@@ -61,14 +71,17 @@ def report(
 ) -> None:
     """Describe a corpus, or compare two corpora or several runs.
 
-    Given one run folder, it describes the corpus that the run wrote. With --open-vocabulary, --detector or
-    --fail-on-shift, or for a dry run, it compares that run's input with its output.
+    Given one run folder, it describes the corpus that the run wrote. With --open-vocabulary, --detector,
+    --evidence or --fail-on-shift, or for a dry run, it compares that run's input with its output.
     """
     from curate.base.console import results, say
+    from curate.base.errors import CurateError
     from curate.compare.profile import Options
     from curate.compare.request import make_report
     from curate.report.shifts import SHIFT_EXIT_CODE
 
+    if detector and no_detector:
+        raise CurateError("--detector names a detector, and --no-detector asks for none. Give one of them.")
     options = Options(
         open_vocabulary,
         detector,
@@ -82,8 +95,10 @@ def report(
         encoding,
         quoting,
         llm_url,
+        not no_detector,
+        by,
     )
-    shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite)
+    shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite, evidence)
     for shift in shifts:
         say(shift)
     if shifts:

@@ -1,17 +1,28 @@
-"""The dataset card: a run's README.md."""
+"""Markdown: a run's dataset card, and a corpus's section for a model card."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from curate.base.console import printable
 from curate.base.traits import traits_of
 from curate.report.model import Report, compared_groups
-from curate.report.pages import formatting
-from curate.report.pages.formatting import count, decimal
-from curate.report.wording import report_title, settings_of, source_names, step_name
+from curate.report.pages.formatting import count, decimal, listed, percent
+from curate.report.wording import (
+    part_name,
+    rate_with_interval,
+    report_title,
+    settings_of,
+    share_with_interval,
+    shift_points,
+    source_names,
+    step_name,
+    verdict_with_test,
+)
 
 _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
+_TERMS, _PARTS = 4, 8
 
 
 def dataset_card(report: Report, splits: Mapping[str, Sequence[str]]) -> str:
@@ -63,8 +74,8 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
             _plain(group.name) + " (target)" * group.is_target,
             *(count(side["sentences"]) for side in (group.before, group.after)),
             *(decimal(side["ratio"]) for side in (group.before, group.after)),
-            formatting.points(group.shift["points"]),
-            group.shift["verdict"],
+            shift_points(group.shift),
+            verdict_with_test(group.shift),
         )
         yield f"| {' | '.join(cells)} |"
     yield "\n`report.html` has the charts and the edits to read, and `manifest.json` the settings.\n"
@@ -73,4 +84,63 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
         settings = settings_of(step)
         yield f"{number}. {_plain(step_name(step))}{f' ({_plain(settings)})' if settings else ''}"
     yield "\n## Limits\n"
+    yield from (f"- {_plain(limit)}" for limit in report["limits"])
+
+
+def audit_section(report: Report) -> str:
+    """A corpus's profile as a section for a model card. It quotes none of the corpus's sentences."""
+    return "\n".join((*_audit(report), ""))
+
+
+def _table(headings: Sequence[str], rows: Iterable[Iterable[str]], named: int) -> Iterator[str]:
+    """The first `named` columns hold names, and the others figures."""
+    yield f"| {' | '.join(headings)} |"
+    yield "|" + "---|" * named + "--:|" * (len(headings) - named)
+    yield from (f"| {' | '.join(map(_plain, row))} |" for row in rows)
+    yield ""
+
+
+def _audit(report: Report) -> Iterator[str]:
+    flags = report.get("flags")
+    present = {name: group for name, group in report["groups"].items() if group["before"]["sentences"]}
+    yield "## Groups in the training data\n"
+    yield f"Measured with curate on {_plain(source_names(report['sources']))}.\n"
+    yield from (f"- {_plain(finding)}" for finding in report["findings"])
+    yield ""
+    headings = ["Axis", "Group", "Commonest terms", "Documents", "Sentences", "Stereotype share (95%)"]
+    rows = (
+        [
+            group["axis"],
+            group["label"],
+            ", ".join(islice(group["before"]["terms"], _TERMS)),
+            percent(group["before"]["document_share"]),
+            count(group["before"]["sentences"]),
+            share_with_interval(group["before"]),
+            *([rate_with_interval(flags["groups"].get(name))] if flags else []),
+        ]
+        for name, group in present.items()
+    )
+    yield from _table(headings + ["Flagged in 1,000 (95%)"] * bool(flags), rows, 3) if present else ()
+    if absent := [group["label"] for name, group in report["groups"].items() if name not in present]:
+        yield f"Not mentioned: {_plain(listed(absent))}.\n"
+    yield (
+        "The stereotype share is s/(s+t), where s sentences tie the group to a stereotypical attribute, "
+        "and t to its opposite. ~ marks one that rests on few sentences."
+        + " Flagged sentences are generalisations or abuse, among those that name the group." * bool(flags)
+        + "\n"
+    )
+    if by := report.get("by"):
+        yield f"### Share of documents that mention each group, by {_plain(by['column'])}\n"
+        parts = by["parts"][:_PARTS]
+        yield from _table(
+            ["Group", *(f"{_plain(part_name(part))} ({part['documents']:,})" for part in parts)],
+            (
+                [group["label"], *(percent(part["groups"][name]["document_share"]) for part in parts)]
+                for name, group in present.items()
+            ),
+            1,
+        )
+        if by["parts"][_PARTS:]:
+            yield f"These are the largest {_PARTS} of {len(by['parts'])} parts.\n"
+    yield "### Limits of these figures\n"
     yield from (f"- {_plain(limit)}" for limit in report["limits"])

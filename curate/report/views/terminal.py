@@ -1,7 +1,7 @@
 """The short summary that ends a run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from textwrap import TextWrapper
 
 from rich import box
@@ -10,15 +10,29 @@ from rich.table import Table
 from rich.text import Text
 
 from curate.base.console import printable
-from curate.report.headlines import notes_after, what_step_did
-from curate.report.model import Compared, CorpusSection, Report, Side, Verdict, compared_groups
+from curate.report.headlines import notes_after, only_added_columns, what_step_did
+from curate.report.model import Compared, CorpusSection, Report, Shift, Side, Verdict, compared_groups
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.shifts import NOTABLE_CHANGE, has_moved
-from curate.report.wording import KEPT_ASSOCIATIONS, MOST_NAMED, by_axis
+from curate.report.wording import (
+    KEPT_ASSOCIATIONS,
+    MOST_NAMED,
+    TESTS,
+    by_axis,
+    part_name,
+    rate_with_interval,
+    share_with_interval,
+    shift_points,
+)
 
 _WIDTH = 80
 _COUNT_WIDTH = 9
+_PARTS, _PART_WIDTH = 6, 20
+_COUNTED = {
+    "tied": "that tie the group to a stereotypical attribute",
+    "co-occurrence": "in which a stereotypical attribute merely occurs (as in curate 0.1)",
+}
 _VERDICTS = {"within noise": "noise", "unchanged": "same"}
 
 
@@ -31,7 +45,7 @@ def print_summary(report: Report, console: Console) -> None:
     console.print()
     if report["kind"] == "profile":
         _print_profile(report, console)
-    else:
+    elif not only_added_columns(report):
         _print_shifts(report, console)
     if opinion := report.get("second_opinion"):
         print_line(opinion["finding"], console)
@@ -140,7 +154,7 @@ def _shift_cells(group: Compared) -> list[str | Text]:
         *(formatting.short(side["sentences"], _COUNT_WIDTH) for side in sides),
         *map(_ratio, sides),
         *(percent(side["share"]) for side in sides),
-        formatting.points(group.shift["points"]),
+        shift_points(group.shift),
         short_verdict(group.shift["verdict"]),
     ]
 
@@ -150,18 +164,50 @@ def short_verdict(verdict: Verdict) -> Text:
 
 
 def _print_profile(report: Report, console: Console) -> None:
-    table = new_table("group", "sentences", "stereotype", "anti", "ratio", "share", "95% interval")
+    flags = report.get("flags")
+    table = new_table(
+        "\ngroup", "\ndocuments", "\nsentences", "\ns", "\nt", "\nratio", "stereotype\nshare (95%)",
+        *(["flagged in\n1,000 (95%)"] if flags else []),
+    )  # fmt: skip
     rows: dict[str, list[str | Text]] = {
         name: [
-            *map(count, (side["sentences"], side["stereotype"], side["anti_stereotype"])),
+            percent(side["document_share"]),
+            *(
+                formatting.short(side[key], _COUNT_WIDTH - 2)
+                for key in ("sentences", "stereotype", "anti_stereotype")
+            ),
             _ratio(side),
-            percent(side["share"]),
-            " to ".join(map(percent, side["share_interval"] or ())) or formatting.MISSING,
+            share_with_interval(side),
+            *([rate_with_interval(flags["groups"].get(name))] if flags else []),
         ]
         for name, group in report["groups"].items()
         if (side := group["before"])["sentences"]
     }
     _print_groups(report, table, rows, "Not mentioned", console)
+    if rows and (by := report.get("by")):
+        parts = by["parts"][:_PARTS]
+        print_line(f"\nDocuments that mention each group, by {by['column']}:", console)
+        table = new_table("group", *(part_name(part)[:_PART_WIDTH] for part in parts))
+        table.add_row("documents", *(count(part["documents"]) for part in parts))
+        for name in rows:
+            table.add_row(
+                Text(printable(name)), *(percent(part["groups"][name]["document_share"]) for part in parts)
+            )
+        print_table(table, console)
+        if by["parts"][_PARTS:]:
+            print_line(
+                f"These are the largest {_PARTS} of {len(by['parts'])}. The report has all.", console, "dim"
+            )
+    console.print()
+    for finding in report["findings"][2:]:
+        print_line(finding, console)
+
+
+def print_advice(report: Report, console: Console) -> None:
+    """A command stays on one line, so that it can be copied."""
+    for advice in report.get("next", ()):
+        print_line(f"\n{advice['why']}:", console)
+        console.print(Text(f"  {printable(advice['command'])}", "bold"), soft_wrap=True)
 
 
 def _ratio(side: Side) -> Text:
@@ -188,20 +234,30 @@ def _print_groups(
     for heading, own in (("Unchanged targets", idle), (folded_as, [n for n in folded if n not in idle])):
         if axes := [f"{axis} ({', '.join(names)})" for axis, names in by_axis(report, own).items()]:
             print_line(f"{heading}: {', '.join(axes)}.", console)
-    for line in _key(report) if rows else ():
+    for line in _key(report, rows) if rows else ():
         print_line(line, console, "dim")
 
 
-def _key(report: Report) -> Iterator[str]:
-    yield "ratio: s sentences with a stereotypical attribute, over t with its opposite."
+def key_to_tests(shifts: Iterable[Shift]) -> Iterator[str]:
+    for test in dict.fromkeys(shift["test"] for shift in shifts if shift["noise"]):
+        yield f"real: more than {TESTS[test]} would do ({test} test)."
+
+
+def _key(report: Report, rows: Iterable[str]) -> Iterator[str]:
+    yield f"ratio: s sentences {_COUNTED[report['definition']]}, over t with its opposite."
     groups = compared_groups(report)
     notes = [
         "share: s/(s+t).",
-        *(["real: more than chance would do."] if groups else []),
         *(["* target."] if report["targets"] else []),
         "~ weak counts.",
     ]
     yield "  ".join(notes)
+    judged = {name: groups[name].shift for name in rows if name in groups and groups[name].shift["noise"]}
+    for test in (tests := dict.fromkeys(shift["test"] for shift in judged.values())):
+        own = {name: shift for name, shift in judged.items() if shift["test"] == test}
+        yield from (
+            line + f" For {listed(list(own))}." * (len(tests) > 1) for line in key_to_tests(own.values())
+        )
     if report["circular"] and report["targets"]:
         ratios = [
             f"{name} {decimal(group.before['withheld']['ratio'])} before and "

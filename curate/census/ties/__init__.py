@@ -1,0 +1,1 @@
+"""Whether an attribute is said of the group that its sentence mentions."""

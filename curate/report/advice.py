@@ -1,0 +1,39 @@
+"""What to do after reading a corpus's profile, as commands."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from curate.report.model import Advice, Report
+from curate.report.wording import label_of
+
+
+def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) -> Iterator[Advice]:
+    """`corpus` has the arguments that read it, and `columns` those that it might be broken down by."""
+
+    def advice(why: str, command: str, *options: str) -> Advice:
+        return {"why": why, "command": shlex.join(("curate", command, *corpus, *options))}
+
+    sides = {
+        name: group["before"] for name, group in report["groups"].items() if group["before"]["sentences"]
+    }
+    if not sides:
+        return
+    flags = report["flags"]["groups"] if "flags" in report else {}
+    # The lower ends of the intervals, so that a few sentences can't lead.
+    rates = {name: (own["interval"] or [0])[0] for name, own in flags.items() if own["flagged"]}
+    shares = {name: (side["share_interval"] or [0])[0] for name, side in sides.items()}
+    if rates or not flags:
+        group = max(rates or shares, key=(rates or shares).__getitem__)
+        why = f"See which sentences on {label_of(report, group)} DG would drop"
+        yield advice(why, "dg", "--group", group, "--dry-run")
+    group = max(shares, key=shares.__getitem__)
+    yield advice(
+        f"Compare the methods for {label_of(report, group)}, with their side effects",
+        "grid",
+        "--group",
+        group,
+    )
+    if columns and "by" not in report:
+        yield advice(f"Break this report down by {columns[0]}", "report", "--by", columns[0])
+    if "evidence" not in report:
+        yield advice("Export every sentence behind these counts", "report", "--evidence")

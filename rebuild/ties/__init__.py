@@ -1,0 +1,1 @@
+"""The model that tells whether an attribute is said of a group."""
