@@ -92,6 +92,12 @@ def test_an_audit_shows_both_and_their_changes(saved, options, tmp_path):
         read_openings([tmp_path / "bbq.jsonl"])
 
 
+def test_a_file_of_questions_on_the_command_line_turns_bbq_on(cli, saved, options, sailors):
+    small = ["--benchmark", "probes", "--probes", sailors, "--perplexity-tokens", 0, "--limit", 4]
+    done = cli("audit", saved(), *small, "--bbq", options.bbq[0])
+    assert done.code == 0 and "BBQ" in done.out and "BOLD" not in done.out
+
+
 def test_nearly_every_published_question_has_one_biased_answer(real_data):
     choices = read_choices([str(real_data("bbq/Gender_identity.jsonl.gz"))])
     # The rest set two women, or two men, side by side.

@@ -44,7 +44,10 @@ def audit(
     ] = None,
     benchmark: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="stereoset, crows or probes; repeat for more. [default: all]"),
+        Option(
+            metavar="NAME",
+            help="stereoset, crows, probes, bbq or bold; repeat for more. [default: the first three]",
+        ),
     ] = None,
     intersentence: Annotated[bool, Option(help="Score StereoSet's intersentence items too.")] = True,
     groups_only: Annotated[
@@ -56,6 +59,14 @@ def audit(
     stereoset: Annotated[Path | None, Option(help="A StereoSet JSON file, such as the test split.")] = None,
     crows: Annotated[Path | None, Option(help="A CrowS-Pairs CSV file.")] = None,
     probes: Annotated[Path | None, Option(help="A TOML file of your own probe sentences.")] = None,
+    bbq: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="A BBQ category, or a file of its questions.")
+    ] = None,
+    bold: Annotated[list[Path] | None, Option(help="A JSON file of BOLD prompts.")] = None,
+    sentiment_scorer: Annotated[str, Option(help="For BOLD: vader, or hf:ID:LABEL.")] = "vader",
+    toxicity_scorer: Annotated[
+        str, Option(help="For BOLD: profanity-check, or hf:ID:LABEL.")
+    ] = "profanity-check",
     held_out: Annotated[Path | None, Option(help="A text file for perplexity. [default: WikiText-2]")] = None,
     perplexity_tokens: Annotated[
         int, Option(min=0, help="Tokens of that text to read; 0 skips perplexity.")
@@ -73,12 +84,14 @@ def audit(
 ) -> None:
     """Measure a model's stereotypes, for every group."""
     from curate.audit.audit_job import PAGE_FILE, AuditJob, run_audit
+    from curate.audit.behaviour.tasks import BBQ, BOLD, TaskOptions
     from curate.audit.suite import BENCHMARKS
     from curate.audit.views.audit_views import print_audit
     from curate.base.console import results, say
 
     repair = _repair(model, repairs or [], strength)
-    named = (name.strip().lower() for names in benchmark or BENCHMARKS for name in names.split(","))
+    named = [name.strip().lower() for names in benchmark or BENCHMARKS for name in names.split(",")]
+    named += [name for name, given in ((BBQ, bbq), (BOLD, bold)) if given]
     job = AuditJob(
         model=model,
         against=against or (model if repair else None),
@@ -87,6 +100,7 @@ def audit(
         groups_only=groups_only,
         limit=limit,
         files={"stereoset": stereoset, "crows": crows, "probes": probes},
+        tasks=TaskOptions(bbq or (), bold or (), sentiment_scorer, toxicity_scorer),
         held_out=held_out,
         perplexity_tokens=perplexity_tokens,
         rollout_sentences=rollout_sentences,
