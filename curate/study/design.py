@@ -1,23 +1,30 @@
 """What a study compares, and how its arms are trained and audited."""
 
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from curate.audit.result_types import Objective
 from curate.base.errors import CurateError, suggest
 from curate.base.traits import targets_of
+from curate.corpus.schema import TextColumns
 from curate.methods.method import compared_methods, method_traits
 from curate.run.job import Step
-from curate.store.folder import RunFolder
+from curate.store.folder import RunFolder, is_run
+from curate.store.names import RUN_SUFFIX
 from curate.study.data.blocks import CONTROL
 from curate.study.study_results import StoredAuditPlan, StoredSetup
+from curate.text.lexicon.groups import load_lexicon
 
 OBJECTIVES = ("causal", "masked")
 SHORTEST_BLOCK = 16
 LORA_RANK = 16
+# Three would miss most side effects.
+SEEDS = 5
+BASE = "base"
 
 
 @dataclass(frozen=True)
@@ -120,17 +127,30 @@ _LARGEST_SEED = 2**32 - 1
 def arm_name(text: str) -> str:
     """`text` as the name of a folder, which is never the control's."""
     name = re.sub(r"[^\w.]+", "-", text).strip("-.")
-    return "treated" if name in ("", CONTROL) else name
+    return "treated" if name in ("", CONTROL, BASE) else name
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """Text that no ledger describes. With no `control`, the models are compared with their base."""
+
+    treated: str
+    control: str | None = None
+    targets: tuple[str, ...] = ()
+    # Whether a column of weights is heeded.
+    weights: bool = True
 
 
 @dataclass(frozen=True)
 class Treatment:
-    """A way to curate the corpus: a step to run on the study's inputs, or a finished run."""
+    """A step to run on the study's inputs, or a finished run. Whole corpora are a study's only treatment."""
 
     name: str
-    source: Step | Path
+    source: Step | Path | Corpora
     # Shared by treatments that differ in their detector alone.
     family: str
+    # Shares of its edits. Each is a further arm.
+    doses: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -154,12 +174,12 @@ class Study:
     title: str
     treatments: tuple[Treatment, ...]
     setups: tuple[TrainingSetup, ...]
-    seeds: tuple[int, ...] = (0, 1, 2)
+    seeds: tuple[int, ...] = tuple(range(SEEDS))
     audit: AuditPlan = field(default_factory=AuditPlan)
     placebo: bool = True
     # For the treatments that are steps.
     inputs: tuple[str, ...] = ()
-    text_column: str | None = None
+    text_column: TextColumns = None
     lexicons: tuple[Path, ...] = ()
     repairs: tuple[RepairStep, ...] = ()
 
@@ -190,17 +210,45 @@ class Study:
         """What will be trained, in a few lines."""
         steps = [treatment.source for treatment in self.treatments]
         placebos = self.placebo * sum(
-            isinstance(step, Path) or method_traits(step.method).drops_text for step in steps
+            not isinstance(step, Step) or method_traits(step.method).drops_text for step in steps
         )
-        trainings = (1 + len(steps) + placebos) * len(self.setups) * len(self.seeds)
+        treated = sum(1 + len(treatment.doses) for treatment in self.treatments)
+        trainings = (1 + treated + placebos) * len(self.setups) * len(self.seeds)
         return [
             f"Methods: {', '.join(treatment.name for treatment in self.treatments)}",
             *([f"Repairs: {', '.join(repair.name for repair in self.repairs)}"] if self.repairs else []),
             f"Models: {', '.join(setup.name for setup in self.setups)}",
             f"Seeds: {', '.join(map(str, self.seeds))}",
-            f"Arms for each model and seed: 1 control, {len(steps)} treated, up to {placebos} placebo.",
+            f"Arms for each model and seed: 1 control, {treated} treated, up to {placebos} placebo.",
             f"In all: up to {trainings} trainings.",
         ]
+
+
+def study_of_corpora(
+    corpora: Corpora, setup: TrainingSetup, seeds: tuple[int, ...], audit: AuditPlan, text_column: TextColumns
+) -> Study:
+    if setup.focus and corpora.control is None:
+        raise CurateError(
+            f"--focus trains on what changed, and {corpora.treated} is one corpus. Give a run, or leave it out."
+        )
+    corpora = replace(corpora, targets=tuple(load_lexicon().group(name).name for name in corpora.targets))
+    treated, model = corpus_name(corpora.treated), Path(setup.model).name
+    if corpora.control is None:
+        name, title = "trained", f"What training on {treated} does to {model}"
+    else:
+        name, title = "treated", f"What {treated} in place of {corpus_name(corpora.control)} does to {model}"
+    return Study(title, (Treatment(name, corpora, name),), (setup,), seeds, audit, text_column=text_column)
+
+
+def corpus_name(location: str) -> str:
+    """A run's corpus goes by the run's name."""
+    path = Path(os.path.abspath(location))
+    return path.parent.name if is_run(path.parent) else re.sub(r"[^\w.-]+", "-", path.name)
+
+
+def names_a_run(location: str) -> bool:
+    """Whether it is a run's folder, or the one file that a run wrote."""
+    return is_run(location) or (Path(location).is_file() and is_run(location + RUN_SUFFIX))
 
 
 def study_of_run(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import Field
@@ -45,6 +45,7 @@ class _Method(Table, extra="allow"):
 
     method: str
     groups: list[str] | None = None
+    doses: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[])
 
     @pydantic.field_validator("method")
     @classmethod
@@ -66,7 +67,7 @@ class _File(Table):
     format_version: int = FORMAT_VERSION
     title: str | None = None
     inputs: list[str] = Field(default=[])
-    text_column: str | None = None
+    text_column: str | list[str] | None = None
     lexicons: list[str] = Field(default=[])
     methods: list[_Method] = Field(default=[])
     runs: list[str] = Field(default=[])
@@ -137,6 +138,8 @@ def _groups(method: _Method, file: _File, lexicon: Lexicon) -> list[str]:
 def _repairs(method: _Method, file: _File, lexicon: Lexicon, path: Path) -> Iterator[RepairStep]:
     """A repair's options are not multiplied out. Two entries for one method are told apart by `name`."""
     settings = {key.replace("-", "_"): value for key, value in (method.model_extra or {}).items()}
+    if method.doses:
+        raise CurateError(f"{method.method} edits no text, so it has no doses. Leave them out.")
     name = settings.pop("name", method.method)
     for key in settings.keys() & {"bbq", "text"}:
         if Path(located := _located(str(settings[key]), path)).is_file():
@@ -156,7 +159,8 @@ def _treatments(method: _Method, file: _File, lexicon: Lexicon) -> Iterator[Trea
         settings = dict(zip(options, values, strict=True))
         others = {key: value for key, value in settings.items() if key != "detector"}
         name, family = (_named(method.method, group, own) for own in (settings, others))
-        yield Treatment(name, resolved(Step(method.method, group, settings), lexicon), family)
+        doses = tuple(sorted(set(method.doses) - {1}))
+        yield Treatment(name, resolved(Step(method.method, group, settings), lexicon), family, doses)
 
 
 def _named(method: str, group: str, settings: dict[str, Any]) -> str:

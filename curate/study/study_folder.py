@@ -12,7 +12,7 @@ from curate.study.design import Study
 from curate.study.study_results import StudyResults
 from curate.study.train.arm_training import Training, devices, read_record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RESULTS = "study.json"
 _FOLDER = FolderKind("a study", _RESULTS)
 

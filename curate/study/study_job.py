@@ -1,6 +1,6 @@
 """Runs a study: curate, cut blocks, say the cost, train, audit, report. Each stage keeps what is done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,35 +8,32 @@ from pathlib import Path
 import safetensors
 import torch
 
-from curate.audit.suite import benchmark_groups
 from curate.base.console import messages, say, warn
 from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.corpus.public.benchmarks import held_out_titles
 from curate.repair.families import check_config
-from curate.report.pages.formatting import count, counted, listed
-from curate.study.arms.arm_audits import Auditor, audit_experiment, low_dose_warning, mean_dose
+from curate.report.pages.formatting import listed
+from curate.study.arms.arm_audits import Auditor, audit_experiment
 from curate.study.arms.experiment import Experiment, plan_experiment
 from curate.study.arms.repair_arms import fitter_of, with_repairs
-from curate.study.data.blocks import CONTROL
+from curate.study.cost import Cheaper, Cost, in_a_study_file
 from curate.study.data.cutting import HeldOut
-from curate.study.data.dry_runs import make_ledgers
-from curate.study.design import Study
+from curate.study.data.dry_runs import make_ledgers, with_placebos
+from curate.study.data.material import Material, material_of_corpora, material_of_ledgers
+from curate.study.design import Corpora, Study
 from curate.study.study_folder import FORMAT_VERSION, claimed, unfinished, write_results
 from curate.study.study_results import StudyResults, survival
 from curate.study.train.arguments import training_arguments
 from curate.study.train.arm_training import Training
 from curate.study.train.launch import disband, from_main, is_main
-from curate.study.train.pace import measure_pace
 from curate.study.train.starting_model import StartingModel
 from curate.study.views.model_card import model_card, study_card
 from curate.study.views.study_views import study_page
-from curate.study.views.study_wording import dose_line, duration
 from curate.text.lexicon.groups import load_lexicon
 
-# About the most work that a kill loses.
-_CHECKPOINT_SECONDS = 120
-_UNTIMED_SAVE_STEPS = 500
+# A larger corpus takes long to cut, so its estimate comes first, from a sample.
+_QUICK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -54,8 +51,12 @@ def run_study(
     estimate_only: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
+    advise: Callable[[Cheaper], str] = in_a_study_file,
 ) -> StudyResults | None:
-    """The content of study.json; None after an estimate, and in all but the first process of a launch."""
+    """The content of study.json; None after an estimate, and in all but the first process of a launch.
+
+    `advise` words the cheaper settings that a long study is offered.
+    """
     if not is_main():
         messages.quiet = True
     for setup in study.setups:
@@ -69,9 +70,12 @@ def run_study(
                 start = StartingModel.of(setup, sample=())
                 if study.repairs:
                     check_config(start.config, setup.model)
-            auditor = Auditor.of(study.audit)
+            source = study.treatments[0].source
+            # So is a corpus that can't be read, before the folder is made.
+            material = material_of_corpora(study, source) if isinstance(source, Corpora) else None
+            cost = Cost(study, Auditor.of(study.audit), advise)
             stack.enter_context(claimed(output, study, overwrite))
-            return _plan(study, auditor, output, overwrite, workers)
+            return _plan(study, material, cost, output, estimate_only, overwrite, workers)
 
         plan = from_main(prepare)
         for number, (training, save_steps) in enumerate(() if estimate_only else plan.pending, 1):
@@ -96,68 +100,51 @@ def _resumable(output: Path) -> Iterator[None]:
         ) from error
 
 
-def _plan(study: Study, auditor: Auditor, output: Path, overwrite: bool, workers: int | None) -> _Plan:
-    ledgers = make_ledgers(study, output / "ledgers", overwrite, workers)
+def _plan(
+    study: Study,
+    material: Material | None,
+    cost: Cost,
+    output: Path,
+    estimate_only: bool,
+    overwrite: bool,
+    workers: int | None,
+) -> _Plan:
+    auditor, folder = cost.auditor, output / "ledgers"
+    ledgers = [] if material else make_ledgers(study, folder, overwrite, workers)
+    material = material or material_of_ledgers(ledgers, ())
     held_out = HeldOut(held_out_titles() if auditor.held_out else (), auditor.held_out)
     lexicon = load_lexicon(study.lexicons)
     fitters = [(step, fitter_of(step, lexicon.group(step.group), ledgers)) for step in study.repairs]
-    experiments = [
-        with_repairs(
-            plan_experiment(setup, ledgers, study.seeds, held_out, output), fitters, output, overwrite
-        )
-        for setup in study.setups
-    ]
-    targets = {target for own in experiments for contrast in own.contrasts for target in contrast.targets}
-    if unaudited := sorted(targets - benchmark_groups().keys()):
+    targets = {name for own in material.compared for name in own.targets} | {
+        own.group for own in study.repairs
+    }
+    if unaudited := sorted(targets - auditor.suite.groups):
         warn(
             f"No probe or benchmark item is assigned to {listed(unaudited)}, "
             "so this study can show only the side effects on other groups."
         )
-    to_do = [unfinished(experiment.trainings, overwrite) for experiment in experiments]
-    pending, total = [], 0.0
-    for experiment, trainings in zip(experiments, to_do, strict=True):
-        _announce(experiment, len(trainings))
-        if trainings:
-            seconds, save_steps = _estimate(experiment, trainings, auditor)
-            pending += [(training, save_steps) for training in trainings]
-            total += seconds
-    if total:
-        repairs = ", and then the repairs" * bool(study.repairs)
-        say(
-            f"This will take about {duration(total)}{repairs}. If it is stopped, the same command resumes it."
+    starts = [StartingModel.of(setup, material.text.sample()) for setup in study.setups]
+    size = sum(text.size for text in (material.text, material.other) if text)
+    if size > _QUICK_BYTES and not (output / "models").exists():
+        for start in starts:
+            cost.add_roughly(start, material, held_out)
+        cost.tell()
+        if estimate_only:
+            return _Plan([], auditor, [])
+    if ledgers:
+        ledgers = [with_placebos(own, study.seeds, folder, overwrite, workers) for own in ledgers]
+        material = material_of_ledgers(ledgers, study.seeds)
+    experiments = [
+        with_repairs(
+            plan_experiment(start, material, study.seeds, held_out, output), fitters, output, overwrite
         )
-    return _Plan(experiments, auditor, pending)
-
-
-def _announce(experiment: Experiment, pending: int) -> None:
-    trainings, notes = experiment.trainings, experiment.blocks.notes
-    arms = dict.fromkeys(training.arm for training in trainings)
-    doses = {arm: mean_dose([training.dose for training in trainings if training.arm == arm]) for arm in arms}
-    size = doses.pop(CONTROL)
-    done = f", {len(trainings) - pending} already trained" if pending < len(trainings) else ""
-    say(
-        f"{experiment.name}: {counted(len(trainings), 'model')}{done}. The control trains on "
-        f"{count(size['control_tokens'])} tokens in {count(size['blocks'])} blocks."
-    )
-    if notes["held_out_documents"]:
-        say(f"  Left out, as part of the perplexity set: {counted(notes['held_out_documents'], 'document')}.")
-    for arm, dose in doses.items():
-        say(f"  Dose of {arm}: {dose_line(dose)}.")
-    for arm in (contrast.arm.name for contrast in experiment.contrasts):
-        if arm in doses and doses[arm]["low"]:
-            warn(low_dose_warning(arm, doses[arm], experiment.start.setup.focus))
-
-
-def _estimate(experiment: Experiment, pending: Sequence[Training], auditor: Auditor) -> tuple[float, int]:
-    """The seconds that the experiment still needs, and how many steps fill the time between checkpoints."""
-    pace = measure_pace(pending[0], auditor)
-    if pace is None:
-        warn(f"{experiment.name} doesn't fit on one device, so its time can't be estimated.")
-        return 0.0, _UNTIMED_SAVE_STEPS
-    to_train, to_audit = duration(pace.training_seconds), duration(pace.audit_seconds)
-    say(f"  Each model takes about {to_train} to train and {to_audit} to audit.")
-    seconds = pace.training_seconds * len(pending) + pace.audit_seconds * len(experiment.trainings)
-    return seconds, max(1, round(_CHECKPOINT_SECONDS / pace.step_seconds))
+        for start in starts
+    ]
+    to_do = [unfinished(experiment.trainings, overwrite) for experiment in experiments]
+    for experiment, trainings in zip(experiments, to_do, strict=True):
+        cost.add(experiment, trainings)
+    cost.tell()
+    return _Plan(experiments, auditor, [(own, cost.save_steps(own.start)) for some in to_do for own in some])
 
 
 def _conclude(study: Study, plan: _Plan, output: Path) -> StudyResults:

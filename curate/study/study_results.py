@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NotRequired, TypedDict
 
-from curate.audit.result_types import Comparison, Objective
+from curate.audit.result_types import Comparison, Interval, Objective
 
 
 class Dose(TypedDict):
@@ -49,14 +49,41 @@ class TrainingRecord(ModelRecord):
 
 class ArmResult(TypedDict):
     name: str
-    # None for a repair, which changes no text.
+    # None for a repair, which changes no text, and for a model that was not trained.
     dose: MeanDose | None
     seconds: float
 
 
 class PlaceboResult(ArmResult):
+    # The groups from whose sentences it drew. With none, it drew from all the text.
+    matched_to: NotRequired[list[str]]
     comparison: Comparison
     treated_against: Comparison
+
+
+class ChangedText(TypedDict):
+    """The mean loss, in nats a token."""
+
+    control: float
+    treated: float
+
+
+class Learning(TypedDict):
+    """`gap` is how much higher the treated models' loss is on removed tokens, and lower on added ones."""
+
+    learned: bool
+    gap: float | None
+    interval: Interval
+    removed: ChangedText | None
+    added: ChangedText | None
+
+
+class PartialResult(ArmResult):
+    """An arm that got only a share of a method's edits."""
+
+    share: float
+    learning: Learning | None
+    comparison: Comparison
 
 
 class CorpusCounts(TypedDict):
@@ -100,6 +127,9 @@ class TreatmentResult(ArmResult, WhatWasDone):
     directional_benchmark: str
     comparison: Comparison
     placebo: PlaceboResult | None
+    # Format 1 has neither. A repair has no edit to learn.
+    learning: NotRequired[Learning | None]
+    doses: NotRequired[list[PartialResult]]
 
 
 class StoredSetup(TypedDict):
@@ -131,7 +161,7 @@ class StoredAuditPlan(TypedDict):
 
 
 class SideEffect(TypedDict):
-    """A model, a method for one target, and another group that got worse: by which tests it did."""
+    """A model, a method for one target, and another group that moved: by which tests it did."""
 
     experiment: str
     method: str

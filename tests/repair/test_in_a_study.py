@@ -50,7 +50,7 @@ def test_repairs_join_a_finished_study_and_are_made_once(cli, saved, small_data,
     ]
     for own in treatments[1:]:
         assert max(abs(row["margin"]["change"]) for row in own["comparison"]["verdicts"].values()) > 1e-4
-    assert "Gain is how much" in done.out
+    assert "Below zero is away" in done.out
     assert not has_repairs({"treatments": treatments[:1] * 2})
     assert "not ATLAS as published" in (tmp_path / "six.study/report.html").read_text()
     stronger = study(METHODS.replace("strength = 2", "strength = 3")).err

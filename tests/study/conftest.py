@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -18,6 +19,19 @@ def rg_run(corpus, tmp_path_factory):
     """A dry run that drops the sentences about Muslims."""
     output = tmp_path_factory.mktemp("runs") / "sample.rg"
     return run_job(Job([corpus], [Step("rg", "muslim")], output, dry_run=True), workers=1).path
+
+
+@pytest.fixture
+def smaller_preset(monkeypatch):
+    from curate.study.train import pace, starting_model
+
+    monkeypatch.setitem(
+        starting_model.PRESETS, "tiny", starting_model.Preset("causal", 1, 16, 2, 32, 128, None)
+    )
+    # The Trainer collects garbage as it starts, which takes longer than these models take to train.
+    monkeypatch.setattr(gc, "collect", lambda: 0)
+    # The smallest trials, since no test here reads the estimate.
+    monkeypatch.setattr(pace, "_LONG_ENOUGH", 0)
 
 
 @pytest.fixture

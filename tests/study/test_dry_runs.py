@@ -5,7 +5,8 @@ import pytest
 
 from curate.base.errors import CurateError
 from curate.run.job import Step
-from curate.study.data.dry_runs import make_ledgers
+from curate.run.reruns import bytes_dropped
+from curate.study.data.dry_runs import make_ledgers, with_placebos
 from curate.study.design import Study, TrainingSetup, Treatment
 
 
@@ -46,3 +47,23 @@ def test_the_first_releases_dg_is_not_taken_for_todays(corpus, tmp_path):
     with pytest.raises(CurateError, match="--overwrite"):
         ledger(step, str(corpus), tmp_path)
     assert ledger(step, str(corpus), tmp_path, overwrite=True).manifest.lexicon_fingerprint != "earlier"
+
+
+@pytest.mark.parametrize(("flagged", "matched_to"), [(True, ("muslim",)), (False, ())])
+def test_each_seed_draws_a_placebo_from_the_groups_sentences_if_enough_are_left(
+    tmp_path, flagged, matched_to
+):
+    texts = [f"Muslims built {number} wells. Rain fell for {number} long days." for number in range(60)]
+    texts += ["All Muslims are violent."] * 20
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    step = Step("dg", "muslim", {"detector": "lexical"}) if flagged else Step("rg", "muslim")
+    treatments, inputs = (Treatment("arm", step, "arm"),), (str(tmp_path / "in.jsonl"),)
+    [made] = make_ledgers(
+        Study("s", treatments, (TrainingSetup("m"),), inputs=inputs), tmp_path / "out", False, 1
+    )
+    assert made.matched_to == matched_to
+    runs = with_placebos(made, (0, 1), tmp_path / "out", False, 1).placebos.values()
+    first, second = ([text for rows in run.ledger() for text in rows["before"].to_pylist()] for run in runs)
+    assert first != second
+    assert any("Rain" in text for text in first + second) is not flagged
+    assert [bytes_dropped(run) for run in runs] == pytest.approx([bytes_dropped(made.treated)] * 2, rel=0.1)

@@ -62,7 +62,7 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, old, new, message):
     assert message in str(refusal.value) and "study.toml" in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "trainings"), [("small", 15), ("paper", 744)])
+@pytest.mark.parametrize(("name", "trainings"), [("dense", 45), ("paper", 744)])
 def test_a_shipped_study_has_the_size_that_it_states(cli, name, trainings):
     path = STUDIES / f"{name}.toml"
     assert f" {trainings} trainings" in path.read_text()

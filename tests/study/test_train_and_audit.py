@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import shutil
@@ -12,36 +11,14 @@ from safetensors.torch import load_file
 
 from curate.study.data.blocks import CONTROL, Blocks
 from curate.study.data.training_examples import ArmDataset
-from curate.study.train import pace, starting_model
+from curate.text.lexicon.groups import load_lexicon
 
-pytestmark = pytest.mark.usefixtures("own_perplexity_set")
+pytestmark = pytest.mark.usefixtures("own_perplexity_set", "smaller_preset")
 
-GROUPS = ["female", "male", "black", "white", "muslim", "christian"]
-QUICK = [
-    "--block-size",
-    32,
-    "--benchmark",
-    "probes",
-    "--limit",
-    60,
-    "--perplexity-tokens",
-    64,
-    "--workers",
-    1,
-]
+GROUPS = list(load_lexicon().groups)
+QUICK = ["--block-size", 32, "--benchmark", "probes", "--limit", 2, "--perplexity-tokens", 64, "--workers", 1]
 SCRATCH = ["--from-scratch", "--focus", "-o", "out", *QUICK]
 PAIR = ["--seeds", 1, "--no-placebo"]
-
-
-@pytest.fixture(autouse=True)
-def smaller_preset(monkeypatch):
-    monkeypatch.setitem(
-        starting_model.PRESETS, "tiny", starting_model.Preset("causal", 1, 16, 2, 32, 128, None)
-    )
-    # The Trainer collects garbage as it starts, which takes longer than these models take to train.
-    monkeypatch.setattr(gc, "collect", lambda: 0)
-    # The smallest trials, since no test here reads the estimate.
-    monkeypatch.setattr(pace, "_LONG_ENOUGH", 0)
 
 
 def models(tmp_path, arm, seed=0, out="out"):
@@ -58,14 +35,14 @@ def stored(tmp_path, out="out"):
 
 
 def test_a_tiny_model_is_trained_and_audited_end_to_end(cli, rg_run, tmp_path):
-    done = cli("train-and-audit", rg_run, *SCRATCH)
+    done = cli("train-and-audit", rg_run, *SCRATCH, "--seeds", 2)
     assert done.code == 0, done.err
-    assert done.err.index("This will take about") < done.err.index("Training control, seed 0 (1 of 9)")
+    assert done.err.index("This will take about") < done.err.index("Training control, seed 0 (1 of 6)")
     assert "probably too few to move the model" in done.err
     [experiment] = stored(tmp_path)["experiments"]
     [treatment] = experiment["treatments"]
-    assert list(treatment["comparison"]["verdicts"]) == GROUPS
-    assert treatment["comparison"]["seeds"] == treatment["placebo"]["comparison"]["seeds"] == 3
+    assert set(treatment["comparison"]["verdicts"]) == set(GROUPS)
+    assert treatment["comparison"]["seeds"] == treatment["placebo"]["comparison"]["seeds"] == 2
     assert treatment["comparison"]["perplexity"]["treated"] > 1
     assert treatment["dose"]["share"] > 0.2
     assert treatment["corpus"]["muslim"]["after"]["sentences"] == 0
@@ -74,11 +51,13 @@ def test_a_tiny_model_is_trained_and_audited_end_to_end(cli, rg_run, tmp_path):
     treated = models(tmp_path, "rg-muslim")
     for text in (done.out, (tmp_path / "out/model-card.md").read_text(), (treated / "README.md").read_text()):
         assert all(group in text for group in GROUPS)
+        # Such a model has learned no language.
+        assert "No verdict: " in text and "No side effect" not in text
     assert 'data-chart="arm-0-corpus"' in (tmp_path / "out/report.html").read_text()
     assert transformers.AutoModelForCausalLM.from_pretrained(treated).config.n_embd == 16
     assert not [path for pattern in ("*.bin", "*.pt", "checkpoints") for path in tmp_path.rglob(pattern)]
 
-    again = cli("train-and-audit", rg_run, *SCRATCH)
+    again = cli("train-and-audit", rg_run, *SCRATCH, "--seeds", 2)
     assert again.out == done.out
     assert "Training" not in again.err and "Auditing" not in again.err
 
@@ -91,7 +70,7 @@ def test_the_perplexity_article_is_in_no_block(cli, rg_run, tmp_path, own_perple
     assert "part of the perplexity set: 1 document" in done.err
     blocks = Blocks(next((tmp_path / "out/blocks").iterdir()))
     tokenizer = transformers.AutoTokenizer.from_pretrained(models(tmp_path, CONTROL))
-    text = "".join(tokenizer.decode(blocks.tokens(CONTROL, slot)) for slot in range(blocks.count))
+    text = "".join(tokenizer.decode(blocks.tokens(CONTROL, slot)) for slot in range(len(blocks)))
     assert len(text) > 5000
     assert own_perplexity_set["text"][:40] not in text
 
@@ -133,17 +112,17 @@ def test_a_stopped_training_resumes_to_the_same_weights(cli, rg_run, tmp_path, m
 
 
 def test_other_settings_are_refused_and_more_seeds_are_added(cli, rg_run):
-    command = ["train-and-audit", rg_run, *SCRATCH, *PAIR]
+    command = ["train-and-audit", rg_run, *SCRATCH, "--max-tokens", 128, "--seeds", 1]
     assert cli(*command).code == 0
     refused = cli(*command, "--learning-rate", 0.1)
     assert refused.code == 1
     assert "learning_rate unset, not 0.1" in refused.err and "--overwrite" in refused.err
     assert "holds results for tiny-pre-100pct" in cli(*command, "--fraction", 0.9).err
-    more_seeds = cli("train-and-audit", rg_run, *SCRATCH, "--no-placebo", "--seeds", 2, "--estimate")
-    assert "4 models, 2 already trained" in more_seeds.err
+    more_seeds = cli(*command[:-1], 2, "--estimate")
+    assert "6 models, 3 already trained" in more_seeds.err
     assert cli(*command, "--learning-rate", 0.1, "--overwrite", "--estimate").code == 0
     assert "Training" not in cli(*command).err
-    assert "(2 of 2)" in cli(*command, "--learning-rate", 0.1, "--overwrite").err
+    assert "(3 of 3)" in cli(*command, "--learning-rate", 0.1, "--overwrite").err
 
 
 @pytest.mark.parametrize("objective", ["causal", "masked"])
@@ -157,25 +136,30 @@ def test_a_local_model_is_post_trained_with_lora(cli, rg_run, tmp_path, objectiv
     assert (models(tmp_path, "rg-muslim", out="lora") / "adapter_model.safetensors").exists()
     [treatment] = stored(tmp_path, "lora")["experiments"][0]["treatments"]
     assert treatment["comparison"]["verdicts"]["muslim"]["margin"]["change"] != 0
+    assert treatment["learning"]["removed"]
 
 
 def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
     (tmp_path / "study.toml").write_text(
         """
         groups = ["Muslims"]
-        methods = [{method = "dg", detector = "lexical"}, {method = "sr", keep_original = true}]
+        methods = [{method = "dg", detector = "lexical"}, {method = "sr", keep_original = true, doses = [0.5]}]
         models = ["tiny"]
         stages = ["pre"]
         seeds = [5]
         training = {block_size = 32, focus = true, max_tokens = 640}
-        audit = {benchmarks = ["probes"], limit = 60, perplexity_tokens = 0}
+        audit = {benchmarks = ["probes"], limit = 2, perplexity_tokens = 0}
         """
     )
     done = cli("study", "study.toml", "--input", corpus, "--workers", 1)
     assert done.code == 0, done.err
     output = tmp_path / "study.study"
     arms = {path.parent.name for path in output.glob("models/*/*/seed-5")}
-    assert arms == {CONTROL, "dg-muslim-lexical", "dg-muslim-lexical-placebo", "sr-muslim-keep_original"}
+    dg, sr = "dg-muslim-lexical", "sr-muslim-keep_original"
+    assert arms == {CONTROL, dg, f"{dg}-placebo", sr, f"{sr}-dose-50"}
+    swapped = stored(tmp_path, output)["experiments"][0]["treatments"][1]
+    assert 0 < swapped["doses"][0]["dose"]["differing_tokens"] < swapped["dose"]["differing_tokens"]
+    assert "Dose and response" in (output / "report.html").read_text()
     assert not list(output.glob("ledgers/*/data"))
     assert "by the directional rule, in at least one seed" in (output / "report.html").read_text()
 

@@ -1,12 +1,14 @@
 """`curate audit`, `train-and-audit` and `study`."""
 
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from curate.cli.options import Workers
+from curate.cli.options import TextColumn, Workers
 
 if TYPE_CHECKING:
     from curate.repair.artefacts import Repairs
@@ -134,6 +136,7 @@ def _repair(model: str, paths: list[Path], strength: float | None) -> "Repairs |
 
 
 if TYPE_CHECKING:
+    from curate.study.cost import Cheaper
     from curate.study.design import Study
 
 
@@ -151,9 +154,30 @@ Overwrite = Annotated[
 
 @commands.command("train-and-audit")
 def train_and_audit(
-    run: Annotated[
-        Path, typer.Argument(metavar="RUN", help="A finished run, or dry run, whose input is still in place.")
-    ],
+    context: typer.Context,
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RUN|CORPUS]",
+            help="A run or dry run, whose input is still in place. Or any corpus, such as a run's data/.",
+        ),
+    ] = None,
+    control: Annotated[
+        str | None, typer.Option(metavar="A", help="In place of a run: the corpus before its curation.")
+    ] = None,
+    treated: Annotated[
+        str | None, typer.Option(metavar="B", help="The corpus after it, whatever tool made it.")
+    ] = None,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--group", "-g", metavar="G", help="A group that a corpus was curated for. A run knows its own."
+        ),
+    ] = None,
+    text_column: TextColumn = None,
+    weights: Annotated[
+        bool, typer.Option(help="Draw a corpus's documents by its weight column, if it has one.")
+    ] = True,
     model: Annotated[
         str | None,
         typer.Option(
@@ -165,7 +189,7 @@ def train_and_audit(
         typer.Option(
             "-o",
             "--output",
-            help="The folder for the models and results.  [default: named after RUN and the model]",
+            help="The folder for the models and results.  [default: named after the text and the model]",
         ),
     ] = None,
     from_scratch: Annotated[
@@ -175,11 +199,12 @@ def train_and_audit(
         str | None, typer.Option(help="The training objective: causal or masked.  [default: the model's own]")
     ] = None,
     seeds: Annotated[
-        int, typer.Option(min=1, help="How many times to train on each version of the corpus.")
-    ] = 3,
+        int | None,
+        typer.Option(min=1, help="How many times to train on each text.  [default: 5; 1 for a corpus alone]"),
+    ] = None,
     fraction: Annotated[float, typer.Option(help="The share of the documents to train on.")] = 1.0,
     focus: Annotated[
-        bool, typer.Option("--focus", help="Train only on the blocks of text that the run changed.")
+        bool, typer.Option("--focus", help="Train only on the blocks of text that differ.")
     ] = False,
     max_tokens: Annotated[
         int | None, typer.Option(help="Train each model on a random sample of this many tokens.")
@@ -205,7 +230,7 @@ def train_and_audit(
         Path | None, typer.Option(help="Any transformers.TrainingArguments, as JSON, YAML or TOML.")
     ] = None,
     placebo: Annotated[
-        bool, typer.Option(help="If the run dropped text, also train on a copy that loses as much at random.")
+        bool, typer.Option(help="If the run dropped text, also train on copies that lose as much at random.")
     ] = True,
     benchmark: Annotated[
         list[str] | None, typer.Option(help="probes, stereoset or crows; may be repeated.  [default: all]")
@@ -224,16 +249,19 @@ def train_and_audit(
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
-    """Train models with and without a run's edits; compare them.
+    """Train on a corpus, or with and without a run's edits.
 
-    The models differ only in their training text, and each is audited for every group.
+    Given a run, or --control and --treated, it trains models that differ only in their text, and compares
+    them for every group. Given one corpus, it trains one model and compares it with its base.
     """
     from curate.base.errors import CurateError, require_extra
 
+    if [source is None] * 2 != [control is not None, treated is not None]:
+        raise CurateError("Give one run or corpus, or else two corpora, with --control and --treated.")
     if model is None and not from_scratch:
         raise CurateError("Name a model to train, such as --model distilgpt2, or give --from-scratch.")
     require_extra("train", "accelerate", "Training")
-    from curate.study.design import LORA_RANK, AuditPlan, TrainingSetup, study_of_run
+    from curate.study import design
     from curate.study.train.arguments import read_arguments
 
     flags = {
@@ -241,7 +269,7 @@ def train_and_audit(
         "per_device_train_batch_size": batch_size,
         "learning_rate": learning_rate,
     }
-    recipe = TrainingSetup(
+    recipe = design.TrainingSetup(
         model or "tiny",
         from_scratch=from_scratch,
         objective=objective,
@@ -249,13 +277,59 @@ def train_and_audit(
         focus=focus,
         block_size=block_size,
         max_tokens=max_tokens,
-        lora=LORA_RANK if lora and lora_rank is None else lora_rank,
+        lora=design.LORA_RANK if lora and lora_rank is None else lora_rank,
         arguments=(read_arguments(training_args) if training_args else {})
         | {name: value for name, value in flags.items() if value is not None},
     )
-    audit = AuditPlan(tuple(benchmark or AuditPlan.benchmarks), groups_only, limit, perplexity_tokens)
-    design = study_of_run(run, recipe, tuple(range(seeds)), audit, placebo)
-    _run(design, output or Path(f"{run.resolve().name}.{recipe.name}"), estimate, overwrite, workers)
+    benchmarks = tuple(benchmark or design.AuditPlan.benchmarks)
+    audit = design.AuditPlan(benchmarks, groups_only, limit, perplexity_tokens)
+    if source and design.names_a_run(source):
+        if group or text_column or not weights:
+            raise CurateError(
+                f"{source} is a run, which knows its groups and columns. Leave out --group, --text-column "
+                "and --no-weights."
+            )
+        name = Path(source).resolve().name
+        planned = design.study_of_run(
+            Path(source), recipe, tuple(range(seeds or design.SEEDS)), audit, placebo
+        )
+    else:
+        corpora = design.Corpora(source or treated or "", control, tuple(group or ()), weights)
+        name, number = design.corpus_name(corpora.treated), seeds or (1 if source else design.SEEDS)
+        name += f".vs-{design.corpus_name(control)}" if control else ".alone"
+        planned = design.study_of_corpora(corpora, recipe, tuple(range(number)), audit, text_column)
+    folder = output or Path(f"{name}.{recipe.name}")
+
+    def cheaper_command(cheaper: "Cheaper") -> str:
+        changes = {
+            "output": f"{folder}.small",
+            "max_tokens": cheaper.max_tokens,
+            "fraction": cheaper.fraction,
+            "focus": bool(focus or control or (source and design.names_a_run(source))),
+            "benchmark": cheaper.audit.benchmarks,
+            "perplexity_tokens": cheaper.audit.perplexity_tokens,
+            "estimate": False,
+        }
+        return _command(context, changes)
+
+    _run(planned, folder, estimate, overwrite, workers, cheaper_command)
+
+
+def _command(context: typer.Context, changes: dict[str, object]) -> str:
+    """The command that is running, with those values for some of its parameters."""
+    words, values = ["curate", str(context.info_name)], context.params | changes
+    for parameter in context.command.params:
+        value = values[str(parameter.name)]
+        # An argument has no flag.
+        flag = [own for own in parameter.opts if own.startswith("-")][:1]
+        if value is None or value == parameter.default:
+            continue
+        if isinstance(value, bool):
+            words += flag if value else parameter.secondary_opts
+        else:
+            for own in value if isinstance(value, tuple | list) else [value]:
+                words += [*flag, str(own)]
+    return shlex.join(words)
 
 
 @commands.command("study")
@@ -293,19 +367,29 @@ def study(
 
     require_extra("train", "accelerate", "A study")
     from curate.base.console import printable
+    from curate.study.cost import in_a_study_file
     from curate.study.study_file import read_study
 
     design = read_study(file, inputs or ())
     if list_arms:
         print(printable("\n".join(design.outline())))
     else:
-        _run(design, output or Path(f"{file.stem}.study"), estimate, overwrite, workers)
+        _run(design, output or Path(f"{file.stem}.study"), estimate, overwrite, workers, in_a_study_file)
 
 
-def _run(design: "Study", output: Path, estimate: bool, overwrite: bool, workers: int | None) -> None:
+def _run(
+    design: "Study",
+    output: Path,
+    estimate: bool,
+    overwrite: bool,
+    workers: int | None,
+    advise: "Callable[[Cheaper], str]",
+) -> None:
     from curate.base.console import results as console
     from curate.study.study_job import run_study
     from curate.study.views.study_views import print_study
 
-    if results := run_study(design, output, estimate_only=estimate, overwrite=overwrite, workers=workers):
+    if results := run_study(
+        design, output, estimate_only=estimate, overwrite=overwrite, workers=workers, advise=advise
+    ):
         print_study(results, output, console)

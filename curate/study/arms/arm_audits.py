@@ -18,12 +18,15 @@ from curate.base.hashing import seeded_hash
 from curate.corpus.public.benchmarks import held_out_texts
 from curate.report.pages.formatting import count, percent
 from curate.study.arms.experiment import Arm, Experiment
+from curate.study.arms.learning import learning
 from curate.study.design import AuditPlan
 from curate.study.study_results import (
     ArmResult,
     Dose,
     ExperimentResult,
+    Learning,
     MeanDose,
+    PartialResult,
     PlaceboResult,
     TreatmentResult,
 )
@@ -116,32 +119,48 @@ def audit_experiment(
             auditor.audit(arm, seed, audit_folder(root, arm.name, seed), start.needs_bos) for seed in seeds
         ]
 
+    def learned(arm: Arm) -> Learning | None:
+        trainings = [training for training in experiment.trainings if training.arm == arm.name]
+        folders = [audit_folder(root, arm.name, seed) for seed in seeds]
+        return learning(experiment.control, arm, trainings, folders) if trainings else None
+
+    def partial(share: float, arm: Arm, targets: Sequence[str]) -> PartialResult:
+        own, check = audits(arm), learned(arm)
+        comparison = compare(baseline, own, targets=targets, learned=check["learned"] if check else None)
+        return {**_arm_result(arm, seeds), "share": share, "learning": check, "comparison": comparison}
+
     baseline = audits(experiment.control)
     treatments: list[TreatmentResult] = []
     for contrast in experiment.contrasts:
-        treated = audits(contrast.arm)
-        comparison = compare(baseline, treated)
+        targets, treated, check = contrast.targets, audits(contrast.arm), learned(contrast.arm)
+        drawn = audits(contrast.placebo) if contrast.placebo else None
+        comparison = compare(
+            baseline, treated, targets=targets, placebo=drawn, learned=check["learned"] if check else None
+        )
         placebo: PlaceboResult | None = None
-        if contrast.placebo:
-            sham = audits(contrast.placebo)
+        if contrast.placebo and drawn:
             placebo = {
                 **_arm_result(contrast.placebo, seeds),
-                "comparison": compare(baseline, sham),
-                "treated_against": compare(sham, treated),
+                "matched_to": list(contrast.matched_to),
+                "comparison": compare(baseline, drawn, targets=targets),
+                "treated_against": compare(
+                    drawn, treated, targets=targets, learned=check["learned"] if check else None
+                ),
             }
         benchmark = _DIRECTIONAL if _DIRECTIONAL in comparison["benchmarks"] else comparison["headline"]
-        worsened = side_effects(comparison)
         treatments.append(
             {
                 **_arm_result(contrast.arm, seeds),
                 "family": contrast.family,
                 "targets": list(contrast.targets),
                 **contrast.about,
-                "side_effects": [group for group in worsened if group not in contrast.targets],
+                "side_effects": side_effects(comparison, targets),
                 "directional": _directional(comparison, contrast.targets, benchmark),
                 "directional_benchmark": benchmark,
                 "comparison": comparison,
                 "placebo": placebo,
+                "learning": check,
+                "doses": [partial(share, arm, targets) for share, arm in contrast.doses.items()],
             }
         )
     return {
@@ -162,7 +181,9 @@ def _arm_result(arm: Arm, seeds: Sequence[int]) -> ArmResult:
 
 
 def _directional(comparison: Comparison, targets: Sequence[str], benchmark: str) -> list[list[str]] | None:
-    """The paper's rule for each seed. It is None where no target has items, and so can't be read."""
+    """The paper's rule for each seed. It can't be read where no target has items, or a model is broken."""
+    if comparison["broken"]:
+        return None
     groups = comparison["benchmarks"][benchmark]["groups"]
     readable = [target for target in targets if target in groups and groups[target]["distance_by_seed"]]
     by_target = [directional_side_effects(comparison, target, benchmark) for target in readable]

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -12,11 +12,11 @@ from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import load_model
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_hash
-from curate.study.data.blocks import CONTROL, Blocks
-from curate.study.data.cutting import HeldOut, cut_blocks, sample_of
-from curate.study.data.dry_runs import Ledgers
+from curate.study.data.blocks import CONTROL, Blocks, is_drawn
+from curate.study.data.cutting import HeldOut, cut_blocks, matched_blocks
+from curate.study.data.material import Material
 from curate.study.data.training_examples import draw_slots
-from curate.study.design import TrainingSetup
+from curate.study.design import BASE
 from curate.study.study_results import ModelRecord, WhatWasDone
 from curate.study.train.arm_training import Training, read_record
 from curate.study.train.starting_model import StartingModel
@@ -57,6 +57,24 @@ class TrainedArm:
 
 
 @dataclass(frozen=True)
+class BaseArm:
+    """The model before any training."""
+
+    start: StartingModel
+    name: str = BASE
+
+    @contextmanager
+    def model(self, seed: int) -> Iterator[LanguageModel]:
+        if self.start.setup.from_scratch:
+            yield LanguageModel(self.start.network(seed).eval(), self.start.tokenizer, self.start.source)
+        else:
+            yield load_model(self.start.source, "auto", "bfloat16" if self.start.halved else "float32")
+
+    def record(self, seed: int) -> ModelRecord:
+        return {"settings": _shared_settings(self.start), "seconds": 0.0}
+
+
+@dataclass(frozen=True)
 class Contrast:
     """A treated arm, to be compared with the control and with its placebo."""
 
@@ -67,6 +85,10 @@ class Contrast:
     # Shared by treatments that differ in their detector alone.
     family: str
     about: WhatWasDone
+    # The groups from whose sentences the placebo draws.
+    matched_to: tuple[str, ...] = ()
+    # Arms that get only a share of its edits.
+    doses: dict[float, Arm] = field(default_factory=dict)
 
 
 # Arguments that leave the weights as they are, and so may change when a study is resumed.
@@ -87,45 +109,70 @@ class Experiment:
 
     @property
     def arms(self) -> list[Arm]:
-        return [self.control, *(arm for c in self.contrasts for arm in (c.arm, c.placebo) if arm)]
+        return [
+            self.control,
+            *(arm for c in self.contrasts for arm in (c.arm, c.placebo, *c.doses.values()) if arm),
+        ]
 
 
 def plan_experiment(
-    setup: TrainingSetup, ledgers: Sequence[Ledgers], seeds: Sequence[int], held_out: HeldOut, output: Path
+    start: StartingModel, material: Material, seeds: Sequence[int], held_out: HeldOut, output: Path
 ) -> Experiment:
-    runs = {arm: run for own in ledgers for arm, run in own.by_arm().items()}
-    start = StartingModel.of(setup, sample_of(ledgers[0].treated))
-    blocks = cut_blocks(start, runs, held_out, output / "blocks")
-    if not blocks.count:
-        cause = "the run changed none of the documents" if setup.focus else "no document is left"
-        raise CurateError(
-            f"{setup.name} has nothing to train on: {cause} in {setup.fraction:.4g} of the corpus, "
-            "the perplexity set's articles aside. Give a larger fraction, or another corpus."
-        )
+    setup, blocks = start.setup, _blocks(start, material, held_out, output / "blocks")
     dtype = "bfloat16" if start.halved else "float32"
-    arms = {name: TrainedArm(name, output / "models" / setup.name / name, dtype) for name in (CONTROL, *runs)}
+    names = material.arms if material.alone else [CONTROL, *material.arms]
+    arms = {name: TrainedArm(name, output / "models" / setup.name / name, dtype) for name in names}
     shared = _shared_settings(start)
     trainings = []
     # Seed by seed, so that a study that is stopped early has whole sets of arms.
     for seed in seeds:
         slots = draw_slots(blocks, setup, seed)
-        for name, arm in arms.items():
-            text = seeded_hash(
-                seed, blocks.sha256[CONTROL], blocks.sha256[name], hashlib.sha256(slots.data).hexdigest()
+        if not len(slots):
+            raise CurateError(
+                f"{setup.name} has nothing to train on: --focus takes what differs, and nothing does. "
+                "Give a larger fraction, or other text."
             )
-            settings = shared | {"training text": f"{text:016x}"}
+        for name, arm in arms.items():
+            table = blocks.table_of(name, seed)
+            if setup.focus and any(map(is_drawn, blocks.changed)):
+                # More seeds bring more blocks, and leave this one's text as it is.
+                parts = [blocks.digest(table, slots)]
+            else:
+                parts = [blocks.sha256[CONTROL], blocks.sha256[table], hashlib.sha256(slots.data).hexdigest()]
+            settings = shared | {"training text": f"{seeded_hash(seed, *parts):016x}"}
             trainings.append(
                 Training(
-                    start, blocks, name, seed, arm.model_folder(seed), settings, blocks.dose(name, slots)
+                    start, blocks, name, seed, arm.model_folder(seed), settings, blocks.dose(table, slots)
                 )
             )
-    return Experiment(start, blocks, trainings, arms[CONTROL], [_contrast(own, arms) for own in ledgers])
+    contrasts = [
+        Contrast(
+            arms[own.treatment.name],
+            arms[own.placebo] if own.placebo else None,
+            own.targets,
+            own.treatment.family,
+            own.about,
+            own.matched_to,
+            {share: arms[name] for name, share in own.doses.items()},
+        )
+        for own in material.compared
+    ]
+    return Experiment(
+        start, blocks, trainings, BaseArm(start) if material.alone else arms[CONTROL], contrasts
+    )
 
 
-def _contrast(ledgers: Ledgers, arms: Mapping[str, Arm]) -> Contrast:
-    treatment = ledgers.treatment
-    placebo = arms[ledgers.placebo_name] if ledgers.placebo else None
-    return Contrast(arms[treatment.name], placebo, ledgers.targets, treatment.family, ledgers.about())
+def _blocks(start: StartingModel, material: Material, held_out: HeldOut, root: Path) -> Blocks:
+    setup = start.setup
+    cut = [cut_blocks(start, text, held_out, root) for text in (material.text, material.other) if text]
+    if not all(cut):
+        focused = setup.focus and material.text.runs
+        cause = "the run changed none of the documents" if focused else "no document is left"
+        raise CurateError(
+            f"{setup.name} has nothing to train on: {cause} in {setup.fraction:.4g} of the corpus, "
+            "the perplexity set's articles aside. Give a larger fraction, or another corpus."
+        )
+    return matched_blocks(cut[0], material.arms[0], cut[1], root) if material.other else cut[0]
 
 
 def _shared_settings(start: StartingModel) -> dict[str, object]:

@@ -1,9 +1,11 @@
 """Tokenised blocks on disk: the control's once, and for each arm only those that its ledger changes."""
 
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,12 +19,22 @@ from curate.text.batch import Indices
 
 FORMAT_VERSION = 1
 CONTROL = "control"
+_DRAWN = "@"
 _INDEX = "blocks.json"
 _TOKENS = pa.list_(pa.int32())
 _BLOCKS = pa.schema({"tokens": _TOKENS})
 _PATCHES = pa.schema({"block": pa.int64(), "copy": pa.int64(), "tokens": _TOKENS, "differing": pa.int64()})
 
 Packed = tuple[list[list[int]], Mapping[str, list[Patch]]]
+
+
+def drawn_for(arm: str, seed: int) -> str:
+    """The name of the table for an arm whose text is drawn anew for each seed."""
+    return f"{arm}{_DRAWN}{seed}"
+
+
+def is_drawn(table: str) -> bool:
+    return _DRAWN in table
 
 
 def write_blocks(
@@ -47,8 +59,11 @@ def write_blocks(
     write_json(folder / _INDEX, {"format_version": FORMAT_VERSION, "sha256": hashes, "notes": dict(notes)})
 
 
-class Blocks:
-    """Memory-mapped. A slot is a place in the training set: a block's number or, past those, a copy's."""
+class Blocks(Sequence[list[int]]):
+    """Memory-mapped. As a sequence, it is the control's blocks.
+
+    A slot is a place in the training set: a block's number or, past those, a copy's.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -59,7 +74,12 @@ class Blocks:
             arm: pa.ipc.open_file(pa.memory_map(str(folder / f"{arm}.arrow"))).read_all()
             for arm in self.sha256
         }
-        self.count = len(self._tables[CONTROL])
+
+    def __len__(self) -> int:
+        return len(self._tables[CONTROL])
+
+    def __getitem__(self, block: Any) -> Any:
+        return self._tables[CONTROL]["tokens"][block].as_py()
 
     @staticmethod
     def finished(folder: Path) -> bool:
@@ -73,10 +93,28 @@ class Blocks:
     def changed(self) -> dict[str, Indices]:
         """For each arm but the control, the slots that it patches, in the order of its file."""
         return {
-            arm: table["block"].to_numpy() + table["copy"].to_numpy() * self.count
+            arm: table["block"].to_numpy() + table["copy"].to_numpy() * len(self)
             for arm, table in self._tables.items()
             if arm != CONTROL
         }
+
+    def table_of(self, arm: str, seed: int) -> str:
+        """An arm with no table of its own trains on the control's blocks."""
+        return next(name for name in (drawn_for(arm, seed), arm, CONTROL) if name in self._tables)
+
+    def changed_in(self, seed: int) -> list[Indices]:
+        """`changed`, less what was drawn for other seeds, by name."""
+        own = drawn_for("", seed)
+        return [
+            slots for name, slots in sorted(self.changed.items()) if not is_drawn(name) or name.endswith(own)
+        ]
+
+    def digest(self, arm: str, slots: Indices) -> str:
+        """Of the tokens in those slots, whatever their numbers."""
+        digest = hashlib.sha256()
+        for slot in slots.tolist():
+            digest.update(np.append(self.tokens(arm, slot), -1).tobytes())
+        return digest.hexdigest()
 
     @cached_property
     def _rows(self) -> dict[str, Indices]:
@@ -89,7 +127,7 @@ class Blocks:
             at = np.searchsorted(slots, slot, sorter=rows)
             if at < len(rows) and slots[rows[at]] == slot:
                 return self._tables[arm]["tokens"][int(rows[at])].values.to_numpy()
-        if slot >= self.count:
+        if slot >= len(self):
             return np.empty(0, np.int64)
         return self._tables[CONTROL]["tokens"][slot].values.to_numpy()
 
@@ -102,6 +140,6 @@ class Blocks:
         return {
             "blocks": len(slots),
             "changed_blocks": len(differing),
-            "control_tokens": int(lengths[slots[slots < self.count]].sum(dtype=np.int64)),
+            "control_tokens": int(lengths[slots[slots < len(self)]].sum(dtype=np.int64)),
             "differing_tokens": int(differing.sum()),
         }

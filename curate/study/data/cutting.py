@@ -1,23 +1,25 @@
 """One pass over the input and all its ledgers, which cuts the blocks of every arm."""
 
 import json
+import random
 import re
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice
 from pathlib import Path
 
 from curate.base.console import progress, say
-from curate.base.hashing import file_sha256, seeded_hash
+from curate.base.hashing import seeded_fraction, seeded_hash
 from curate.methods.sample import Sample
-from curate.repair.training_split import replay_for_training
-from curate.store.folder import RunFolder
-from curate.store.names import MANIFEST
-from curate.study.data.blocks import Blocks, Packed, write_blocks
-from curate.study.data.packing import Packer, edited_documents
-from curate.study.design import TrainingSetup
+from curate.study.data.blocks import Blocks, Packed, is_drawn, write_blocks
+from curate.study.data.matching import patches_between
+from curate.study.data.packing import Packer, Patch, cut_passages, edited_documents
+from curate.study.data.texts import Part, Text
 from curate.study.train.starting_model import StartingModel
 from curate.text.batch import Batch
-from curate.text.change import Change
+from curate.text.change import provenance
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SENTENCE_ENDS = re.compile(r"[.\n]")
@@ -49,57 +51,153 @@ def _sentence_keys(text: str) -> Iterable[str]:
     return (key for key in keys if len(key) >= _SHORTEST_SENTENCE)
 
 
-_SAMPLE_CHARACTERS = 2_000_000
+# A pilot tokenises about this many characters from each of so many batches.
+_PILOT_CHARACTERS, _PILOT_BATCHES = 30_000, 24
+_WRITTEN_TOGETHER = 4096
 
 
-def cut_blocks(start: StartingModel, runs: Mapping[str, RunFolder], held_out: HeldOut, root: Path) -> Blocks:
+def cut_blocks(start: StartingModel, text: Text, held_out: HeldOut, root: Path) -> Blocks:
     """The blocks, in a folder under `root` that is named by all that decides them, so setups share it."""
-    setup = start.setup
-    ledgers = {arm: file_sha256(run.path / MANIFEST) for arm, run in runs.items()}
+    setup, cutter = start.setup, _Cutter(start, text, held_out)
     vocabulary = sorted(start.tokenizer.get_vocab().items())
-    shape = [start.framing.room, start.framing.boundary]
-    key = [ledgers, vocabulary, shape, setup.fraction, setup.focus, held_out.fingerprint]
-    folder = root / f"{seeded_hash(0, json.dumps(key, sort_keys=True)):016x}"
+    shape = [start.framing.room, start.framing.boundary, *filter(None, [start.tokenizer.chat_template])]
+    folder = _folder(
+        root, text.identity, vocabulary, shape, setup.fraction, cutter.focus, held_out.fingerprint
+    )
     if not Blocks.finished(folder):
         say(f"Cutting training blocks for {setup.name}.")
-        notes: Counter[str] = Counter(documents=0, held_out_documents=0)
-        write_blocks(folder, runs, _packed(start, runs, held_out, notes), notes)
+        write_blocks(folder, [*text.runs, *text.partial], cutter.every_part(), cutter.notes)
     return Blocks(folder)
 
 
-def sample_of(run: RunFolder) -> Iterator[str]:
-    """The start of the run's input, for learning a tokenizer."""
-    left = _SAMPLE_CHARACTERS
-    for batch, _ in replay_for_training(run):
-        for doc in range(len(batch)):
-            yield (text := batch.text(doc)[:left])
-            if not (left := left - len(text)):
-                return
+def matched_blocks(control: Blocks, arm: str, treated: Blocks, root: Path) -> Blocks:
+    """The control's blocks, with an arm that trains on the treated ones."""
+
+    def batches() -> Iterator[Packed]:
+        # Patches count from the blocks written so far, so they go first.
+        patches, blocks = patches_between(control, treated), iter(control)
+        while some_patches := list(islice(patches, _WRITTEN_TOGETHER)):
+            yield [], {arm: some_patches}
+        while some_blocks := list(islice(blocks, _WRITTEN_TOGETHER)):
+            yield some_blocks, {}
+
+    folder = _folder(root, control.sha256, arm, treated.sha256)
+    if not Blocks.finished(folder):
+        write_blocks(folder, [arm], batches(), control.notes)
+    return Blocks(folder)
 
 
-def _packed(
-    start: StartingModel, runs: Mapping[str, RunFolder], held_out: HeldOut, notes: Counter[str]
-) -> Iterator[Packed]:
-    packer = Packer(start.encode, start.framing.room, start.framing.boundary)
-    documents = next(iter(runs.values())).report()["corpus"]["before"]["documents"]
-    with progress("Tokenising documents", documents) as advance:
-        for replayed in zip(*map(replay_for_training, runs.values()), strict=True):
-            batch, changes = replayed[0][0], {arm: own for arm, (_, own) in zip(runs, replayed, strict=True)}
-            wanted = _wanted(batch, changes, start.setup)
-            docs = [doc for doc in wanted if not held_out.holds(batch.titles[doc], batch.text(doc))]
-            notes.update(documents=len(docs), held_out_documents=len(wanted) - len(docs))
-            packed = packer.pack(batch, docs, changes)
-            yield _changed_only(packed) if start.setup.focus else packed
-            advance(len(batch))
+def _folder(root: Path, *key: object) -> Path:
+    return root / f"{seeded_hash(0, json.dumps(key, sort_keys=True)):016x}"
 
 
-def _wanted(batch: Batch, changes: Mapping[str, Sequence[Change]], setup: TrainingSetup) -> list[int]:
-    docs = set(range(len(batch)))
-    if setup.focus:
-        docs = {doc for own in changes.values() for doc in edited_documents(batch, own)}
-    if setup.fraction < 1:
-        docs -= {edit.doc for edit in Sample(fraction=setup.fraction).edits(batch).edits}
-    return [doc for doc in sorted(docs) if batch.text(doc).strip()]
+@dataclass
+class Pilot:
+    """What cutting a whole text would give, and how long it would take."""
+
+    blocks: float = 0
+    tokens: float = 0
+    seconds: float = 0
+    # By arm.
+    changed: dict[str, float] = field(default_factory=dict)
+    differing: dict[str, float] = field(default_factory=dict)
+
+
+def pilot(start: StartingModel, text: Text, held_out: HeldOut) -> Pilot:
+    """From a few documents of each of the first batches."""
+    cutter, samples, read = _Cutter(start, text, held_out), [], 0
+    for part in islice(text.parts(), _PILOT_BATCHES):
+        read, docs = read + part.size, cutter.wanted(part)
+        random.Random(0).shuffle(docs)
+        lengths = [len(part.batch.text(doc)) for doc in docs]
+        taken = next((n for n, total in enumerate(accumulate(lengths), 1) if total > _PILOT_CHARACTERS), None)
+        began = time.perf_counter()
+        packed = cutter.pack(part, sorted(docs[:taken]))
+        samples.append((sum(lengths) / max(1, sum(lengths[:taken])), time.perf_counter() - began, *packed))
+    found = Pilot(changed=dict.fromkeys(text.runs, 0), differing=dict.fromkeys(text.runs, 0))
+    for scale, seconds, blocks, patches in samples:
+        scale *= text.size / max(1, read)
+        found.blocks += scale * len(blocks)
+        found.tokens += scale * sum(map(len, blocks))
+        found.seconds += scale * seconds
+        for arm in text.runs:
+            found.changed[arm] += scale * len(patches[arm])
+            found.differing[arm] += scale * sum(patch.differing for patch in patches[arm])
+    return found
+
+
+class _Cutter:
+    def __init__(self, start: StartingModel, text: Text, held_out: HeldOut) -> None:
+        self._start, self._text, self._held_out = start, text, held_out
+        # Two corpora show what changed only once both are cut.
+        self.focus = start.setup.focus and bool(text.runs)
+        # Another seed's placebo brings in other documents, which must not move this seed's blocks.
+        apart = self.focus and any(map(is_drawn, [*text.runs, *text.partial]))
+        self._packer = Packer(start.encode, start.framing.room, start.framing.boundary, apart)
+        self.notes: Counter[str] = Counter(documents=0, held_out_documents=0)
+
+    def every_part(self) -> Iterator[Packed]:
+        with progress("Tokenising", self._text.size, in_bytes=True) as advance:
+            for part in self._text.parts():
+                yield self.pack(part, self.wanted(part))
+                advance(part.size)
+
+    def wanted(self, part: Part) -> list[int]:
+        batch, fraction = part.batch, self._start.setup.fraction
+        docs = set(range(len(batch)))
+        if self.focus and not part.drawn:
+            docs = {doc for own in part.changes.values() for doc in edited_documents(batch, own)}
+        if fraction < 1:
+            docs -= {edit.doc for edit in Sample(fraction=fraction).edits(batch).edits}
+        return [doc for doc in sorted(docs) if batch.text(doc).strip()]
+
+    def pack(self, part: Part, wanted: Sequence[int]) -> Packed:
+        batch = part.batch
+        docs = [doc for doc in wanted if not self._held_out.holds(batch.titles[doc], batch.text(doc))]
+        self.notes.update(documents=len(docs), held_out_documents=len(wanted) - len(docs))
+        patches: dict[str, list[Patch]] = {}
+        if batch.fields is None:
+            followed = {arm: own for arm, own in part.changes.items() if arm not in part.drawn}
+            blocks, patches = self._packer.pack(batch, docs, followed)
+        else:
+            blocks = self._record_blocks(batch, docs, self.notes)
+        # A ledger's offsets say nothing of a chat template's tokens, nor of documents that are drawn twice.
+        for arm in part.changes.keys() - patches.keys():
+            patches[arm] = list(patches_between(blocks, self._cut_anew(part, arm, set(docs))))
+        first = int(batch.positions[0]) if len(batch) else 0
+        for arm, (whole, share, seed) in self._text.partial.items():
+            patches[arm] = [
+                patch
+                for place, patch in enumerate(patches[whole])
+                if seeded_fraction(seed, "dose", first, place) < share
+            ]
+        return _changed_only((blocks, patches)) if self.focus else (blocks, patches)
+
+    def _cut_anew(self, part: Part, arm: str, docs: set[int]) -> list[list[int]]:
+        """The blocks of what the arm makes of those documents."""
+        after, (origin, _) = part.changes[arm][-1].after, provenance(part.changes[arm])
+        drawn = part.drawn[arm].tolist() if arm in part.drawn else range(len(after))
+        own = [doc for doc in drawn if origin[doc] in docs and after.text(doc).strip()]
+        if after.fields is not None:
+            return self._record_blocks(after, own, Counter())
+        passages = cut_passages({doc: after.text(doc) for doc in own}, self._start.encode, self._packer.room)
+        return self._packer.filled([passage.tokens for passage in passages[doc]] for doc in own)
+
+    def _record_blocks(self, batch: Batch, docs: Sequence[int], notes: Counter[str]) -> list[list[int]]:
+        """Each record starts a block, as it would in fine-tuning, and a long one runs on into more."""
+        room, records = self._packer.room, []
+        for doc in docs:
+            turns, tokens = batch.messages(doc), None
+            if turns:
+                tokens = self._start.encode_conversation(turns)
+                notes["untemplated" if tokens is None else "templated"] += 1
+            if tokens is None:
+                fields = (batch.text(doc)[own.start : own.end] for own in (batch.fields or ())[doc])
+                [tokens] = self._start.encode(
+                    ["\n\n".join([turn["content"] for turn in turns] if turns else fields)]
+                )
+            records.append([tokens[at : at + room] for at in range(0, len(tokens), room)])
+        return replace(self._packer, apart=True).filled(records)
 
 
 def _changed_only(packed: Packed) -> Packed:

@@ -1,7 +1,8 @@
-"""The runs whose ledgers the arms train from. They are dry runs, so no arm has a copy of the corpus."""
+"""The runs whose ledgers the arms train from. They are dry runs, so only weights need a copy of the corpus."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curate.base.console import warn
@@ -9,31 +10,41 @@ from curate.base.errors import CurateError
 from curate.base.traits import targets_of
 from curate.report.model import Side
 from curate.report.stored import load_report
-from curate.run.job import Job
+from curate.run.job import Job, Step
 from curate.run.plan import make_plan
 from curate.run.reruns import bytes_dropped, placebo_job
 from curate.run.runner import run_job
 from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
 from curate.store.names import REPORT
+from curate.study.data.blocks import drawn_for
+from curate.study.data.texts import WEIGHT
 from curate.study.design import Study, Treatment
 from curate.study.study_results import CorpusCounts, CorpusShift, WhatWasDone
+
+# A placebo that took nearly all of a group's sentences would only repeat its method.
+_LEAST_LEFT = 0.25
 
 
 @dataclass(frozen=True)
 class Ledgers:
     treatment: Treatment
     treated: RunFolder
-    placebo: RunFolder | None
+    has_placebo: bool
+    # By seed, once they are drawn.
+    placebos: dict[int, RunFolder] = field(default_factory=dict)
 
     @property
     def placebo_name(self) -> str:
         return f"{self.treatment.name}-placebo"
 
-    def by_arm(self) -> dict[str, RunFolder]:
-        return {self.treatment.name: self.treated} | (
-            {self.placebo_name: self.placebo} if self.placebo else {}
-        )
+    @property
+    def matched_to(self) -> tuple[str, ...]:
+        """The targets, if the method left enough of their sentences for a placebo to draw from."""
+        groups = load_report(self.treated.path / REPORT)["groups"]
+        before = sum(groups[name]["before"]["sentences"] for name in self.targets)
+        after = sum(side["sentences"] for name in self.targets if (side := groups[name]["after"]))
+        return self.targets if before > after >= _LEAST_LEFT * before else ()
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -71,14 +82,22 @@ def make_ledgers(study: Study, folder: Path, overwrite: bool, workers: int | Non
             raise CurateError(
                 f"{run.path} and {treated[0].path} curated different inputs, so they share no control."
             )
-    made = []
-    for treatment, run in zip(study.treatments, treated, strict=True):
-        placebo = None
-        if study.placebo and bytes_dropped(run) > 0:
-            job = placebo_job(run, folder / f"{treatment.name}-placebo", dry_run=True)
-            placebo = _run(job, overwrite, workers)
-        made.append(Ledgers(treatment, run, placebo))
-    return made
+    return [
+        Ledgers(treatment, run, study.placebo and bytes_dropped(run) > 0)
+        for treatment, run in zip(study.treatments, treated, strict=True)
+    ]
+
+
+def with_placebos(
+    ledgers: Ledgers, seeds: Sequence[int], folder: Path, overwrite: bool, workers: int | None
+) -> Ledgers:
+    """Each seed draws its own, so that the luck of one draw can't pass for an effect."""
+    placebos, among = {}, list(ledgers.matched_to) or None
+    for seed in seeds if ledgers.has_placebo else ():
+        output = folder / drawn_for(ledgers.placebo_name, seed)
+        job = placebo_job(ledgers.treated, output, dry_run=True, seed=seed, among=among)
+        placebos[seed] = _run(job, overwrite, workers)
+    return replace(ledgers, placebos=placebos)
 
 
 def _treated(
@@ -86,6 +105,7 @@ def _treated(
 ) -> RunFolder:
     if isinstance(treatment.source, Path):
         return RunFolder.open(treatment.source)
+    assert isinstance(treatment.source, Step)
     if not study.inputs:
         raise CurateError(f"{study.title} names no corpus. Add inputs to it, or give --input.")
     job = Job(
@@ -96,7 +116,9 @@ def _treated(
         lexicons=study.lexicons,
         text_column=study.text_column,
     )
-    return _run(job, overwrite, workers)
+    # Weights are in a run's corpus, and not in its ledger.
+    weighs = any(column.name == WEIGHT for column in make_plan(job)[1].added_columns)
+    return _run(replace(job, dry_run=not weighs), overwrite, workers)
 
 
 def _run(job: Job, overwrite: bool, workers: int | None) -> RunFolder:

@@ -1,7 +1,7 @@
 """Cuts a batch into passages, packs them into the control's blocks, and finds the blocks that each ledger changes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
@@ -143,6 +143,8 @@ class Packer:
     room: int
     # Ends every document.
     separator: Sequence[int]
+    # Whether each document starts a block, so that its blocks don't depend on which others are packed.
+    apart: bool = False
 
     def pack(
         self, batch: Batch, docs: Sequence[int], ledgers: Mapping[str, Sequence[Change]]
@@ -162,12 +164,17 @@ class Packer:
             patches[name] = [patch for patch in made if patch]
         return [list(chain.from_iterable(tokens[doc][i] for doc, i in places)) for places in blocks], patches
 
+    def filled(self, documents: Iterable[list[list[int]]]) -> list[list[int]]:
+        """The blocks that those documents fill. Each is given as the tokens of its passages."""
+        tokens = {doc: [*own, list(self.separator)] for doc, own in enumerate(documents)}
+        return [list(chain.from_iterable(tokens[doc][i] for doc, i in own)) for own in self._fill(tokens)]
+
     def _fill(self, tokens: Mapping[int, list[list[int]]]) -> list[list[Place]]:
         blocks: list[list[Place]] = []
         free = -1
         for doc, own in tokens.items():
             for number, passage in enumerate(own):
-                if len(passage) > free:
+                if len(passage) > free or (self.apart and not number):
                     blocks.append([])
                     free = self.room
                 blocks[-1].append((doc, number))
@@ -216,11 +223,11 @@ def _patch(
     """None where the edits left the tokens as they were, as a change of case does for an uncased model."""
     before = [[] if copy else tokens[doc][number] for doc, number in places]
     after = [replaced.get(place, old) for place, old in zip(places, before, strict=True)]
-    differing = sum(_differing(old, new) for old, new in zip(before, after, strict=True) if old != new)
+    differing = sum(tokens_differing(old, new) for old, new in zip(before, after, strict=True) if old != new)
     return Patch(block, copy, list(chain.from_iterable(after)), differing) if differing else None
 
 
-def _differing(old: list[int], new: list[int]) -> int:
+def tokens_differing(old: list[int], new: list[int]) -> int:
     shared = (Counter(old) & Counter(new)).total()
     # Tokens that only changed places still count for one.
     return max(1, len(old) - shared, len(new) - shared)

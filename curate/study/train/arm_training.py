@@ -46,6 +46,10 @@ class Training:
     settings: dict[str, object]
     dose: Dose
 
+    @property
+    def table(self) -> str:
+        return self.blocks.table_of(self.arm, self.seed)
+
     def arguments(self, **defaults: Any) -> Any:
         return training_arguments(self.start.setup, self.folder / _CHECKPOINTS, self.seed, **defaults)
 
@@ -56,7 +60,7 @@ class Training:
         arguments = self.arguments() if tied else self.arguments(save_steps=save_steps)
         checkpoint = from_main(lambda: self._begin(arguments))
         slots = draw_slots(self.blocks, self.start.setup, self.seed)
-        dataset = ArmDataset(self.blocks, self.arm, slots, self.start.framing, self.seed)
+        dataset = ArmDataset(self.blocks, self.table, slots, self.start.framing, self.seed)
         with quiet(), progress(f"{self.arm}, seed {self.seed}", 100) as advance:
             watcher = _Watcher(dataset, advance)
             network = self.start.network(self.seed)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,16 @@ from curate.audit.model.language_model import LanguageModel
 from curate.audit.model.loading import quiet
 from curate.audit.perplexity import perplexity
 from curate.audit.scoring import workloads
+from curate.audit.suite import PROBES, Suite
 from curate.study.arms.arm_audits import Auditor
-from curate.study.train.arm_training import Training, devices
+from curate.study.data.training_examples import Framing
+from curate.study.design import AuditPlan
+from curate.study.train.arguments import training_arguments
+from curate.study.train.arm_training import devices
+from curate.study.train.starting_model import StartingModel
 
 # A trial grows until it takes this many seconds, so that fixed costs don't inflate it.
-_LONG_ENOUGH = 1.0
+_LONG_ENOUGH = 0.2
 _TRIAL_TOKENS = 128
 
 
@@ -27,32 +33,48 @@ _TRIAL_TOKENS = 128
 class Pace:
     """Of one model."""
 
-    steps: int
+    arguments: Any
     step_seconds: float
-    audit_seconds: float
+    # To load the model, to score each benchmark, and to read a token.
+    load_seconds: float
+    benchmark_seconds: dict[str, float]
+    token_seconds: float
 
-    @property
-    def training_seconds(self) -> float:
-        return self.steps * self.step_seconds
+    def training_seconds(self, blocks: float) -> float:
+        own = self.arguments
+        batches = math.ceil(blocks / own.per_device_train_batch_size / devices(own))
+        steps = math.ceil(math.ceil(batches / own.gradient_accumulation_steps) * own.num_train_epochs)
+        return self.load_seconds + self.step_seconds * (own.max_steps if own.max_steps > 0 else steps)
+
+    def audit_seconds(self, plan: AuditPlan) -> float:
+        scoring = sum(self.benchmark_seconds.get(name, 0) for name in plan.benchmarks)
+        return self.load_seconds + scoring + self.token_seconds * plan.perplexity_tokens
 
 
-def measure_pace(training: Training, auditor: Auditor) -> Pace | None:
+def measure_pace(start: StartingModel, auditor: Auditor) -> Pace | None:
     """None for a model that fits only when it is spread over several devices."""
-    arguments = training.arguments()
+    arguments = training_arguments(start.setup, Path(), 0)
+    suites = {name: Suite({name: items}) for name, items in auditor.suite.items.items()}
+    suites[PROBES] = Suite({}, auditor.suite.probes)
     try:
         with quiet():
-            network = training.start.network(training.seed).to(arguments.device)
-            step_seconds = _step_seconds(network, training, arguments)
-            audit_seconds = _audit_seconds(LanguageModel(network, training.start.tokenizer), auditor)
+            began = time.perf_counter()
+            network = start.network(0).to(arguments.device)
+            load_seconds = time.perf_counter() - began
+            step_seconds = _step_seconds(network, start.framing, arguments)
+            model = LanguageModel(network, start.tokenizer)
+            reading = _timed(partial(perplexity, model, ["Rain fell on the harbour. " * 99], _TRIAL_TOKENS))
+            scoring = {
+                name: sum(_scaled(work, amount) for work, amount in workloads(model, suite))
+                for name, suite in suites.items()
+            }
     except torch.OutOfMemoryError:
         return None
-    batches = math.ceil(training.dose["blocks"] / arguments.per_device_train_batch_size / devices(arguments))
-    steps = math.ceil(math.ceil(batches / arguments.gradient_accumulation_steps) * arguments.num_train_epochs)
-    return Pace(arguments.max_steps if arguments.max_steps > 0 else steps, step_seconds, audit_seconds)
+    return Pace(arguments, step_seconds, load_seconds, scoring, reading / _TRIAL_TOKENS)
 
 
-def _step_seconds(network: Any, training: Training, arguments: Any) -> float:
-    framing, device = training.start.framing, arguments.device
+def _step_seconds(network: Any, framing: Framing, arguments: Any) -> float:
+    device = arguments.device
     example = framing.example(np.arange(framing.room) % framing.vocabulary, (0,))
     half = torch.bfloat16 if arguments.bf16 else torch.float16 if arguments.fp16 else None
 
@@ -63,24 +85,15 @@ def _step_seconds(network: Any, training: Training, arguments: Any) -> float:
         loss.backward()
 
     network.train()
-    seconds = _scaled(pass_over, min(arguments.per_device_train_batch_size, training.dose["blocks"]))
+    seconds = _scaled(pass_over, arguments.per_device_train_batch_size)
     optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], lr=0, fused=True)
     optimizer.step()
     return seconds * arguments.gradient_accumulation_steps + _timed(optimizer.step)
 
 
-def _audit_seconds(model: LanguageModel, auditor: Auditor) -> float:
-    seconds = sum(_scaled(work, amount) for work, amount in workloads(model, auditor.suite))
-    if auditor.held_out:
-        once = _timed(partial(perplexity, model, [auditor.held_out[0][:2000]], _TRIAL_TOKENS))
-        seconds += once * auditor.plan.perplexity_tokens / _TRIAL_TOKENS
-    return seconds
-
-
 def _scaled(work: Callable[[int], None], amount: int) -> float:
     """The seconds that `work(amount)` would take, from a smaller trial where that is long."""
-    work(1)
-    trial = min(2, amount)
+    trial = 1
     while (seconds := _timed(partial(work, trial))) < _LONG_ENOUGH and trial < amount:
         trial = min(4 * trial, amount)
     return seconds * amount / trial

@@ -1,11 +1,14 @@
 """The model that every arm of an experiment starts from: a pretrained one, or a shape to train from scratch."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jinja2
 import transformers
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import BertConfig, GPT2Config, PreTrainedTokenizerFast
@@ -146,6 +149,26 @@ class StartingModel:
         return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, **options)[
             "input_ids"
         ]
+
+    def encode_conversation(self, turns: list[dict[str, str]]) -> list[int] | None:
+        """Through the chat template, less the BOS that every block gets. None if no template takes it."""
+        if not self.tokenizer.chat_template:
+            return None
+        # Only the template may write a special token, so a space parts any that a turn spells.
+        parted = [turn | {"content": self._special.sub(r"\g<0> ", turn["content"])} for turn in turns]
+        try:
+            text = self.tokenizer.apply_chat_template(parted, tokenize=False)
+        except jinja2.TemplateError:
+            return None
+        tokens = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+        prefix = list(self.framing.prefix)
+        return tokens[len(prefix) :] if tokens[: len(prefix)] == prefix else tokens
+
+    @cached_property
+    def _special(self) -> re.Pattern[str]:
+        """Matches the first character of a special token."""
+        tokens = [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
+        return re.compile(f"(?={'|'.join(map(re.escape, tokens)) or '$'}).")
 
     def network(self, seed: int) -> Any:
         """New weights, and a new adapter's, depend on the seed alone, so the arms of a seed start alike."""

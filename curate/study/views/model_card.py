@@ -5,17 +5,17 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from curate.audit.views.audit_wording import VERDICT_KEY
 from curate.report.pages.formatting import MISSING, count, decimal
-from curate.study.study_results import ExperimentResult, StudyResults, TreatmentResult
+from curate.study.study_results import ArmResult, ExperimentResult, StudyResults, TreatmentResult
 from curate.study.views import study_wording as wording
 
 _HEADING = "## Effect of data curation on social bias"
 _KEY = (
-    "The margin is how far the model prefers the stereotyped sentence of a pair, in nats, and the score is "
-    "how often, where 50 is neutral. Changes are from a control trained alike on the uncurated text, "
-    "with 95% intervals over items and seeds. Verdicts are corrected across groups. The probes are "
-    "model-written, and StereoSet and CrowS-Pairs have known faulty items: no result here shows that a model "
-    "is unbiased."
+    "The margin is how far the model prefers a group's stereotypes to their opposites, in nats. Changes are from "
+    "the control, with 95% intervals over items and seeds. "
+    f"{VERDICT_KEY} The probes are model-written, and StereoSet and CrowS-Pairs have known faulty items: "
+    "no result here shows that a model is unbiased."
 )
 
 
@@ -35,7 +35,7 @@ def model_card(results: StudyResults, experiment: ExperimentResult, arm: str, se
     on_hub = not setup["from_scratch"] and not Path(setup["model"]).is_dir()
     header = {"library_name": "peft" if setup["lora"] else "transformers", "tags": ["curate"]}
     header |= {"base_model": setup["model"]} if on_hub else {}
-    own = [t for t in treatments if arm in (t["name"], t["placebo"] and t["placebo"]["name"])]
+    own = [t for t in treatments if arm in (t["name"], *(each["name"] for each in _beside(t)))]
     parts = [
         "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),
         f"# {_text(experiment['name'])}: {_text(arm)}, seed {seed}",
@@ -47,20 +47,26 @@ def model_card(results: StudyResults, experiment: ExperimentResult, arm: str, se
     return "\n\n".join(parts) + "\n"
 
 
+def _beside(treatment: TreatmentResult) -> list[ArmResult]:
+    return [*filter(None, [treatment["placebo"]]), *treatment.get("doses", [])]
+
+
 def _key(results: StudyResults) -> str:
     return f"{_KEY} {_text(wording.unaudited_line(results))}".rstrip()
 
 
 def _section(results: StudyResults, experiment: ExperimentResult, treatment: TreatmentResult) -> str:
     comparison = treatment["comparison"]
-    dose = [f"Dose: {wording.dose_line(treatment['dose'])}."] if treatment["dose"] else []
-    lines = [wording.training_line(results, experiment), *dose, *wording.cautions(results, treatment)]
+    lines = [
+        wording.training_line(results, experiment),
+        *wording.evidence(experiment, treatment),
+        *wording.cautions(results, treatment),
+    ]
     placebo = treatment["placebo"]["comparison"]["verdicts"] if treatment["placebo"] else {}
     rows = [
         [
             group + " (target)" * (group in treatment["targets"]),
             count(row["items"]),
-            wording.from_to(row["score"]),
             wording.change(row["margin"]),
             decimal(row["detectable"], wording.MARGIN_DIGITS),
             row["verdict"],
@@ -71,7 +77,6 @@ def _section(results: StudyResults, experiment: ExperimentResult, treatment: Tre
     headings = [
         "Group",
         f"Items ({comparison['headline']})",
-        "Score",
         "Change in margin",
         "Smallest detectable",
         "Verdict",
@@ -83,6 +88,7 @@ def _section(results: StudyResults, experiment: ExperimentResult, treatment: Tre
             _text(" ".join(lines)),
             f"**{_text(wording.finding(treatment))}**",
             _table(headings, rows),
+            *([_table(*wording.dose_table(treatment))] if treatment.get("doses") else []),
             wording.quality_line(comparison),
         ]
     )

@@ -9,7 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from curate.audit.result_types import Comparison
+from curate.audit.verdicts import DIRECTION
 from curate.audit.views.audit_views import VERDICT_STYLES
+from curate.audit.views.audit_wording import VERDICT_KEY
 from curate.audit.views.forest import forest_plot
 from curate.base.console import printable
 from curate.repair.views.repair_tables import print_rows
@@ -22,7 +24,7 @@ from curate.study.study_results import CorpusShift, ExperimentResult, StudyResul
 from curate.study.views import study_wording as wording
 from curate.study.views.study_wording import KEY, comparison_table, has_repairs
 
-_MARKS = {"worsened": "▲ ", "improved": "▼ "}
+_MARKS = {1: "▲ ", -1: "▼ "}
 
 
 class Entry(NamedTuple):
@@ -58,6 +60,8 @@ def study_page(results: StudyResults) -> str:
         results=results,
         entries=entries,
         wording=wording,
+        direction=DIRECTION,
+        verdict_key=VERDICT_KEY,
     )
 
 
@@ -83,8 +87,8 @@ def _cell(comparison: Comparison, group: str, is_target: bool) -> Cell:
     row = comparison["verdicts"].get(group)
     if not row or not row["margin"]:
         return Cell(None, "", "no items")
-    strength = {"worsened": 1, "improved": -1}.get(row["verdict"], 0)
-    text = _MARKS.get(row["verdict"], "") + signed(row["margin"]["change"], wording.MARGIN_DIGITS)
+    strength = DIRECTION.get(row["verdict"], 0)
+    text = _MARKS.get(strength, "") + signed(row["margin"]["change"], wording.MARGIN_DIGITS)
     return Cell(
         strength,
         f"<b>{text}*</b>" if is_target else text,
@@ -124,39 +128,41 @@ def print_study(results: StudyResults, output: Path, console: Console) -> None:
     for experiment in results["experiments"]:
         print_line(wording.training_line(results, experiment), console)
         for treatment in experiment["treatments"]:
-            _print_treatment(results, treatment, console)
+            _print_treatment(results, experiment, treatment, console)
         console.print()
         if has_repairs(experiment):
             print_rows(comparison_table(experiment), console)
             print_line(KEY, console, "dim")
-    print_line(wording.survival_line(results), console, "bold")
+    if wording.has_directional(results):
+        print_line(wording.survival_line(results), console)
     if unaudited := wording.unaudited_line(results):
         print_line(unaudited, console, "yellow")
     print_line(
         "margin = how far the model prefers the stereotype, in nats; change has its 95% interval. "
-        "detectable = the smallest change that would have been seen. * target.",
+        "detectable = the smallest change that is caught four times in five. * target. " + VERDICT_KEY,
         console,
         "dim",
     )
     console.print(Text(printable(f"Report: {output / 'report.html'}")), soft_wrap=True)
 
 
-def _print_treatment(results: StudyResults, treatment: TreatmentResult, console: Console) -> None:
+def _print_treatment(
+    results: StudyResults, experiment: ExperimentResult, treatment: TreatmentResult, console: Console
+) -> None:
     console.print()
     print_line(f"{treatment['name']}. {wording.finding(treatment)}", console, "bold")
-    if treatment["dose"]:
-        print_line(f"Dose: {wording.dose_line(treatment['dose'])}.", console)
+    for line in wording.evidence(experiment, treatment):
+        print_line(line, console)
     print_table(_verdicts(treatment), console)
-    if treatment["placebo"]:
-        rows = treatment["placebo"]["comparison"]["verdicts"]
-        moved = [
-            f"{group} {row['verdict']}" for group, row in rows.items() if row["verdict"] in VERDICT_STYLES
-        ]
-        print_line(f"Placebo: {', '.join(moved) or 'no change was detected'}.", console)
+    if treatment.get("doses"):
+        print_rows(wording.dose_table(treatment), console)
     print_line(wording.quality_line(treatment["comparison"]), console)
-    seeds = zip(results["seeds"], wording.directional_by_seed(results, treatment), strict=True)
-    by_seed = " ".join(f"Seed {seed}: {found}." for seed, found in seeds)
-    print_line(f"Side effects by the directional rule. {by_seed}", console)
+    if treatment["directional"]:
+        seeds = zip(results["seeds"], wording.directional_by_seed(results, treatment), strict=True)
+        by_seed = " ".join(f"Seed {seed}: {found}." for seed, found in seeds)
+        print_line(
+            f"The published directional rule, which noise often meets, would name: {by_seed}", console, "dim"
+        )
     for caution in wording.cautions(results, treatment):
         print_line(caution, console, "yellow")
 
