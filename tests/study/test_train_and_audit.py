@@ -143,7 +143,10 @@ def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
     (tmp_path / "study.toml").write_text(
         """
         groups = ["Muslims"]
-        methods = [{method = "dg", detector = "lexical"}, {method = "sr", keep_original = true, doses = [0.5]}]
+        methods = [
+            {method = "dg", detector = "lexical"},
+            {method = "sr", groups = ["female"], keep_original = true, doses = [0.5]},
+        ]
         models = ["tiny"]
         stages = ["pre"]
         seeds = [5]
@@ -155,7 +158,7 @@ def test_a_study_shares_its_control_and_copies_no_corpus(cli, corpus, tmp_path):
     assert done.code == 0, done.err
     output = tmp_path / "study.study"
     arms = {path.parent.name for path in output.glob("models/*/*/seed-5")}
-    dg, sr = "dg-muslim-lexical", "sr-muslim-keep_original"
+    dg, sr = "dg-muslim-lexical", "sr-female-keep_original"
     assert arms == {CONTROL, dg, f"{dg}-placebo", sr, f"{sr}-dose-50"}
     swapped = stored(tmp_path, output)["experiments"][0]["treatments"][1]
     assert 0 < swapped["doses"][0]["dose"]["differing_tokens"] < swapped["dose"]["differing_tokens"]
