@@ -13,5 +13,9 @@ def test_nothing_is_learned_from_a_test_split(tmp_path):
         (folder / "rows.jsonl").write_text(json.dumps({"text": text}) + "\n")
     inputs = [str(tmp_path / "set")]
     run = run_job(Job(inputs, [Step("rg", "female")], tmp_path / "run", dry_run=True), workers=1)
-    assert list(Text.of_runs({"rg": run}, {}).sample()) == sides_of_files(inputs, inputs, 10).wanted == [texts["train"]]
+    assert (
+        list(Text.of_runs({"rg": run}, {}).sample())
+        == sides_of_files(inputs, inputs, 10).wanted
+        == [texts["train"]]
+    )
     assert sides_of_run(run.path, 10).unwanted == ["She rowed home."]
