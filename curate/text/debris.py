@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from curate.text.batch import Batch, Indices, cut_at
 from curate.text.edit import TIDIED, Edit
 from curate.text.scan.characters import Mask
-from curate.text.scan.markup import protected
+from curate.text.scan.markup import protector
 
 # A mark's partner is looked for within this many characters of the drop.
 _REACH = 2000
@@ -146,8 +146,8 @@ class _Remains:
             yield Edit(drop.doc, start, end, after, TIDIED, group=drop.group)
 
     @cached_property
-    def _protected(self) -> list[tuple[int, int]]:
-        return protected(self._text)
+    def _is_protected(self) -> Callable[[int], bool]:
+        return protector(self._text)
 
     def _line(self, start: int, end: int) -> tuple[int, int]:
         floor, ceiling = max(0, start - _REACH), min(len(self._text), end + _REACH)
@@ -176,7 +176,7 @@ class _Remains:
             if (start <= opening.start < end) == (start <= closing.start < end):
                 continue
             if _MAY_BE_CODE.search(text, max(0, opening.start - 1), closing.stop + 1) and any(
-                first <= mark.start < last for first, last in self._protected for mark in (opening, closing)
+                self._is_protected(mark.start) for mark in (opening, closing)
             ):
                 continue
             kept = list(self._kept(opening.stop, closing.start))

@@ -10,7 +10,7 @@ from curate.text.change import Outcome, apply_step, settled
 from curate.text.edit import Edit
 from curate.text.lexicon.groups import load_lexicon
 from curate.text.mentions.finder import MentionFinder
-from curate.text.scan.markup import protected
+from curate.text.scan.markup import protector
 from curate.text.scan.sentences import split, split_batch
 
 FINDER = MentionFinder(load_lexicon(), rules_only=True)
@@ -152,7 +152,7 @@ def test_code_inside_a_sentence_is_no_mention(text):
     assert split(text) == [(0, len(text))]
     assert not mentioning(Batch([text]))
     for word in re.finditer("mother|women|female|sister", text):
-        assert any(start <= word.start() < end for start, end in protected(text))
+        assert protector(text)(word.start())
 
 
 @pytest.mark.parametrize("text", PROSE)

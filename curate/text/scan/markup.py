@@ -1,8 +1,8 @@
 """The parts of a document that are not prose: code, tags, tables and data. No method counts or edits them."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -96,31 +96,27 @@ class Markup(NamedTuple):
     reaching: NDArray[np.bool_]
 
 
-def protected(document: str) -> list[tuple[int, int]]:
-    """The spans that no edit may change, in order. A dropped sentence takes those inside it along."""
-    narrow = document.encode("utf-8", "surrogatepass").translate(None, _CONTINUATION_BYTES)
-    text = narrow.decode("latin-1")
+def protector(document: str) -> Callable[[int], bool]:
+    """A test of whether no edit may change a character. A dropped sentence takes those inside it along."""
+    text = document.encode("utf-8", "surrogatepass").translate(None, _CONTINUATION_BYTES).decode("latin-1")
     lines = text.split("\n")
     starts = accumulate((len(line) + 1 for line in lines), initial=0)
     found = _in_document(text, [start for line, start in zip(lines, starts, strict=False) if _reach(line)])
-    found += [Region(*token.span()) for token in _TOKEN.finditer(narrow) if _is_address(token)]
-    return [(start, end) for start, end, _ in _merged(found)]
-
-
-def _is_address(token: re.Match[bytes]) -> bool:
-    """Whether a match of _TOKEN is a web or e-mail address, a path or an identifier."""
-    is_target = token.string[max(token.start() - 1, 0) : token.start() + 1] == b"]("
-    return is_target or (not token[0].isalpha() and _ADDRESS.search(token[0]) is not None)
+    edges = [edge for region in found for edge in region[:2]]
+    return lambda position: bisect_right(edges, position) % 2 == 1 or in_address(document, position)
 
 
 def in_address(text: str | memoryview, position: int) -> bool:
-    """Whether the character is in an address, as far as the text near it shows."""
+    """Whether the character is in a web or e-mail address, a path or an identifier."""
     start = max(position - _LONGEST_ADDRESS, 0)
     part = text[start : position + _LONGEST_ADDRESS]
     near = part.encode("ascii", "replace") if isinstance(part, str) else bytes(part)
     tokens = _TOKEN.finditer(near, max(near.rfind(b" ", 0, position - start), 0))
     token = next((token for token in tokens if token.end() > position - start), None)
-    return token is not None and _is_address(token)
+    if token is None or token.start() > position - start:
+        return False
+    is_target = near[max(token.start() - 1, 0) : token.start() + 1] == b"]("
+    return is_target or (not token[0].isalpha() and _ADDRESS.search(token[0]) is not None)
 
 
 def find_regions(
