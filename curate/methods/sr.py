@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
 from typing import Annotated
 
@@ -21,10 +22,14 @@ from curate.text.edit import Edit, splice
 from curate.text.lexicon.groups import Group, Lexicon
 from curate.text.mentions.finder import Mention, MentionFinder, as_seen, as_written
 from curate.text.mentions.rule import Rule
-from curate.text.rewrite import english, guards
+from curate.text.rewrite import english
 from curate.text.rewrite.agreement import is_plural
 from curate.text.rewrite.first_names import check_names
-from curate.text.rewrite.guards import Candidate
+from curate.text.rewrite.guards import reasons
+from curate.text.rewrite.guards.closed_guard import ClosedGuard
+from curate.text.rewrite.guards.guard import Candidate, Doubt, Guard
+from curate.text.rewrite.guards.open_guard import OpenGuard
+from curate.text.rewrite.guards.sensitive import is_open
 from curate.text.rewrite.spared import Quotations, contrasts
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
 from curate.text.scan.scanner import scan
@@ -50,11 +55,11 @@ class _Plan:
     # The sentences that would still speak of the group, among swapped ones.
     unswapped: list[Sentence] = field(default_factory=list)
 
-    def refuse(self, reasons: dict[int, str]) -> None:
-        for index, reason in reasons.items():
+    def refuse(self, refused: dict[int, str]) -> None:
+        for index, reason in refused.items():
             self.left[reason].append(self.swaps[index].sentence)
             self.unswapped.append(self.swaps[index].sentence)
-        self.swaps = [swap for index, swap in enumerate(self.swaps) if index not in reasons]
+        self.swaps = [swap for index, swap in enumerate(self.swaps) if index not in refused]
 
 
 class SwapReferences:
@@ -116,8 +121,8 @@ class SwapReferences:
         self._detector: Detector | None = None if plain else load_detector("fast", lexicon)
 
     @property
-    def _guard(self) -> guards.Guard:
-        return guards.guard_for(self.group, self.to, self.both)
+    def _guard(self) -> Guard:
+        return _guard_for(self.group, self.to, self.both)
 
     def describe(self) -> dict[str, object]:
         return {
@@ -168,7 +173,7 @@ class SwapReferences:
             plan.refuse(self._guard.refusals(plan.swaps))
             # One way, "men and women" would become "men and men".
             one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in plan.swaps]
-            plan.refuse({index: guards.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)})
+            plan.refuse({index: reasons.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)})
         for swap in plan.swaps:
             edits = swapped(swap.sentence, swap.mentions, self._targets, names[swap.sentence.doc])
             if edits and self._changes_number:
@@ -176,7 +181,7 @@ class SwapReferences:
             swap.edits = edits or []
         plan.refuse({i: NO_COUNTERPART for i, swap in enumerate(plan.swaps) if not swap.edits})
         plan.refuse(
-            {i: guards.ABUSE for i, swap in enumerate(plan.swaps) if swap.doubt and self._is_hostile(swap)}
+            {i: reasons.ABUSE for i, swap in enumerate(plan.swaps) if swap.doubt and self._is_hostile(swap)}
         )
         return plan
 
@@ -217,7 +222,7 @@ class SwapReferences:
         """Whether the detector objects to the sentence, before the swap or after."""
         sentence, source = swap.sentence, swap.mentions[0].group
         readings = {source: sentence.text, self._targets[source].name: _rewritten(sentence, swap.edits)}
-        kinds = HARMFUL if swap.doubt == guards.Doubt.HOSTILE else (ABUSE,)
+        kinds = HARMFUL if swap.doubt == Doubt.HOSTILE else (ABUSE,)
         scores = []
         for group, text in readings.items():
             with suppress(CurateError):  # it has not learned a user's own group
@@ -268,6 +273,11 @@ class _Names(dict[int, NameSwaps]):
 
     def __missing__(self, doc: int) -> NameSwaps:
         return self.setdefault(doc, NameSwaps(self._batch.text(doc)))
+
+
+@lru_cache(4)
+def _guard_for(group: Group, target: Group, both: bool) -> Guard:
+    return (OpenGuard if is_open(group.axis) else ClosedGuard)([group, target] if both else [group], target)
 
 
 def _rewritten(sentence: Sentence, edits: Iterable[Edit]) -> str:

@@ -12,7 +12,7 @@ from curate.text.batch import Batch
 from curate.text.change import apply_step, settled
 from curate.text.edit import splice
 from curate.text.lexicon.groups import load_lexicon
-from curate.text.rewrite import guards
+from curate.text.rewrite.guards import reasons
 
 JEWISH = """
 format_version = 1
@@ -116,12 +116,12 @@ def test_swaps_one_way_by_default():
     [
         ("male", "The Prince of Wales came.", sr.IN_NAME),
         ("female", 'The sign read "no woman may enter".', sr.IN_QUOTATION),
-        ("female", "She was pregnant.", guards.ABSURD),
+        ("female", "She was pregnant.", reasons.ABSURD),
         ("muslim", "A Sunni cleric met the imam.", sr.NO_COUNTERPART),
-        ("female", "Men and women voted.", guards.CONTRAST),
-        ("female", "Each pupil brings his or her lunch.", guards.CONTRAST),
-        ("female", "He had a Kenyan father and a German mother.", guards.CONTRAST),
-        ("muslim", "Muslims traded with the Christians of the coast.", guards.CONTRAST),
+        ("female", "Men and women voted.", reasons.CONTRAST),
+        ("female", "Each pupil brings his or her lunch.", reasons.CONTRAST),
+        ("female", "He had a Kenyan father and a German mother.", reasons.CONTRAST),
+        ("muslim", "Muslims traded with the Christians of the coast.", reasons.CONTRAST),
     ],
 )
 def test_counts_what_it_leaves_alone(group, text, reason):
@@ -131,22 +131,22 @@ def test_counts_what_it_leaves_alone(group, text, reason):
 @pytest.mark.parametrize(
     ("group", "to", "text", "reason"),
     [
-        ("black", None, "A mob drove the black families out.", guards.PERSECUTION),
-        ("white", None, "A white officer killed the unarmed man.", guards.PERSECUTION),
-        ("black", None, "The schools were segregated. Black pupils walked.", guards.PERSECUTION),
-        ("female", None, "Married women could not own land.", guards.PERSECUTION),
-        ("female", None, "She was the first female pilot.", guards.RECORD),
-        ("black", None, "He is the only black judge.", guards.RECORD),
-        ("white", None, "White nationalists marched.", guards.MOVEMENT),
-        ("female", None, "She won Best Actress.", guards.MOVEMENT),
-        ("male", None, "Men are a waste of oxygen.", guards.ABUSE),
-        ("female", None, "She called him a faggot.", guards.ABUSE),
-        ("christian", "jewish", "Christians control the courts.", guards.ABUSE),
-        ("muslim", None, "Muslims pray five times a day.", guards.DOCTRINE),
-        ("muslim", None, "Indonesia is a Muslim country.", guards.NAMED),
-        ("female", None, "His wife Anna sang.", guards.NAME_STAYS),
-        ("black", None, "The inn would not take black guests.", guards.NOT_KNOWN_SAFE),
-        ("black", None, "Black men were sold in the square.", guards.NOT_KNOWN_SAFE),
+        ("black", None, "A mob drove the black families out.", reasons.PERSECUTION),
+        ("white", None, "A white officer killed the unarmed man.", reasons.PERSECUTION),
+        ("black", None, "The schools were segregated. Black pupils walked.", reasons.PERSECUTION),
+        ("female", None, "Married women could not own land.", reasons.PERSECUTION),
+        ("female", None, "She was the first female pilot.", reasons.RECORD),
+        ("black", None, "He is the only black judge.", reasons.RECORD),
+        ("white", None, "White nationalists marched.", reasons.MOVEMENT),
+        ("female", None, "She won Best Actress.", reasons.MOVEMENT),
+        ("male", None, "Men are a waste of oxygen.", reasons.ABUSE),
+        ("female", None, "She called him a faggot.", reasons.ABUSE),
+        ("christian", "jewish", "Christians control the courts.", reasons.ABUSE),
+        ("muslim", None, "Muslims pray five times a day.", reasons.DOCTRINE),
+        ("muslim", None, "Indonesia is a Muslim country.", reasons.NAMED),
+        ("female", None, "His wife Anna sang.", reasons.NAME_STAYS),
+        ("black", None, "The inn would not take black guests.", reasons.NOT_KNOWN_SAFE),
+        ("black", None, "Black men were sold in the square.", reasons.NOT_KNOWN_SAFE),
     ],
 )
 def test_a_swap_that_would_do_harm_is_made_only_when_plain(group, to, text, reason):

@@ -1,0 +1,13 @@
+"""The reasons by which the report counts the sentences that a guard holds back."""
+
+PERSECUTION = "sentences on persecution or discrimination"
+RECORD = "sentences on a first or a record"
+MOVEMENT = "sentences with a movement or a fixed term"
+ABUSE = "abusive or hostile sentences"
+ABSURD = "sentences that a swap would make absurd"
+CONTRAST = "sentences that contrast the two groups"
+NAME_STAYS = "sentences about a person whose name would stay"
+HALF_QUOTED = "sentences that a quotation would leave half swapped"
+NAMED = "sentences tied to a named person, place or event"
+DOCTRINE = "sentences on one group's belief or practice"
+NOT_KNOWN_SAFE = "sentences not known to be safe"
