@@ -19,6 +19,7 @@ from curate.text.scan.markup import in_address
 
 _OPEN = -1
 _ADDRESS_MARK = one_of("/.@_=-\\$:([")
+_QUOTE, _BEFORE_STRING = one_of("\"'"), one_of("[:")
 _ENDS_HYPHENATED = one_of(" \n/.@_=\\$:]")
 _HYPHENATED_LETTERS = 24
 _ACRONYM_LETTERS = 3
@@ -43,7 +44,8 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     rules[excluded] = Rule.PHRASE
     glued = _ADDRESS_MARK.take(codes[hits.end]) & (codes[hits.end + 1] > ord(" "))
     glued |= _ADDRESS_MARK.take(codes[hits.start - 1])
-    apply(_address_rulings, hits.where(glued, _may_be_address))
+    quoted = _QUOTE.take(codes[hits.start - 1]) & _BEFORE_STRING.take(codes[hits.start - 2])
+    apply(_address_rulings, hits.where(glued, _may_be_address) | quoted)
     short = hits.end - hits.start <= _ACRONYM_LETTERS
     apply(_acronym_rulings, short & capital & CAPITAL.take(codes[hits.start + 1]))
     apply(quality_rulings, hits.term("also quality", *CUE_FIELDS))

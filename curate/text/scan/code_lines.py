@@ -25,14 +25,18 @@ _SURE_CODE = _any(
     r"""\[ ?(?:["'{\[].*["'}\]\d] ?\],?|\{)$""",
     r"(?:[\[{]|[\])}]*\}[\])};,]*|[\])]+[;,])$",
     r">>> [a-z_]|#!/|#(?:include ?[<\"]|define [A-Z_]|ifn?def )|\$ [a-z./]|\w+@[\w.-]+:\S*[$#] ",
-    r"(?:async )?(?:def|fn|func|function) [\w.]+ ?\(|class \w+(?:\(.*\))?:$",
-    r"import [\w.]+(?:(?:, | as )[\w.]+)*;?$|from [\w.]+ import [\w*(]|import .* from [\"']",
+    r"(?:async )?(?:def|fn|func|function) [\w.]+ ?\(|def \w+$|class \w+(?:(?:\(.*\))?:| < \w+)$",
+    r"""(?:puts|print|echo|return|case) f?["'].*["'][;:]?$|(?:std::)?cout <<|\((?:define|defun|defn) """,
+    r"(?:for|foreach|while|if|switch) ?\(.*\) ?\{$|for \w+ in \w+: [\w.]+\(|\S+ do \|[\w, ]+\|$|\S+ %>%",
+    r"[A-Z]\w*<[\w<>, ?]+> \w+ ?[=;]|\w+(?:Error|Exception): |@(?:param|returns?) |diff --git |@@ -\d",
+    r"import [\w.]+(?:(?:, | as )[\w.]+)*;?$|import .* from [\"']",
+    r"from [\w.]+ import (?:[*(]|\w+(?:(?:, ?| as )\w+)*,?(?: *#.*)?$)",
     r"for \w+(?:, ?\w+)* in (?:[\w.]+|[\w.]*[(\[].*):$|with \w[\w.]*\(.*:$",
     r"SELECT .*(?:[a-z*].* FROM |FROM [a-z])|SELECT (?:DISTINCT )?[a-z*][\w.()*]*(?:, ?[\w.()*]+)*[,;]?$",
     r"(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) (?:TABLE|VIEW|INDEX)) |UPDATE \S+ SET ",
     r"(?i:select (?:distinct )?[\w.()*]+(?:, ?[\w.()*]+)* from [\w.]+"
     r"(?:;|(?: \w+)? (?:where|join|group|order) .*[=<>;].*))$",
-    r"select [\w.()*]+(?:, ?[\w.()*]+)* from [\w.]+$",
+    r"select [\w.()*]+(?:, ?[\w.()*]+)* from [\w.]+$|select \*$|WHERE [\w.]+ ?(?:[=<>]|LIKE |IN \()",
     r"(?i:insert into \S+ ?(?:\(|values)|create table \S+ ?\()",
     r"Traceback \(most|File \"[^\"]*\", line \d",
     r"\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S* \[?(?:INFO|DEBUG|WARN|ERROR)",
@@ -40,10 +44,10 @@ _SURE_CODE = _any(
 # These hold unless the line reads as prose.
 _LIKELY_CODE = _any(
     rf"(?:[a-z][\w<>\[\]*&]* ){{0,3}}[*&]?{_NAME}(?:, ?{_NAME})*"
-    r"(?:: ?[\w\[\], |.]+?)? *(?:[-+*/|&:]?=|<-) *[^= ].*(?:[^.?!]|(?:#|//) .*)$",
-    rf"{_NAME} ?= ?\w$|(?:const|let|var) [\[{{].*=",
+    r"(?:: ?[\w\[\], |.]+?)? *(?:[-+*/|&:]?=|<-) *[^= ](?:.*[^.?!]|.*(?:#|//) .*)?$",
+    r"(?:const|let|var) [\[{].*=",
     rf"(?:(?:await|return|new|yield|raise|throw) )?\.?{_NAME}\((?:.*[,;{{(]|(?!e?s\)).*\)|)(?: *(?:#|//).*)?$",
-    r"[.#]?[\w .#-]+ \{ ?[\w-]+:.*\}$",
+    r"[\w .#>:,-]+ \{ ?[\w-]+:.*\}$",
     r".*(?:[\w)>] ?\{|\w\(.*\);|[\]}];|\+\+;)$",
     r"(?:if|elif|while|assert|return|unless) .*(?:[=!<>]=|\w[(\[_]|[a-z]\.[a-z]{2}|None|True|False|null).*[^.?!]$",
     r"(?:if|elif|while)(?: not)? \w+(?: (?:and|or|in|not in|[<>]) \w+)?:$|(?:return|del|assert|print) [\w.]+;?$",
@@ -53,9 +57,10 @@ _LIKELY_CODE = _any(
     r"\\[A-Za-z]+\*?[\[{].*[\]}]$|.* & .*\\\\$|[a-z_][\w-]*:$|\[[a-z_][\w.-]*\]$",
     r"(?:- )?[a-z_][\w.-]*: +(?:[\[{].*[\]}]|\"[^\"]*\"|\S*[^\s.?!]|[A-Z]\w+ [A-Z]\w+)$|[a-z]+_\w+: ",
 )
-_RECORD = (
-    rf"{_KEY}(?:\S*[^\s.?!,:;\"]|(?:[\w-]+, ){{1,5}}[\w-]+|[A-Z][\w-]* [A-Z][\w-]*|\d[\d.,%]*(?: \w+)?)$"
-)
+_VALUE = r"(?:\S*[^\s.?!,:;\"]|[A-Z][\w-]* [A-Z][\w-]*|\d[\d.,%]*(?: \w+)?)"
+_RECORD = rf"(?:{_KEY}(?>{_VALUE}[,;] ))*{_KEY}(?:{_VALUE}|(?:[\w-]+, ){{1,5}}[\w-]+)$|[a-z_]+:\w+$"
+# The head of a CSV file, whose rows may be whole sentences.
+_COLUMNS = r"[a-z_]\w*(?:,[a-z_]\w*)+$"
 _SURE_ROW = _any(
     r"\|.*\|$|\{\||[|!] ?(?:[\w ]+=|.*(?:\|\||!!))",
     r"(?:[\w.-]+|\"[^\"]*\"),(?:[\w.-]+,)*\"[^\"]*\"(?:,\S.*)?$",
@@ -65,16 +70,19 @@ _LIKELY_ROW = _any(
     r"[^|]+\|[^|]+\|.*[^.?!]$|[\w ]+ \| [\w ]+$",
     r"(?:[^,]*+,(?! |\d{3}\b[^,]|\d{3},\d{3}\b)){2,}+[^,]*$",
     r"[\w.-]+[,;][\w.-]*\w$|[^; ]+(?:;[^; ][^;]*){2,}$",
-    r"(?=.*\t).*?[A-Za-z]{2}[^\t]*+\t+.*[^.?!\"]$|\d+\t\w+$|\S+(?: \S+)?(?: {2,}\S+(?: \S+)?){2,}$",
+    r"(?=.*\t).*?[A-Za-z]{2}[^\t]*+\t+.*[^.?!\"]$|\d+\t\w+$",
+    r"(?=.*(?:   |\d))\S+(?: \S+)?(?:(?<![.?!]) {2,}\S+(?: \S+)?){2,}$|\S+(?: \S+)? {3,}[\d.,%]+$",
+    r"(?:[\w-]+(?: [\w-]+)?, ){2,}\d{1,3}$",
     r"[\w.~:-]*(?:[/\\][\w.~%?=&#+-]*){2,}[^\s.?!]$|\S+@\S+\.\w+$|(?:https?://|www\.)\S+$|\[[^\]]+\]: \S+$",
 )
 # How each of those lines begins, as a quick first test. RE2 reads it too.
 SUSPECT = r"^[ \t\xc2\xef]*(?:{})".format(
     _any(
         r"[a-z#$>\[\]{}')./|!@\\]|~~~|\(['\"]|\"[^\"]*\"(?: ?:|,\S)|\d{4}-\d\d-",
-        r"(?:SELECT|INSERT|DELETE|CREATE|ALTER|DROP|UPDATE|Select|Insert|Create|Traceback|File|String) ",
+        r"(?:SELECT|INSERT|DELETE|CREATE|ALTER|DROP|UPDATE|Select|Insert|Create|WHERE|Traceback|File|String) ",
+        r"\(def|\w+(?:Error|Exception): |[^:,]+: [^:,]+[,;] [^:,]+: |(?:[\w -]+, ){2,}\d{1,3}\s*$",
         r"(?:[^ ]+ +){0,4}[^ ]*(?:[=<{|\\\t@]|\w\(|,[^ \d\"'\xe2]|\w,\"\w|\w;\w+;"
-        r"|[^\d ],\d|\d,\d+,|/[^ /]*/| & |  +\S+ ?\S*  )",
+        r"|[^\d ],\d|\d,\d+,|/[^ /]*/| & |  +\S+ ?\S*  |   \d)",
         r"(?:[^ :]+ ){0,3}[^ :]*:\**\s+(?:\S+(?: \S+)?|(?:[\w-]+, )+[\w-]+)\s*$",
     )
 )
@@ -85,6 +93,7 @@ _KINDS = [
         (CODE, _SURE_CODE, True),
         (ROW, _SURE_ROW, True),
         (CODE, _LIKELY_CODE, False),
+        (RECORD, _COLUMNS, True),
         (ROW, _LIKELY_ROW, False),
         (RECORD, _RECORD, False),
     ]
@@ -96,15 +105,22 @@ _RUN_OF_WORDS = re.compile(r"(?<![^\s\"(])(?:[A-Za-z\x80-\xff'-]++[,.]? ){3,}[A-
 _LITTLE_WORD = re.compile(
     r"(?i)\b(?:the|an?|of|to|are|was|were|has|have|had|that|who|they|we|you|s?he|his|her|their|it|will|can|should)\b"
 )
+_VERB = re.compile(r"\w (?:are|was|were) \w")
+# An equals sign may stand for "are", as in "Cats = lazy".
+_SLOGAN = re.compile(
+    r"(?!.*\b(?:new|not|await|yield|lambda|if|or|and)\b)"
+    r"(?:[A-Za-z]{3,} = [a-z]+(?: [a-z]+)+|[A-Z][a-z]+(?:s|en) = [a-z]{4,})$"
+)
 _COMMENT = re.compile(r"""#|//|/?\*|--|%|@\w|\"\"\"|'''""")
-_CODE_LIKE = re.compile(r"""[a-z_$.})\]"'{(\[]|[A-Z]{2,}\b|- |---|\w+[.(_]\w|\d+,""")
+_CODE_LIKE = re.compile(r"""[a-z_$.})\]"'{(\[]|[A-Z]{2,}\b|- |---|[-+]\w|\w+[.(_]\w|\d+,""")
 _ANY_RECORD = re.compile(rf"{_KEY}\S+(?: \S+){{0,4}}(?<![.?!])$")
+_ANY_ROW = re.compile(r"[\w.-]+,[^\s\d]")
 _ANY_SETTING = re.compile(r"(?:- )?[a-z_][\w.-]*: ")
 
 
 def reads_as_prose(line: str) -> bool:
     bare = _STRINGS_AND_COMMENT.sub("", line[:_LONGEST])
-    return any(
+    return bool(_VERB.search(bare) or _SLOGAN.match(bare)) or any(
         _LITTLE_WORD.search(run)
         or (run.count(" ") >= 5 and not re.search(r"\b(?:if|for|else|AND|OR)\b", run))
         for run in _RUN_OF_WORDS.findall(bare)
@@ -128,13 +144,19 @@ def kind_of(line: str) -> str | None:
     return None
 
 
+def is_comment(line: str) -> bool:
+    bare = line.lstrip(_INDENT)
+    return _COMMENT.match(bare) is not None and not bare.startswith(("* ", "**"))
+
+
 def continues(line: str, kind: str, after_gap: bool, below: bool) -> bool:
     """Whether a line next to one of that kind, or a blank line away, belongs with it."""
     bare = line.strip(_INDENT)[:_LONGEST]
     if kind == RECORD:
-        return not after_gap and bool(_ANY_RECORD.match(bare)) and not _LITTLE_WORD.search(bare)
+        is_record = _ANY_RECORD.match(bare) and not _LITTLE_WORD.search(bare.replace(" of ", " "))
+        return not after_gap and bool(is_record or _ANY_ROW.match(bare))
     indented = line.startswith(("  ", "\t"))
-    if _COMMENT.match(bare) and not bare.startswith(("* ", "**")):
+    if is_comment(line):
         return indented or not after_gap
     if not after_gap and ((indented and below) or _ANY_SETTING.match(bare)):
         return True

@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 
 from curate.base.record import BREAK
 from curate.text.batch import Indices
-from curate.text.scan.code_lines import CODE, RECORD, SUSPECT, continues, is_suspect, kind_of, reads_as_prose
+from curate.text.scan.code_lines import (
+    CODE,
+    RECORD,
+    SUSPECT,
+    continues,
+    is_comment,
+    is_suspect,
+    kind_of,
+    reads_as_prose,
+)
 
 # A line that ends as a sentence does is prose throughout, unless it has one of these.
 SIGNS = "<=\\`{"
@@ -24,6 +33,7 @@ _SIGN = re.compile(f"[{re.escape(SIGNS)}]")
 _MANY_LINES = 50
 _NOWHERE, _LINE, _BEYOND = range(3)
 _LONGEST_ADDRESS = 300
+_LONG_QUOTE, _LONGEST_STRING = '"""', 5000
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 # Matched against a run of text without spaces.
@@ -31,25 +41,33 @@ _ADDRESS = re.compile(
     rb"://|^\W*www\.|\w@\w|[^\W_]_[^\W_]|\w\\\w|^[(\"']?(?:~|\.\.?)?/[\w.-]+/|^[(\"']?(?:[~.]/|/[a-z]+\W?$|[$@][A-Za-z])"
     rb"|^[(\"']?--[a-z]|^[(\"']?(?:src|lib|usr|bin|etc|tmp|docs|data|img|images|assets|tests)/\w|^[\w.-]+/[\w./-]+/$"
     rb"|\w\(\)|^[a-z]+\.[a-z]+[(\[]|[a-z]=\w|\w::\w"
+    rb"|\w\[['\"]|['\"]:['\"]|^[a-z]+[A-Z]\w*\(|^(?:self|this|df|obj|user)\.[a-z]|^[a-z]{2,}(?:\.[a-z]{2,}){2}"
+    rb"|[a-z]\.[a-z]{2,3}/\w|^/?[ru]/\w"
     rb"|\w\.(?:com|org|net|edu|gov|io|info|co\.[a-z]{2}|html?|php|jpe?g|png|gif|svg|pdf|txt|[ct]sv|jsonl?|xml|ya?ml"
-    rb"|md|py|js|ts|java|cpp|css|sh|sql|docx?|xlsx?|mp[34]|wav|zip|gz|exe|log|parquet)\b"
+    rb"|md|py|js|ts|java|cpp|css|sh|sql|docx?|xlsx?|mp[34]|wav|zip|gz|exe|log|parquet|ipynb|toml|ini|rb|rs|pkl|pptx?)\b"
 )
 # A link's text is prose, and its target is not.
 _TOKEN = re.compile(rb"(?:[^\s\]]++|\](?!\())++")
 
-_ATTRIBUTE = r"""\s+[\w:@.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_BRACED = r"\{(?:[^{}\n]|\{[^{}\n]{0,300}+\}){0,300}+\}"
+_ATTRIBUTE = rf"""\s+[\w:@.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|{_BRACED}|[^\s"'<>]+)"""
 _ATTRIBUTES = rf"(?:\s+[\w-]+){{0,3}}?{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[\w-]+)*+"
 _TAG = rf"<(?P<closes>/?)(?P<tag>[A-Za-z][\w:-]*+)(?:{_ATTRIBUTES})?\s*/?>"
-_BRACED = r"\{(?:[^{}\n]|\{[^{}\n]{0,300}+\}){0,300}+\}"
+_ARGUMENTS = r"[(\[](?:[^()\[\]\n]|[(\[][^()\[\]\n]{0,100}+[)\]]){0,200}+[)\]]"
+# An assignment or comparison in the middle of a sentence, which only a string or a call gives away.
+_STATEMENT = (
+    r"(?<![\w.])[a-z_][\w.]{0,60}+[ ]?[=!]?=[ ]?"
+    rf"""(?:"[^"\n]{{0,60}}"|'[^'\n]{{0,60}}'(?!\w)|(?:\.?[A-Za-z_][\w.]{{0,60}}+(?:{_ARGUMENTS})+)+)"""
+)
 _PIECE = re.compile(
     rf"""(?=[<`\\{{$/])(?:
     (?P<opener><!--|<!\[CDATA\[|<\?(?:php|xml)|\$\$|\\\[|/\*(?![^\s*])
       |\\begin\{{(?:equation|align|gather|math|displaymath|verbatim|lstlisting|minted|tabular|array|tikzpicture)\*?\}})
     |{_TAG}|(?P<declaration><![A-Za-z][^<>]*>)
-    |(?<![\w`-])(?P<ticks>`{{1,3}}+)[^\n]{{1,300}}?(?<!`)(?P=ticks)(?!`|[^\Ws]|s\w)
+    |(?<![\w`-])(?!``[^`\n]{{0,300}}'')(?P<ticks>`{{1,3}}+)[^\n]{{1,300}}?(?<!`)(?P=ticks)(?!`|[^\Ws]|s\w)
     |\\\([^\n]{{1,300}}?\\\)|(?<![\w$])\$(?=[A-Za-z\\])[^$\n]{{1,200}}(?<!\s)\$(?!\w)
     |(?<![\w:\\])\\[A-Za-z]{{2,}}\*?(?:\[[^\[\]\n]*\])?(?:{_BRACED})*|{_BRACED}
-    )""",
+    )|{_STATEMENT}""",
     re.VERBOSE,
 )
 _CLOSERS = {"<!--": "-->", "<![C": "]]>", "<?ph": "?>", "<?xm": "?>", "$$": "$$", "\\[": "\\]", "/*": "*/"}
@@ -77,7 +95,7 @@ _INLINE = {
 }
 _TEXT_BLOCK = re.compile(r"p|div|li|h\d|title|blockquote|d[td]|(?:fig)?caption|label|button|body|text")
 _SENTENCE_END = re.compile(r"[.?!](?![a-z0-9])|[\n\r]")
-_MAY_HOLD_PIECE = re.compile(r"[<`\\{$*]")
+_MAY_HOLD_PIECE = re.compile(r"[<`\\{$*=]")
 _OPEN_TAG = re.compile(r"<[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*)?$")
 _ANY_LINE = re.compile(r"^.*$", re.MULTILINE)
 
@@ -244,6 +262,12 @@ def _code_lines(text: str, lines: list[tuple[int, int]]) -> Iterator[Region]:
             continue
         if kind in (CODE, RECORD):
             start, end = _grown_up(text, start, reached, kind), _grown_down(text, end, kind)
+        # A long string is code, whatever it says.
+        read = start
+        while kind == CODE and text.count(_LONG_QUOTE, read, end) % 2:
+            if not (read := text.find(_LONG_QUOTE, end, end + _LONGEST_STRING) + 1):
+                break
+            end = _grown_down(text, _line_end(text, read), kind)
         reached = end
         yield Region(start, end)
 
@@ -269,7 +293,7 @@ def _grown_down(text: str, end: int, kind: str) -> int:
             after_gap = True
         elif kind_of(line[0]) == kind or continues(line[0], kind, after_gap, below=True):
             end, after_gap = line.end(), False
-        else:
+        elif kind != CODE or not is_comment(line[0]):  # A comment is code if more code follows it.
             break
     return end
 
@@ -326,7 +350,7 @@ def _element(text: str, name: str, opening: re.Match[str] | None, closing: re.Ma
         return
     content = text[opening.end() : min(closing.start(), opening.end() + 1000)]
     unbroken = len(content) < 1000 and not _SENTENCE_END.search(content)
-    if name not in _INLINE and unbroken and content.count(" ") < 3 and not _TEXT_BLOCK.fullmatch(name):
+    if name not in _INLINE and unbroken and content.count(" ") < 2 and not _TEXT_BLOCK.fullmatch(name):
         yield Region(opening.start(), closing.end())  # <gender>female</gender>
         return
     inner = {tag["tag"].lower() for tag in re.finditer(_TAG, content)}
