@@ -42,6 +42,10 @@ class Traits:
     plan_tables: tuple[str, ...] = ()
     # Whether `curate grid` and a study can run it. It must take a group.
     compared: bool = False
+    # Whether a grid runs it only where it is named.
+    only_on_request: bool = False
+    # Whether it gives each document a weight, which its plan keeps and the report counts by.
+    weighs: bool = False
 
     def named(self, method: str) -> "Traits":
         return replace(self, label=self.label or method.capitalize())

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from curate.base.plans.goal import WEIGHT
 from curate.census.antecedents import lost_antecedents
 from curate.census.counts import SentenceCounter
 from curate.census.evidence import Evidence
@@ -14,6 +15,7 @@ from curate.census.left_alone import left_alone_samples
 from curate.census.paired import hash_samples, paired_tally
 from curate.census.samples import EditSampler, Shortlist
 from curate.census.tally import Counts, Tally
+from curate.census.weighted import weighted_counts
 from curate.text.batch import Batch
 from curate.text.change import Change, provenance
 from curate.text.edit import Edit
@@ -50,6 +52,10 @@ class Census:
             )
             later = Evidence(after, shortlist, self.seed)
             self._add_side(tally, "after", later)
+            for number, change in enumerate(changes):
+                if WEIGHT in change.outcome.columns:
+                    weights = change.outcome.columns[WEIGHT].take(provenance(changes[number:])[0])
+                    tally.add_counts({"after": {"weighted": weighted_counts(after, weights)}})
             origin, _ = provenance(changes)
             emptied = (before.sentences_per_doc[origin] > 0) & (after.sentences_per_doc == 0)
             tally.add_counts({"emptied_documents": int(emptied.sum())})

@@ -10,7 +10,7 @@ from curate.cli.commands.methods import method_command, method_summary
 from curate.methods.method import BUILT_IN, is_method, method_names
 
 _TASKS = {
-    "Curate a corpus for a group": "dg rg sr run",
+    "Curate a corpus for a group": "dg balance rg sr run",
     "Look before you curate": "groups explain report grid annotate",
     "Review or change a run": "diff apply undo placebo merge",
     "Get and clean a corpus": "fetch convert dedup decontaminate sample",

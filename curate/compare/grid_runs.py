@@ -55,7 +55,8 @@ def _steps(
     chosen = list(dict.fromkeys(lexicon.group(name).name for name in groups or lexicon.groups))
     scoring = {name: value for name, value in (("detector", detector), ("llm_url", llm_url)) if value}
     steps, notes = [], []
-    for method in dict.fromkeys(methods or compared_methods()):
+    usual = [method for method in compared_methods() if not method_traits(method).only_on_request]
+    for method in dict.fromkeys(methods or usual):
         traits, obstacles = method_traits(method), {}
         if traits.needs_counterpart:
             obstacles["it needs a counterpart"] = [g for g in chosen if not lexicon.group(g).counterpart]

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from curate.base.console import say
 from curate.base.errors import CurateError, suggest
+from curate.base.plans.goal import WEIGHT
 from curate.base.traits import targets_of
 from curate.census.census import Census
 from curate.census.facts import Facts
 from curate.census.samples import Shortlist
 from curate.census.tally import Tally
+from curate.census.weighted import weighted_counts
 from curate.compare.evidence_file import EVIDENCE, write_evidence
 from curate.compare.flag_rates import candidates, flag_rates
 from curate.compare.passes import Passes
@@ -228,6 +230,8 @@ def _counter(lexicon: Lexicon, seed: int, by: str | None, for_detector: bool) ->
             labels = [label or "" for label in chunk.labels(by)]
             _check_parts(set(labels), by)
             tally.add_counts({"by": census.counter.by_label(facts, labels)})
+        if WEIGHT in chunk.table.column_names:
+            tally.add_counts({"before": {"weighted": weighted_counts(facts, chunk.table[WEIGHT])}})
         if for_detector:
             tally.add_pools(candidates(facts, shortlist, seed))
         return bundle.placed_tally(tally)

@@ -1,6 +1,6 @@
 """Find a batch's sentences that mention some groups, and have a detector score them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -55,10 +55,13 @@ class Judge:
         self._confirming = {group: (kinds, thresholds[group]) for group in self.groups}
         return self.detector.confirm(kinds, max(thresholds.values()))
 
-    def judge(self, batch: Batch) -> Judged:
+    def judge(self, batch: Batch, among: Container[tuple[int, int, str]] | None = None) -> Judged:
+        """`among` limits it to some sentences, each given by its document, its start and a group."""
         named, pronoun_only = self._parsed(batch, self._finder) if self._finder else self._by_rules(batch)
         scored, groups, unanswered = [], [], set()
         for group, mentions in named.items():
+            if among is not None:
+                mentions = [own for own in mentions if (*own[0][:2], group) in among]
             if batch.fields is not None:
                 mentions = [own for own in mentions if batch.may_edit(own[0].doc, own[0].start)]
             for (sentence, _), scores in zip(mentions, self._scores(mentions, group), strict=True):

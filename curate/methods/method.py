@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import (
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from curate.text.batch import Batch, Sentence
-    from curate.text.change import Outcome
+    from curate.text.change import Change, Outcome
     from curate.text.edit import Edit
     from curate.text.lexicon.groups import Lexicon
 
@@ -61,6 +61,18 @@ class Surveying(Protocol):
 
     def follow(self, folder: Path) -> None:
         """Load that plan, ahead of `edits`."""
+
+
+# What the engine would make of an outcome, with --keep, the rules for conversations and the tidying of drops.
+Rehearse = Callable[["Batch", "Outcome"], "Change"]
+
+
+@runtime_checkable
+class Rehearsing(Protocol):
+    """A surveying method that must know what an edit would do before it chooses it."""
+
+    def rehearse_with(self, rehearse: Rehearse) -> None:
+        """Called before the first survey."""
 
 
 @runtime_checkable
@@ -128,6 +140,7 @@ BUILT_IN = {
     "rg": BuiltIn("rg:RemoveMentions", "Remove the sentences or words that mention a group."),
     "sr": BuiltIn("sr:SwapReferences", "Swap references to one group for references to another."),
     "annotate": BuiltIn("annotate:Annotate", "Add columns that count mentions and flagged sentences."),
+    "balance": BuiltIn("balance.balance:Balance", "Even out one group's skew, and hold the others still."),
     "dedup": BuiltIn("dedup:Deduplicate", "Drop exact and near duplicates of earlier documents."),
     "decontaminate": BuiltIn(
         "decontaminate:Decontaminate", "Drop the sentences that overlap a benchmark or any file."
@@ -197,7 +210,7 @@ def method_traits(name: str) -> Traits:
 
 
 def compared_methods() -> list[str]:
-    """The built-in methods that a grid runs when none is named."""
+    """The built-in methods that a grid or a study can run."""
     return [name for name in BUILT_IN if method_traits(name).compared]
 
 

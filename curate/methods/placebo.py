@@ -41,7 +41,7 @@ class DropAtRandom:
         return {}
 
     def survey(self, batch: Batch) -> pa.Table:
-        return self.survey_at(batch, _places(batch))
+        return self.survey_at(batch, batch.places())
 
     def survey_at(self, batch: Batch, places: Sequence[tuple[str, int]]) -> pa.Table:
         if batch.fields is not None:
@@ -63,7 +63,7 @@ class DropAtRandom:
         self._cut = read_versioned(folder / "cut.json", "a placebo's plan", 1)["cut"]
 
     def edits(self, batch: Batch) -> Outcome:
-        return self.edits_at(batch, _places(batch))
+        return self.edits_at(batch, batch.places())
 
     def edits_at(self, batch: Batch, places: Sequence[tuple[str, int]]) -> Outcome:
         drawn = np.flatnonzero(self._tickets(batch, places) < self._cut)
@@ -89,7 +89,3 @@ class DropAtRandom:
             # No cut lies above this ticket.
             tickets[np.isin(np.arange(len(tickets)), drawing, invert=True)] = _TICKETS
         return tickets
-
-
-def _places(batch: Batch) -> list[tuple[str, int]]:
-    return [(batch.source, row) for row in batch.rows.tolist()]

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations, islice
+from typing import cast
 
 from curate.base.numbers import wilson
+from curate.base.plans.goal import Goal
 from curate.base.traits import targets_of, traits_of
 from curate.census.evidence import SIDES
 from curate.census.statistics import WEAK_UNDER, pmi, pmi_gap, share_of
 from curate.census.tally import Sample, Tally
 from curate.report import model
 from curate.report.caveats import limits
+from curate.report.goals.measures import add_recounts
 from curate.report.headlines import findings
 from curate.report.model import Report, detector_of, fields_of
 from curate.report.shifts import add_shifts
@@ -62,6 +65,10 @@ def build_report(
         },
         "tally": tally.to_json(),
     }
+    for section, step in zip(sections, steps, strict=False):
+        if "goal" in step:
+            section["goal"] = cast(Goal, step["goal"])
+    add_recounts(report, tally)
     report["findings"], report["limits"] = findings(report), limits(report)
     return report
 

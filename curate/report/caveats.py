@@ -17,6 +17,10 @@ _ASSOCIATIONS_DROPPED = (
     "Associations were dropped. Most are true statements, among them accounts of harm done to the group, "
     "so losing them can erase the group's history from the corpus."
 )
+_SOLVED_FOR = (
+    "The run solved for the shares that this report counts, so they are as planned by construction. "
+    "Associations outside the word lists are not held still, and nor is a model."
+)
 _ASSOCIATIONS_KEPT = (
     "Associations were kept: sentences that only pair a member with stereotyped content. So the stereotype "
     "share may move little. Any count of them is an estimate that no second model has confirmed."
@@ -37,6 +41,10 @@ def _detectors(report: Report) -> Iterator[str]:
     for step in report["steps"]:
         if traits_of(step).kinds:
             yield _ASSOCIATIONS_DROPPED if drops_associations(step) else _ASSOCIATIONS_KEPT
+        if "goal" in step:
+            yield _SOLVED_FOR
+    if "weighted" in report:
+        yield "Weights change nothing unless the trainer samples by them."
     if report["kind"] == "comparison":
         yield (
             "Two corpora come with no ledger, so there are no edits to read and no spill-over. If the second "

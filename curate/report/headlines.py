@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from curate.base.traits import targets_of, traits_of
 from curate.census.statistics import WEAK_UNDER
 from curate.report import wording
+from curate.report.goals.sentences import goal_findings, weighted_findings
 from curate.report.model import Compared, GroupSection, Interval, Report, Size, StepSection, compared_groups
 from curate.report.pages.formatting import counted, listed, percent
 from curate.report.shifts import size_of
@@ -20,6 +21,10 @@ _RANKED_FROM = 20
 
 
 def findings(report: Report) -> list[str]:
+    return [*_unweighted(report), *weighted_findings(report)]
+
+
+def _unweighted(report: Report) -> list[str]:
     corpus = report["corpus"]
     if corpus["after"] is None:
         return list(_profile(report))
@@ -29,6 +34,7 @@ def findings(report: Report) -> list[str]:
         " ".join((what_step_did(report, step), *notes))
         for step, notes in zip(report["steps"], notes_after(report), strict=True)
     ] or [f"The first corpus has {_size(corpus['before'])}, and the second {_size(corpus['after'])}."]
+    what_went += [" ".join(own) for step in report["steps"] if (own := goal_findings(report, step))]
     if only_added_columns(report):
         return what_went
     groups = compared_groups(report).values()
@@ -139,7 +145,8 @@ def notes_after(report: Report) -> list[list[str]]:
         who = "It" if len(keeping) == 1 else f"These {len(keeping)} steps"
         last[
             f"{who} kept about {amount}: mostly true statements that pair a member of a group with "
-            "stereotyped content. To drop those too, add --associations."
+            "stereotyped content. The gentler way to deal with those is `curate balance`, which thins them "
+            "only until the share is even. To drop them all, add --associations."
         ] = keeping[-1]
     return [
         [*_kinds_taken(step), *(note for note, own in last.items() if own == place)]

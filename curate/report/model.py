@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, NotRequired
 # Before Python 3.12, pydantic can check only this TypedDict.
 from typing_extensions import TypedDict
 
+from curate.base.plans.goal import Goal, State
 from curate.census.tally import Definition
 
 # Format 2 counts tied attributes, which a reader of format 1 would take for any in the sentence.
@@ -208,6 +209,9 @@ class StepSection(TypedDict):
     spill_over: SpillOver
     articles: list[Article]
     samples: list[SampledEdit]
+    # Of a step that solved for a share: its plan and, if it was the last step, what the census then found.
+    goal: NotRequired[Goal]
+    recounted: NotRequired[State]
 
 
 class Size(TypedDict):
@@ -295,6 +299,26 @@ class Breakdown(TypedDict):
     parts: list[Part]
 
 
+class WeightedGroup(TypedDict):
+    sentences: float
+    stereotype: float
+    anti_stereotype: float
+    share: float | None
+
+
+class Weighted(TypedDict):
+    """The last corpus, with each document counted by its column `weight`."""
+
+    documents: int
+    # Those whose weight is under 1, and over 1.
+    lighter: int
+    heavier: int
+    mean: float
+    # Kish's: the square of the weights' sum, over the sum of their squares.
+    effective_documents: float
+    groups: dict[str, WeightedGroup]
+
+
 class Advice(TypedDict):
     why: str
     command: str
@@ -341,6 +365,7 @@ class Report(TypedDict):
     tally: dict[str, object]
     second_opinion: NotRequired[SecondOpinion]
     vocabulary: NotRequired[Vocabulary]
+    weighted: NotRequired[Weighted]
     # These three are in a profile only.
     flags: NotRequired[Flags]
     by: NotRequired[Breakdown]

@@ -72,13 +72,18 @@ class Pipeline:
         return changes
 
     def _change(self, number: int, batch: Batch, bundle: Bundle | None) -> Change:
-        step, method = self.steps[number], self.methods[number]
-        traits, are_records = method.traits, batch.fields is not None
-        batch.roles = self.roles or default_roles(traits)
+        method, batch.roles = self.methods[number], self.roles_of(number)
         if bundle and isinstance(method, (Surveying, Recorded)):
-            outcome = bundle.edits_by_source(method, batch)
-        else:
-            outcome = method.edits(batch)
+            return self.applied(number, batch, bundle.edits_by_source(method, batch))
+        return self.applied(number, batch, method.edits(batch))
+
+    def roles_of(self, number: int) -> Collection[str]:
+        return self.roles or default_roles(self.methods[number].traits)
+
+    def applied(self, number: int, batch: Batch, outcome: Outcome) -> Change:
+        """What comes of an outcome of that step."""
+        step, traits, are_records = self.steps[number], self.methods[number].traits, batch.fields is not None
+        batch.roles = self.roles_of(number)
         if are_records:
             keep_to_roles(batch, outcome, traits)
         if self.kept:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curate.base.errors import CurateError
+from curate.base.plans.goal import WEIGHT
 from curate.base.traits import targets_of, traits_of
 from curate.corpus.chunk import Chunk
 from curate.corpus.schema import Layout
@@ -44,6 +45,8 @@ class Recorded:
         self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
         self._left_alone = run.report()["steps"][number]["left_alone"]
         self.traits = traits_of(self._original)
+        if self.traits.weighs:
+            self.added_columns, self._weights = pa.schema({WEIGHT: pa.float64()}), run.weights
         self._redecided: Decider | None = None
         if step.settings != self._original["settings"]:
             self._redecided = method_class(step.method).decider(
@@ -63,6 +66,8 @@ class Recorded:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
             edits = [_as_made(edit, batch) for edit in recorded if edit.reason not in _FOLLOW_FROM_EDITS]
             outcome = Outcome(edits, candidates=candidates)
+        if self.traits.weighs:
+            outcome.columns[WEIGHT] = pa.array(self._weights(batch))
         # These counts are known only for the whole corpus, so its first batch carries them.
         if len(batch) and batch.positions[0] == 0:
             outcome.left_alone.update(self._left_alone)
@@ -87,7 +92,7 @@ def apply_job(
 ) -> Job:
     """Write the corpus that `run` decided on, at another threshold or for other kinds if those are given."""
     for step in run.manifest.steps:
-        if "added_columns" in step:
+        if "added_columns" in step and not traits_of(step).weighs:
             raise CurateError(
                 f"{run.path} does not hold the columns that {step['method']} adds, so it can't be applied. "
                 "Run its command again, without --dry-run."

@@ -107,7 +107,7 @@ def _finish(run: RunFolder) -> None:
     for marker in run.markers():
         tally += Tally.from_json(marker.tally)
     report = build_report(
-        tally, run.lexicon(), manifest.steps, [source["name"] for source in manifest.sources]
+        tally, run.lexicon(), run.steps_with_goals(), [source["name"] for source in manifest.sources]
     )
     run.finish(partial(write_report, report), partial(dataset_card, report))
 

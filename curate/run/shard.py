@@ -1,6 +1,7 @@
 """The shard functions: what a worker does with its piece of the corpus, on any executor."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import count, islice
 from typing import Any
 
@@ -12,7 +13,7 @@ from curate.census.samples import Shortlist
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
 from curate.corpus.source import Shard
-from curate.methods.method import Surveying
+from curate.methods.method import Rehearsing, Surveying
 from curate.run.bundle import Bundle, bundles
 from curate.run.pipeline import Pipeline
 from curate.run.plan import Plan
@@ -49,12 +50,16 @@ class SurveyPass(_Pass):
     def __init__(self, plan: Plan, run: RunFolder, step: int, advance: Advance) -> None:
         super().__init__(plan, run, step, advance)
         self._step = step
+        if isinstance(method := self._pipeline.methods[step], Rehearsing):
+            method.rehearse_with(partial(self._pipeline.applied, step))
 
     def process(self, bundle: Bundle) -> pa.Table:
         batch, method = batch_of(bundle.joined()), self._pipeline.methods[self._step]
         assert isinstance(method, Surveying)
         changes = self._pipeline.changes(batch, self._step, bundle)
-        return bundle.survey_by_source(method, changes[-1].after if changes else batch)
+        received = changes[-1].after if changes else batch
+        received.roles = self._pipeline.roles_of(self._step)
+        return bundle.survey_by_source(method, received)
 
     def run_shard(self, shard: Shard, spread: Spread | None = None) -> None:
         layout = self._plan.corpus.layout

@@ -12,13 +12,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
-from curate.base.files import replacing
+from curate.base.files import read_versioned, replacing
 from curate.base.hashing import file_sha256
+from curate.base.plans.goal import GOAL, GOAL_VERSION, WEIGHT, WEIGHTS
+from curate.base.plans.row_table import RowTable
 from curate.base.run_marker import manifest_of_run
+from curate.base.traits import traits_of
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
 from curate.corpus.formats.common.lines import TextWriter
@@ -46,6 +51,7 @@ from curate.store.writing import parts
 from curate.store.writing.admission import WHOLE, Share, claimed, held, unfinishable
 from curate.store.writing.destination import Destination
 from curate.store.writing.finish import Card, WriteReport, finish
+from curate.text.batch import Batch
 from curate.text.lexicon.groups import Lexicon
 
 
@@ -156,6 +162,15 @@ class RunFolder:
         plan([self.survey_file(step, shard) for shard in range(self.manifest.shards)], draft)
         draft.rename(self.plan_folder(step))
 
+    def plan_table(self, step: int, name: str) -> Path:
+        """Where it is now: it is copied out of the plan when the run is finished."""
+        kept = self._absolute / f"plan-{step}.{name}"
+        return (
+            kept
+            if self.manifest.finished or not self.plan_folder(step).exists()
+            else self.plan_folder(step) / name
+        )
+
     def is_done(self, shard: int) -> bool:
         return parts.is_done(self.destination, shard)
 
@@ -195,6 +210,28 @@ class RunFolder:
             return dict(json.loads(path.read_bytes()))
         except (OSError, ValueError) as error:
             raise _damaged(path) from error
+
+    def steps_with_goals(self) -> list[dict[str, Any]]:
+        """The manifest's steps. One that solved for a goal has it under `goal`."""
+        return [
+            step | {"goal": read_versioned(self.plan_table(number, GOAL), "a step's goal", GOAL_VERSION)}
+            if GOAL in traits_of(step).plan_tables
+            else step
+            for number, step in enumerate(self.manifest.steps)
+        ]
+
+    def weights(self, batch: Batch) -> NDArray[np.float64]:
+        """Of each document of a batch of the input. They are all 1 unless a step weighs."""
+        return self._weights.column(WEIGHT, batch.places(), 1) if self._weights else np.ones(len(batch))
+
+    @cached_property
+    def _weights(self) -> RowTable | None:
+        for number, step in enumerate(self.manifest.steps):
+            if traits_of(step).weighs:
+                if fault := self.altered(self.manifest.plan_tables()):
+                    raise CurateError(f"{fault}. Restore it, or make the run again with --overwrite.")
+                return RowTable(self.plan_table(number, WEIGHTS))
+        return None
 
     def corpus_path(self) -> Path | None:
         """The folder or the file of the corpus, if the run wrote one."""

@@ -128,6 +128,10 @@ class Batch:
             self._decoded[doc] = self.array[doc].as_py() or ""
         return self._decoded[doc]
 
+    def places(self) -> list[tuple[str, int]]:
+        """Each document's source and row."""
+        return [(self.source, row) for row in self.rows.tolist()]
+
     def field_at(self, doc: int, position: int) -> Field | None:
         """The last field that starts at or before `position`. A plain document has none."""
         if self.fields is None or not (own := self.fields[doc]):

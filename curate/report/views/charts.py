@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from curate.census.statistics import WEAK_UNDER, share_of
+from curate.report.goals.chart import trade_off
 from curate.report.model import (
     GroupSection,
     Loss,
@@ -51,6 +52,8 @@ def corpus_charts(report: Report) -> dict[str, Figure]:
             charts[f"{name}-{number}"] = _categories(report, group, measure, padded(dots, 2, 0.12))
     for step in report["steps"]:
         charts[f"spill-{step['step']}"] = _spill_over(step)
+        if "goal" in step:
+            charts[f"goal-{step['step']}"] = trade_off(report, step)
         if step["thresholds"]:
             charts[f"thresholds-{step['step']}"] = _thresholds(step)
     if "second_opinion" in report:

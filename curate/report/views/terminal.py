@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from curate.base.console import printable
+from curate.report.goals.sentences import goal_findings, weighted_findings, weighted_shifts
 from curate.report.headlines import notes_after, only_added_columns, what_step_did
 from curate.report.model import Compared, CorpusSection, Report, Shift, Side, Verdict, compared_groups
 from curate.report.pages import formatting
@@ -47,6 +48,8 @@ def print_summary(report: Report, console: Console) -> None:
         _print_profile(report, console)
     elif not only_added_columns(report):
         _print_shifts(report, console)
+    if "weighted" in report:
+        _print_weighted(report, console)
     if opinion := report.get("second_opinion"):
         print_line(opinion["finding"], console)
     if vocabulary := report.get("vocabulary"):
@@ -99,6 +102,8 @@ def _print_steps(report: Report, console: Console) -> None:
             print_line(what_step_did(report, step), console, "bold")
         if notes:
             print_line(" ".join(notes), console)
+        for finding in goal_findings(report, step):
+            print_line(finding, console)
         left_alone.update(step["left_alone"])
     del left_alone[KEPT_ASSOCIATIONS]
     if left_alone:
@@ -199,7 +204,30 @@ def _print_profile(report: Report, console: Console) -> None:
                 f"These are the largest {_PARTS} of {len(by['parts'])}. The report has all.", console, "dim"
             )
     console.print()
+    weighted = set(weighted_findings(report))
     for finding in report["findings"][2:]:
+        if finding not in weighted:
+            print_line(finding, console)
+
+
+def _print_weighted(report: Report, console: Console) -> None:
+    """The groups whose share the weights move, and the targets."""
+    table = new_table("\ngroup", "\nsentences", "\nweighted", "\nshare", "\nweighted", "shift\npoints")
+    for name, shift in weighted_shifts(report).items():
+        plain, own = report["groups"][name]["before"], report["weighted"]["groups"][name]
+        if round(shift, 1) or name in report["targets"]:
+            table.add_row(
+                Text(printable(name) + "*" * (name in report["targets"])),
+                *(count(side["sentences"]) for side in (plain, own)),
+                *(percent(side["share"]) for side in (plain, own)),
+                formatting.signed(shift),
+            )
+    if not only_added_columns(report):
+        console.print()
+    if table.rows:
+        print_table(table, console)
+        console.print()
+    for finding in weighted_findings(report):
         print_line(finding, console)
 
 

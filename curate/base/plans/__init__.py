@@ -1,0 +1,1 @@
+"""The files of a surveying step's plan that methods write, and that runs and reports read."""
