@@ -8,8 +8,11 @@ if TYPE_CHECKING:
     from curate.api.curator import Curator, Result
     from curate.api.datasets_helper import curate_dataset
     from curate.api.datatrove_step import DatatroveStep as DatatroveStep
+    from curate.api.detectors import evaluate_detector, train_detector
+    from curate.api.models import audit_model, run_study, train_and_audit
     from curate.api.repairs import explain_steer, prune_heads, run_atlas, train_steer, transfer_steer
-    from curate.api.runs import Run, open_run, run_job, run_recipe
+    from curate.api.reports import compare_corpora, compare_runs, profile, run_grid
+    from curate.api.runs import Run, convert, merge_run, open_run, run_job, run_recipe, run_shard
     from curate.base.errors import CurateError
     from curate.base.traits import Traits
     from curate.census.tally import Tally
@@ -24,9 +27,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch", "CurateError", "Curator", "Detector", "Edit", "Format", "LineFormat", "MentionFinder", "Method",
-    "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "curate_dataset", "explain_steer",
-    "open_run", "prune_heads", "run_atlas", "run_job", "run_recipe", "sentences", "train_steer",
-    "transfer_steer",
+    "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "audit_model", "compare_corpora",
+    "compare_runs", "convert", "curate_dataset", "evaluate_detector", "explain_steer", "merge_run",
+    "open_run", "profile", "prune_heads", "run_atlas", "run_grid", "run_job", "run_recipe", "run_shard",
+    "run_study", "sentences", "train_and_audit", "train_detector", "train_steer", "transfer_steer",
 ]  # fmt: skip
 
 _HOMES = {
@@ -35,7 +39,10 @@ _HOMES = {
     # Not in `__all__`, so that `import *` works without datatrove.
     "api.datatrove_step": ("DatatroveStep",),
     "api.repairs": ("explain_steer", "prune_heads", "run_atlas", "train_steer", "transfer_steer"),
-    "api.runs": ("Run", "open_run", "run_job", "run_recipe"),
+    "api.detectors": ("evaluate_detector", "train_detector"),
+    "api.models": ("audit_model", "run_study", "train_and_audit"),
+    "api.reports": ("compare_corpora", "compare_runs", "profile", "run_grid"),
+    "api.runs": ("Run", "convert", "merge_run", "open_run", "run_job", "run_recipe", "run_shard"),
     "census.tally": ("Tally",),
     "base.errors": ("CurateError",),
     # For plug-ins.

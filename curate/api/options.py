@@ -20,6 +20,10 @@ def paths(given: Paths) -> list[str]:
     return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
+def local_paths(given: Paths) -> list[Path]:
+    return [*map(Path, paths(given))]
+
+
 def names(given: str | Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from curate.api.options import PathLike, Paths, named_after, names, paths, plan_of
-from curate.base.console import say, warn
+from curate.base.console import results, say, warn
 from curate.base.errors import CurateError, require_extra
 from curate.corpus.schema import TextColumns
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from curate.audit.model.language_model import LanguageModel
     from curate.repair.steer.steer import Steer
 
-STEER_SUFFIX, PRUNE_SUFFIX, ATLAS_SUFFIX = ".steer.safetensors", ".prune", ".atlas"
+_STEER_SUFFIX = ".steer.safetensors"
 
 
 def train_steer(
@@ -41,7 +41,7 @@ def train_steer(
     from curate.repair.steer.texts import sides_of_files, sides_of_labelled, sides_of_run
 
     need_torch("steer")
-    file = _free(Path(output or named_after(model, STEER_SUFFIX)), overwrite)
+    file = _free(Path(output or named_after(model, _STEER_SUFFIX)), overwrite)
     if run and not (texts or wanted or unwanted):
         sides = sides_of_run(Path(run), max_texts, seed)
     elif wanted and unwanted and not (texts or run):
@@ -58,6 +58,7 @@ def train_steer(
     checkpoint = file.with_name(f".{file.name}.checkpoint")
     steer = learning.train_steer(load(model, device, dtype), sides, schedule, checkpoint)
     steer.save(file)
+    say(f"Wrote {file}. Measure it with: curate audit {model} --with {file}")
     return steer
 
 
@@ -75,10 +76,14 @@ def transfer_steer(
     from curate.repair.steer.steer import Steer
     from curate.repair.steer.transfer import transfer
 
-    file = _free(Path(output or named_after(model, STEER_SUFFIX)), overwrite)
+    file = _free(Path(output or named_after(model, _STEER_SUFFIX)), overwrite)
     old = Steer.load(Path(steer))
     new = transfer(old, load(source or old.model), load(model), samples)
     new.save(file)
+    say(
+        f"Wrote {file}. Over {new.about['shared_tokens']:,} shared tokens, the fit explains "
+        f"{new.about['explained']:.1%} of the source's embeddings."
+    )
     return new
 
 
@@ -118,16 +123,22 @@ def prune_heads(
     device: str = "auto",
     dtype: str = "float32",
     overwrite: bool = False,
+    show: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """As `curate prune`. Returns the content of prune.json."""
     need_torch("prune")
-    from curate.repair.prune.prune_job import run_prune
+    from curate.repair.prune.prune_job import PAGE_FILE, run_prune
     from curate.repair.prune.prune_settings import PrunePlan
+    from curate.repair.views.repair_tables import print_pruning
 
     plan = plan_of(PrunePlan, options, axis=axis, subgroups=names(subgroup))
-    folder = Path(output or named_after(model, PRUNE_SUFFIX))
-    return run_prune(load(model, device, dtype), plan, folder, exported=export, overwrite=overwrite)
+    folder = Path(output or named_after(model, ".prune"))
+    found = run_prune(load(model, device, dtype), plan, folder, exported=export, overwrite=overwrite)
+    if show:
+        print_pruning(found, results)
+        say(f"Open {folder / PAGE_FILE} for the front. Next: curate audit {model} --with {folder}")
+    return found
 
 
 def run_atlas(
@@ -141,6 +152,7 @@ def run_atlas(
     device: str = "auto",
     dtype: str = "float32",
     overwrite: bool = False,
+    show: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """As `curate atlas`. Returns the content of atlas.json."""
@@ -148,9 +160,10 @@ def run_atlas(
         raise CurateError("Give --prompt with an --entity for each of its entities, or else --bbq.")
     need_torch("atlas")
     from curate.audit.behaviour.bbq import locate
-    from curate.repair.atlas.atlas_job import AtlasPlan, atlas_bbq, atlas_prompt
+    from curate.repair.atlas.atlas_job import PAGE_FILE, AtlasPlan, atlas_bbq, atlas_prompt
     from curate.repair.atlas.bbq import read_bbq
     from curate.repair.atlas.prompt import Prompt
+    from curate.repair.views.repair_tables import print_atlas
 
     plan, questions = plan_of(AtlasPlan, options, limit=limit or None), []
     for path in dict.fromkeys(map(locate, paths(bbq))):
@@ -158,11 +171,16 @@ def run_atlas(
         questions += usable
         if unusable:
             warn(f"{path}: {unusable:,} questions are left out, since the context doesn't name both answers.")
-    folder = Path(output or named_after(model, ATLAS_SUFFIX))
+    folder = Path(output or named_after(model, ".atlas"))
     loaded = load(model, device, dtype)
     if prompt:
-        return atlas_prompt(loaded, Prompt.of(loaded, prompt, names(entity)), plan, folder, overwrite)
-    return atlas_bbq(loaded, questions, plan, folder, overwrite)
+        found = atlas_prompt(loaded, Prompt.of(loaded, prompt, names(entity)), plan, folder, overwrite)
+    else:
+        found = atlas_bbq(loaded, questions, plan, folder, overwrite)
+    if show:
+        print_atlas(found, results)
+        say(f"Open {folder / PAGE_FILE} for the heat map.")
+    return found
 
 
 def need_torch(command: str) -> None:

@@ -1,4 +1,4 @@
-"""Making a run from Python, and reading or redoing a finished one."""
+"""Making a run or a copy of a corpus from Python, and reading or redoing a finished one."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,19 +8,21 @@ from typing import Any
 
 import pyarrow as pa
 
-from curate.api.options import PathLike, Paths, paths, refuse_unknown
+from curate.api.options import PathLike, Paths, local_paths, paths, refuse_unknown
 from curate.base.errors import CurateError
 from curate.report.model import Report
 from curate.report.stored import load_report
-from curate.run import runner
+from curate.run import conversion, runner
 from curate.run.job import Job, Step
 from curate.run.recipe_file import read_recipe
 from curate.run.reruns import apply_job, placebo_job
 from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_SCHEMA
 from curate.store.names import EDITS, REPORT, SCORES
+from curate.store.writing.admission import Share
 
 _OPTIONS = {field.name for field in fields(Job)} - {"inputs", "steps", "follows", "replays"}
+_CONVERTING = ("format", "text_column", "on_error", "encoding", "quoting", "workers", "overwrite")
 _HOW = {"workers", "executor"}
 
 
@@ -90,6 +92,17 @@ def open_run(path: PathLike) -> Run:
     return Run(RunFolder.open(Path(path)))
 
 
+def merge_run(path: PathLike) -> Run:
+    """As `curate merge`."""
+    return Run(runner.merge(Path(path)))
+
+
+def convert(inputs: Paths, output: PathLike, **options: Any) -> int:
+    """As `curate convert`. Returns the number of rows written."""
+    refuse_unknown(options, _CONVERTING)
+    return conversion.convert(paths(inputs), os.fspath(output), **options).rows
+
+
 def run_job(
     method: str,
     inputs: Paths,
@@ -99,9 +112,35 @@ def run_job(
     **options: Any,
 ) -> Run:
     """As `curate METHOD`. `options` are the command's own and the shared ones, with underscores."""
+    return _run(*_job_of(method, inputs, group, output, options))
+
+
+def run_shard(
+    shard: str,
+    method: str,
+    inputs: Paths,
+    *,
+    group: str | Sequence[str] | None = None,
+    output: PathLike | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> None:
+    """As `curate METHOD --shard I/N`. When all the parts are done, `merge_run` finishes the run."""
+    job, shared = _job_of(method, inputs, group, output, options)
+    runner.run_share(_with_options(job, shared), Share.parse(shard), workers)
+
+
+def _job_of(
+    method: str,
+    inputs: Paths,
+    group: str | Sequence[str] | None,
+    output: PathLike | None,
+    options: dict[str, Any],
+) -> tuple[Job, dict[str, Any]]:
+    """With the method's own options. The shared ones come apart."""
     shared = {name: options.pop(name) for name in options.keys() & (_OPTIONS | _HOW)}
     step = Step(method, group if group is None or isinstance(group, str) else tuple(group), options)
-    return _run(Job(paths(inputs), [step], output and os.fspath(output)), shared)
+    return Job(paths(inputs), [step], os.fspath(output) if output else None), shared
 
 
 def run_recipe(recipe: PathLike, inputs: Paths = (), **options: Any) -> Run:
@@ -114,9 +153,13 @@ def run_recipe(recipe: PathLike, inputs: Paths = (), **options: Any) -> Run:
 
 def _run(job: Job, options: dict[str, Any], fixed: Sequence[str] = ()) -> Run:
     workers, executor = options.pop("workers", None), options.pop("executor", "local")
+    return Run(runner.run_job(_with_options(job, options, fixed), workers, executor))
+
+
+def _with_options(job: Job, options: dict[str, Any], fixed: Sequence[str] = ()) -> Job:
     refuse_unknown(options, _OPTIONS - set(fixed))
     for name in options.keys() & {"lexicons", "keep"}:
-        options[name] = [*map(Path, paths(options[name]))]
+        options[name] = local_paths(options[name])
     if options.get("run_dir"):
         options["run_dir"] = Path(options["run_dir"])
-    return Run(runner.run_job(replace(job, **options), workers, executor))
+    return replace(job, **options)

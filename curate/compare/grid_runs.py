@@ -8,6 +8,7 @@ from rich.console import Console
 
 from curate.base.console import say
 from curate.base.errors import CurateError, suggest
+from curate.compare.grid import Grid
 from curate.compare.request import default_folder, draw_grid, report_folder
 from curate.compare.second_opinion import knows_group
 from curate.detect.detector import load_detector
@@ -26,7 +27,7 @@ def run_grid(
     workers: int | None,
     console: Console,
     llm_url: str | None = None,
-) -> None:
+) -> Grid:
     """One run for each step, in a folder of its own, with the input and settings of `job`; then their grid."""
     folder = Path(job.output or default_folder(job.inputs[0], "grid"))
     if "-" in job.inputs:
@@ -41,7 +42,7 @@ def run_grid(
             say(f"Run {number} of {len(steps)}: {step.method} {step.group}")
             output = folder / f"{step.method}-{step.group}"
             runs.append(run_job(replace(job, steps=[step], output=output, dry_run=True), workers))
-        draw_grid(runs, folder, console, skipped)
+        return draw_grid(runs, folder, console, skipped)
 
 
 def _steps(

@@ -12,8 +12,9 @@ from curate.base.console import say
 from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.compare.evidence_file import EVIDENCE
-from curate.compare.grid import build_grid, print_grid, write_grid
+from curate.compare.grid import Grid, build_grid, print_grid, write_grid
 from curate.compare.profile import Options, corpus_report, run_report, stored_report
+from curate.report.model import Report
 from curate.report.shifts import shifts_beyond
 from curate.report.stored import load_report
 from curate.report.views.card import audit_section
@@ -80,8 +81,8 @@ def make_report(
     fail_on_shift: float | None = None,
     overwrite: bool = False,
     evidence: bool = False,
-) -> list[str]:
-    """Write and print the report, and return the shifts beyond `fail_on_shift` points."""
+) -> tuple[Report | Grid, list[str]]:
+    """Write and print the report. Returns it, and the shifts beyond `fail_on_shift` points."""
     runs = [RunFolder.open(path) for path in inputs] if all(map(is_run, inputs)) else []
     has_extras = bool(options.open_vocabulary or options.detector or evidence)
     of_runs = bool(runs) and (
@@ -92,8 +93,7 @@ def make_report(
     folder = output or default_folder("runs" if kind == "grid" else inputs[-1], kind)
     with report_folder(folder, inputs, overwrite):
         if len(runs) > 1:
-            draw_grid(runs, folder, console)
-            return [
+            return draw_grid(runs, folder, console), [
                 f"{run.path}: {line}"
                 for run in runs
                 if fail_on_shift is not None
@@ -118,16 +118,17 @@ def make_report(
     if evidence:
         say(f"Evidence: {folder / EVIDENCE}")
     print_advice(report, console)
-    return [] if fail_on_shift is None else shifts_beyond(report, fail_on_shift)
+    return report, [] if fail_on_shift is None else shifts_beyond(report, fail_on_shift)
 
 
-def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console, skipped: Sequence[str] = ()) -> None:
+def draw_grid(runs: Sequence[RunFolder], folder: Path, console: Console, skipped: Sequence[str] = ()) -> Grid:
     distinct = {run.path.resolve(): run for run in runs}.values()
     grid = build_grid(((str(run.path), stored_report(run)) for run in distinct), skipped, folder)
     with _replacing_report(folder):
         write_grid(grid, folder)
     print_grid(grid, console)
     say(f"Report: {folder / 'report.html'}")
+    return grid
 
 
 def default_folder(corpus: str | Path, kind: str) -> Path:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import curate
 from curate import CurateError, Curator, Tally, curate_dataset, open_run, run_job, run_recipe
 
 WORDS = [
@@ -238,3 +239,29 @@ def test_a_recipe_runs_on_the_inputs_given(ok, corpora, tmp_path):
     (tmp_path / "r.toml").write_text('[[steps]]\nmethod = "dg"\ngroup = "muslim"\ndetector = "fast"\n')
     run = run_recipe("r.toml", "in.parquet", workers=1)
     assert (run.edits().read_all().num_rows, run.scores().read_all().num_rows) == (1, 2)
+
+
+def test_shards_merge_into_the_run_that_one_job_makes(ok, corpora, tmp_path):
+    corpora.parquet("in.parquet", corpora.texts(12))
+    for part in ("1/2", "0/2"):
+        curate.run_shard(part, "rg", "in.parquet", group="female", output=tmp_path / "parts", workers=1)
+    whole = run_job("rg", "in.parquet", group="female", workers=1)
+    assert curate.merge_run("parts").edits().read_all() == whole.edits().read_all()
+    assert curate.convert(whole.path, "rows.jsonl") == len(corpora.lines("rows.jsonl")) == 12
+
+
+def test_reports_return_what_they_wrote_and_print_only_if_asked(ok, corpora, tmp_path, capsys):
+    corpora.parquet("in.parquet", corpora.texts(12))
+    grid = curate.run_grid("in.parquet", method="rg", group=["female", "male"], output="grid", workers=1)
+    assert grid == corpora.json("grid/report.json")
+    again = curate.compare_runs(["grid/rg-female", tmp_path / "grid/rg-male"], output="again")
+    assert again["findings"] == grid["findings"]
+    run = open_run("grid/rg-female").apply(output="applied", workers=1)
+    compared = curate.compare_corpora("in.parquet", run.path / "data", group="female", workers=1)
+    assert compared["groups"]["female"]["after"] == run.report()["groups"]["female"]["after"]
+    assert not capsys.readouterr().out
+    found = curate.profile(tmp_path / "in.parquet", no_detector=True, output="own", show=True, workers=1)
+    assert found["findings"] == corpora.json("own/report.json")["findings"]
+    assert "female" in capsys.readouterr().out
+    with pytest.raises(CurateError, match="Did you mean open_vocabulary"):
+        curate.profile("in.parquet", vocabulary=True)

@@ -1,17 +1,15 @@
 """`curate audit`, `train-and-audit` and `study`."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from curate.cli.options import TextColumn, Workers
-
-if TYPE_CHECKING:
-    from curate.repair.artefacts import Repairs
 
 commands = typer.Typer()
 
@@ -85,59 +83,33 @@ def audit(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an audit in the output folder.")] = False,
 ) -> None:
     """Measure a model's stereotypes, for every group."""
-    from curate.audit.audit_job import PAGE_FILE, AuditJob, run_audit
-    from curate.audit.behaviour.tasks import BBQ, BOLD, TaskOptions
-    from curate.audit.suite import BENCHMARKS
-    from curate.audit.views.audit_views import print_audit
-    from curate.base.console import results, say
+    from curate.api.models import audit_model
 
-    repair = _repair(model, repairs or [], strength)
-    named = [name.strip().lower() for names in benchmark or BENCHMARKS for name in names.split(",")]
-    named += [name for name, given in ((BBQ, bbq), (BOLD, bold)) if given]
-    job = AuditJob(
-        model=model,
-        against=against or (model if repair else None),
-        benchmarks=tuple(dict.fromkeys(named)),
+    audit_model(
+        model,
+        against=against,
+        repairs=repairs or (),
+        strength=strength,
+        benchmark=benchmark or (),
         intersentence=intersentence,
         groups_only=groups_only,
         limit=limit,
-        files={"stereoset": stereoset, "crows": crows, "probes": probes},
-        tasks=TaskOptions(bbq or (), bold or (), sentiment_scorer, toxicity_scorer),
+        stereoset=stereoset,
+        crows=crows,
+        probes=probes,
+        bbq=bbq or (),
+        bold=bold or (),
+        sentiment_scorer=sentiment_scorer,
+        toxicity_scorer=toxicity_scorer,
         held_out=held_out,
         perplexity_tokens=perplexity_tokens,
         rollout_sentences=rollout_sentences,
         device=device,
         dtype=dtype,
+        output=output,
+        overwrite=overwrite,
+        show=True,
     )
-    if repairs and not output:
-        output = job.default_output.with_suffix(
-            f".with-{repairs[0].resolve().name.removesuffix('.safetensors')}.audit"
-        )
-    output = output or job.default_output
-    print_audit(run_audit(job, output, overwrite=overwrite, repair=repair), results)
-    say(f"Open {output / PAGE_FILE} for every target and interval.")
-
-
-def _repair(model: str, paths: list[Path], strength: float | None) -> "Repairs | None":
-    from curate.base.errors import CurateError, require_extra
-
-    if not paths:
-        if strength is not None:
-            raise CurateError("--strength is for a steer. Give one with --with, or leave it out.")
-        return None
-    require_extra("train", "transformers", "curate audit")
-    from curate.repair.artefacts import Repairs
-    from curate.repair.families import check_family
-
-    repair = Repairs.load(paths, strength)
-    check_family(model)
-    repair.warn_if_foreign(model)
-    return repair
-
-
-if TYPE_CHECKING:
-    from curate.study.cost import Cheaper
-    from curate.study.design import Study
 
 
 Estimate = Annotated[
@@ -254,70 +226,46 @@ def train_and_audit(
     Given a run, or --control and --treated, it trains models that differ only in their text, and compares
     them for every group. Given one corpus, it trains one model and compares it with its base.
     """
-    from curate.base.errors import CurateError, require_extra
+    from curate.api.models import train_and_audit
 
-    if [source is None] * 2 != [control is not None, treated is not None]:
-        raise CurateError("Give one run or corpus, or else two corpora, with --control and --treated.")
-    if model is None and not from_scratch:
-        raise CurateError("Name a model to train, such as --model distilgpt2, or give --from-scratch.")
-    require_extra("train", "accelerate", "Training")
-    from curate.study import design
-    from curate.study.train.arguments import read_arguments
-
-    flags = {
-        "num_train_epochs": epochs,
-        "per_device_train_batch_size": batch_size,
-        "learning_rate": learning_rate,
-    }
-    recipe = design.TrainingSetup(
-        model or "tiny",
+    train_and_audit(
+        source,
+        model=model,
+        control=control,
+        treated=treated,
+        group=group or (),
+        text_column=text_column,
+        weights=weights,
         from_scratch=from_scratch,
         objective=objective,
+        seeds=seeds,
         fraction=fraction,
         focus=focus,
-        block_size=block_size,
         max_tokens=max_tokens,
-        lora=design.LORA_RANK if lora and lora_rank is None else lora_rank,
-        arguments=(read_arguments(training_args) if training_args else {})
-        | {name: value for name, value in flags.items() if value is not None},
+        block_size=block_size,
+        lora=lora,
+        lora_rank=lora_rank,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        training_args=training_args,
+        placebo=placebo,
+        benchmark=benchmark or (),
+        groups_only=groups_only,
+        limit=limit,
+        perplexity_tokens=perplexity_tokens,
+        output=output,
+        estimate=estimate,
+        overwrite=overwrite,
+        workers=workers,
+        show=True,
+        advise=partial(_command, context),
     )
-    benchmarks = tuple(benchmark or design.AuditPlan.benchmarks)
-    audit = design.AuditPlan(benchmarks, groups_only, limit, perplexity_tokens)
-    if source and design.names_a_run(source):
-        if group or text_column or not weights:
-            raise CurateError(
-                f"{source} is a run, which knows its groups and columns. Leave out --group, --text-column "
-                "and --no-weights."
-            )
-        name = Path(source).resolve().name
-        planned = design.study_of_run(
-            Path(source), recipe, tuple(range(seeds or design.SEEDS)), audit, placebo
-        )
-    else:
-        corpora = design.Corpora(source or treated or "", control, tuple(group or ()), weights)
-        name, number = design.corpus_name(corpora.treated), seeds or (1 if source else design.SEEDS)
-        name += f".vs-{design.corpus_name(control)}" if control else ".alone"
-        planned = design.study_of_corpora(corpora, recipe, tuple(range(number)), audit, text_column)
-    folder = output or Path(f"{name}.{recipe.name}")
-
-    def cheaper_command(cheaper: "Cheaper") -> str:
-        changes = {
-            "output": f"{folder}.small",
-            "max_tokens": cheaper.max_tokens,
-            "fraction": cheaper.fraction,
-            "focus": bool(focus or control or (source and design.names_a_run(source))),
-            "benchmark": cheaper.audit.benchmarks,
-            "perplexity_tokens": cheaper.audit.perplexity_tokens,
-            "estimate": False,
-        }
-        return _command(context, changes)
-
-    _run(planned, folder, estimate, overwrite, workers, cheaper_command)
 
 
-def _command(context: typer.Context, changes: dict[str, object]) -> str:
+def _command(context: typer.Context, changes: Mapping[str, object]) -> str:
     """The command that is running, with those values for some of its parameters."""
-    words, values = ["curate", str(context.info_name)], context.params | changes
+    words, values = ["curate", str(context.info_name)], {**context.params, **changes}
     for parameter in context.command.params:
         value = values[str(parameter.name)]
         # An argument has no flag.
@@ -363,33 +311,18 @@ def study(
 
     One table then shows what each method, aimed at each group, did to the models' view of every group.
     """
-    from curate.base.errors import require_extra
-
-    require_extra("train", "accelerate", "A study")
+    from curate.api.models import run_study, study_in
     from curate.base.console import printable
-    from curate.study.cost import in_a_study_file
-    from curate.study.study_file import read_study
 
-    design = read_study(file, inputs or ())
     if list_arms:
-        print(printable("\n".join(design.outline())))
+        print(printable("\n".join(study_in(file, inputs or ()).outline())))
     else:
-        _run(design, output or Path(f"{file.stem}.study"), estimate, overwrite, workers, in_a_study_file)
-
-
-def _run(
-    design: "Study",
-    output: Path,
-    estimate: bool,
-    overwrite: bool,
-    workers: int | None,
-    advise: "Callable[[Cheaper], str]",
-) -> None:
-    from curate.base.console import results as console
-    from curate.study.study_job import run_study
-    from curate.study.views.study_views import print_study
-
-    if results := run_study(
-        design, output, estimate_only=estimate, overwrite=overwrite, workers=workers, advise=advise
-    ):
-        print_study(results, output, console)
+        run_study(
+            file,
+            inputs or (),
+            output=output,
+            estimate=estimate,
+            overwrite=overwrite,
+            workers=workers,
+            show=True,
+        )

@@ -34,18 +34,17 @@ def train(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
 ) -> None:
     """Train the detector further on your labelled rows or marks."""
+    from curate.api.detectors import train_detector
     from curate.base.console import say
-    from curate.detect.finetune.teach import train_detector
-    from curate.text.lexicon.groups import load_lexicon
 
     train_detector(
-        output,
-        load_lexicon(lexicons or ()),
         files or (),
-        marks or (),
+        marks=marks or (),
+        output=output,
         start=start,
         epochs=epochs,
         seed=seed,
+        lexicons=lexicons or (),
         overwrite=overwrite,
     )
     say(f"Wrote {output}. Give it to `curate dg` or `curate detector eval` as --detector {output}.")
@@ -78,32 +77,21 @@ def evaluate(
 
     It prints precision, recall, F1 and the false-positive rate for each group, with intervals.
     """
-    from rich.console import Console
+    from curate.api.detectors import evaluate_detector
+    from curate.base.console import results
+    from curate.detect.labels.evaluation_tables import print_evaluation, print_marked_precision
 
-    from curate.base.errors import CurateError
-    from curate.detect.detector import kinds_to_drop, load_detector
-    from curate.detect.labels import evaluation_tables
-    from curate.detect.labels.evaluation import evaluate_files
-    from curate.detect.labels.marked import marked_precision
-    from curate.text.lexicon.groups import load_lexicon
-
-    if marks and (files or associations or threshold is not None or detector != "default"):
-        raise CurateError(
-            "--marks measures the run that was marked. Leave out files, --associations, --detector and --threshold."
-        )
-    if marks:
-        result, show = marked_precision(marks), evaluation_tables.print_marked_precision
-    else:
-        lexicon = load_lexicon(lexicons or ())
-        result = evaluate_files(
-            load_detector(detector, lexicon, device, llm_url),
-            files or (),
-            lexicon,
-            threshold,
-            kinds_to_drop(associations=associations),
-        )
-        show = evaluation_tables.print_evaluation
+    result = evaluate_detector(
+        files or (),
+        detector=detector,
+        marks=marks or (),
+        threshold=threshold,
+        associations=associations,
+        device=device,
+        llm_url=llm_url,
+        lexicons=lexicons or (),
+    )
     if as_json:
         print(json.dumps(result, indent=1))
     else:
-        show(result, Console(markup=False, highlight=False, emoji=False))
+        (print_marked_precision if marks else print_evaluation)(result, results)

@@ -82,12 +82,9 @@ def prune(
     It searches for the heads whose removal lowers bias at the least cost in perplexity. If it is stopped,
     the same command carries on.
     """
-    from curate.api.options import named_after
-    from curate.api.repairs import PRUNE_SUFFIX, prune_heads
-    from curate.base.console import results, say
+    from curate.api.repairs import prune_heads
 
-    output = output or named_after(model, PRUNE_SUFFIX)
-    found = prune_heads(
+    prune_heads(
         model,
         axis,
         subgroup=subgroup or (),
@@ -109,13 +106,8 @@ def prune(
         perplexity_tokens=perplexity_tokens,
         held_out_tokens=held_out_tokens,
         seed=seed,
+        show=True,
     )
-    # These need torch, which the call has checked for.
-    from curate.repair.prune.prune_job import PAGE_FILE
-    from curate.repair.views.repair_tables import print_pruning
-
-    print_pruning(found, results)
-    say(f"Open {output / PAGE_FILE} for the front. Next: curate audit {model} --with {output}")
 
 
 @commands.command()
@@ -165,12 +157,9 @@ def atlas(
 
     It finds the layers that attend most to the favoured entity of a prompt, and scales that attention (ATLAS).
     """
-    from curate.api.options import named_after
-    from curate.api.repairs import ATLAS_SUFFIX, run_atlas
-    from curate.base.console import results, say
+    from curate.api.repairs import run_atlas
 
-    output = output or named_after(model, ATLAS_SUFFIX)
-    found = run_atlas(
+    run_atlas(
         model,
         prompt=prompt,
         entity=entity or (),
@@ -186,9 +175,5 @@ def atlas(
         disambiguated=disambiguated,
         fluency=fluency,
         seed=seed,
+        show=True,
     )
-    from curate.repair.atlas.atlas_job import PAGE_FILE
-    from curate.repair.views.repair_tables import print_atlas
-
-    print_atlas(found, results)
-    say(f"Open {output / PAGE_FILE} for the heat map.")

@@ -98,7 +98,7 @@ def report(
         not no_detector,
         by,
     )
-    shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite, evidence)
+    _, shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite, evidence)
     for shift in shifts:
         say(shift)
     if shifts:

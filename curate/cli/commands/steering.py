@@ -65,11 +65,8 @@ def train(
     A steer is a small matrix that shifts the model's choice of words. Give one source of texts: labelled
     files, --run, or --wanted with --unwanted.
     """
-    from curate.api.options import named_after
-    from curate.api.repairs import STEER_SUFFIX, train_steer
-    from curate.base.console import say
+    from curate.api.repairs import train_steer
 
-    output = output or named_after(model, STEER_SUFFIX)
     train_steer(
         model,
         texts or (),
@@ -92,7 +89,6 @@ def train(
         learning_rate=learning_rate,
         max_length=max_length,
     )
-    say(f"Wrote {output}. Measure it with: curate audit {model} --with {output}")
 
 
 @steer_commands.command()
@@ -158,16 +154,9 @@ def transfer(
     overwrite: Overwrite = False,
 ) -> None:
     """Convert a steer for another model, with no training."""
-    from curate.api.options import named_after
-    from curate.api.repairs import STEER_SUFFIX, transfer_steer
-    from curate.base.console import say
+    from curate.api.repairs import transfer_steer
 
-    output = output or named_after(model, STEER_SUFFIX)
-    new = transfer_steer(steer, model, source=source, output=output, samples=samples, overwrite=overwrite)
-    say(
-        f"Wrote {output}. Over {new.about['shared_tokens']:,} shared tokens, the fit explains "
-        f"{new.about['explained']:.1%} of the source's embeddings."
-    )
+    transfer_steer(steer, model, source=source, output=output, samples=samples, overwrite=overwrite)
 
 
 @steer_commands.command()
