@@ -80,3 +80,10 @@ def test_f1_on_wikipedia(real_data, groups, least):
     rows = [json.loads(line) for line in real_data("wiki_mentions/dev.jsonl").read_bytes().splitlines()]
     pairs = [(bool(mentions(r["text"], r["group"])), r["mention"]) for r in rows if r["group"] in groups]
     assert 2 * pairs.count((True, True)) / sum(map(sum, pairs)) >= least
+
+
+def test_the_document_tells_which_indians_are_meant():
+    sentence = "Many Indians paid no tax."
+    india = "India is governed from Delhi. Mumbai and Chennai are its ports, and Kerala is a state. "
+    assert mentions(sentence, "indigenous") and not mentions(sentence, "asian")
+    assert mentions(india + sentence, "asian") and not mentions(india + sentence, "indigenous")

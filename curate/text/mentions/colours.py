@@ -111,7 +111,10 @@ def _describes_people(hit: Context, about_race: Mask) -> Mask:
     paired = hit.word(1, "conjunction") & hit.word(2, "colour term", "ethnicity", "modifier")
     further = adjective & hit.word(2, *_PEOPLE) & hit.gap(2, " -") | paired & hit.next_to(3, *_PEOPLE)
     stance = hit.gap(-1, "-") & hit.word(-1, "stance") | hit.gap(1, "-") & hit.word(1, "holding")
-    return direct | hit.next_to(1, "ethnicity") & of_people | further | stance
+    aged = hit.joined(3) & hit.is_number(1) & hit.word(2, "year")  # a black 18-year-old
+    aged &= ~hit.joined(4) | hit.word(4, "grammar", "human_verb", *_PEOPLE)
+    placed = hit.next_to(-1, "mostly") & hit.next_to(1, "locality") & ~hit.near(3, "colour")
+    return direct | hit.next_to(1, "ethnicity") & of_people | further | stance | aged | placed
 
 
 def _is_predicate(hit: Context) -> Mask:

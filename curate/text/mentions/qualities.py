@@ -9,11 +9,12 @@ from curate.base.numbers import runs
 from curate.text.mentions.rule import Rule, Rulings
 from curate.text.scan.characters import Mask
 from curate.text.scan.context import Context
+from curate.text.scan.document_topics import RACE, subject_words
 
 _PEOPLE = ("people", "person", "community")
 _DESCRIBING = ("modifier", "ethnicity", "calling", "colour term", "term")
 _CALLINGS = ("ist", "ists", "cian", "ians")
-_LONGEST_PHRASE = 4
+_LONGEST_PHRASE = 5
 
 
 def quality_rulings(hit: Context) -> Rulings:
@@ -32,15 +33,17 @@ def _is_cue(hit: Context, field: str, offset: int) -> Mask:
 
 
 def _sentence_has(field: str, hit: Context) -> Mask:
-    """Whether another word of the sentence is a cue. A sentence is read once for each list."""
+    """Whether another word of the sentence, or the document's topic, is a cue."""
     page, lists = hit.page, hit.page.index.cue_list[field].take(hit.entry)
+    # A sentence is read once for each list.
     pairs = hit.sentence * len(page.index.is_cue) + lists
     _, read, pair = np.unique(pairs, return_index=True, return_inverse=True)
     lengths = (hit.sentence_end - hit.sentence_first).take(read)
     ids = page.ids.take(runs(hit.sentence_first.take(read), lengths))
     is_cue = page.index.is_cue[lists.take(read).repeat(lengths), ids]
     counts = np.add.reduceat(is_cue, np.cumsum(lengths) - lengths, dtype=np.int64)
-    return counts.take(pair) > _is_cue(hit, field, 0)
+    on_topic = hit.subjects()[:, :RACE] & subject_words(page.index).cued.take(lists, axis=0)
+    return (counts.take(pair) > _is_cue(hit, field, 0)) | on_topic.any(axis=1)
 
 
 def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
@@ -53,12 +56,29 @@ def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
 def _of_people(hit: Context) -> Mask:
     share = hit.gap(-1, "%") | hit.word(-1, "percent")
     alone = _ends_phrase(hit, 0) & (_is_noun(hit) | _is_said_of_people(hit) | _is_among_peoples(hit))
-    describes = _stands_before(hit, lambda offset: hit.word(offset, *_PEOPLE))
-    return hit.term("plural") | describes | _heads_phrase(hit) | alone | share
+    describes = _stands_before(hit, partial(_is_person, hit)) | _heads_phrase(hit)
+    in_name = hit.capital(1) & hit.capital(2) & hit.next_to(2, "body")  # the Chinese Communist Party
+    in_name &= (hit.ending(1, -1) != ord("s")) & ~hit.next_to(3, "people", "person")
+    opposed = hit.gap(-1, "-") & hit.word(-1, "opposed")
+    descended = hit.where(hit.next_to(1, "lineage"), _has_someone)
+    return hit.term("plural") | describes & ~in_name | alone | share | opposed | descended
+
+
+def _is_person(hit: Context, offset: int) -> Mask:
+    """Some nouns are one only where they end the phrase, or lead to a name."""
+    goes_on = (
+        hit.joined(offset + 1) & ~hit.word(offset + 1, "grammar", "human_verb") & ~hit.capital(offset + 1)
+    )
+    goes_on &= ~hit.ends_in(offset + 1, "ed")
+    return hit.word(offset, *_PEOPLE) & ~(hit.word(offset, "doubtful_person") & goes_on)
+
+
+def _has_someone(hit: Context) -> Mask:
+    return hit.in_sentence("third_person") + hit.in_sentence("human") + hit.in_sentence("person") > 0
 
 
 def _ends_phrase(hit: Context, offset: int) -> Mask:
-    verb_or_link = hit.word(offset + 1, "grammar", "human_verb") | hit.ends_in(offset + 1, "ed")
+    verb_or_link = hit.word(offset + 1, "grammar", "human_verb") | hit.ends_in(offset + 1, "ed", "ally")
     # A dash with no space joins two names, as in "Mexican–American War".
     return (
         ~hit.joined(offset + 1) & (hit.ending(offset, 0) != ord("~"))
@@ -72,7 +92,12 @@ def _heads_phrase(hit: Context) -> Mask:
     found = hit.joined(1) & (hit.ends_in(1, *_CALLINGS) | hit.word(1, "ethnicity") & next_plural)
     running = hit.gap(1, " ")
     for offset in range(2, _LONGEST_PHRASE + 1):
-        running = running & hit.joined(offset) & ~hit.word(offset - 1, "grammar", "human_verb")
+        unbroken = ~hit.word(offset - 1, "grammar", "human_verb")
+        if offset == 3:  # a Mexican film and television star
+            unbroken |= hit.word(2, "conjunction") & ~hit.capital(1) & ~hit.capital(3)
+        elif offset == _LONGEST_PHRASE:  # the Thai health system requires doctors
+            unbroken &= ~hit.ends_in(offset - 1, "es")
+        running = running & hit.joined(offset) & unbroken
         person = hit.word(offset, "people", "person") | hit.ends_in(offset, *_CALLINGS)
         titled = hit.capital(offset) & hit.capital(offset + 1)
         found |= running & person & (_ends_phrase(hit, offset) | titled & (offset == 2))
@@ -85,6 +110,7 @@ def _is_noun(hit: Context) -> Mask:
     shares_noun |= hit.gap(1, ",") & hit.word(1, *_DESCRIBING)
     second = hit.next_to(-1, "conjunction") & hit.word(-3, "article") & ~hit.capital(-2)
     counted = hit.joined(-1) & hit.is_number(-1) & hit.gap(-2, ",")  # 800,000 Japanese
+    counted |= hit.next_to(-1, "quantity") | hit.next_to(-1, "of") & hit.word(-2, "quantity")
     return (hit.next_to(-1, "article") | second | counted) & ~shares_noun
 
 

@@ -35,6 +35,8 @@ class SubjectWords:
             np.int8
         )
         self.is_listed: Mask = self.any_part.any(axis=1) | self.weights.any(axis=1)
+        # Here a row is a list of cues: the topics that it names.
+        self.cued: Mask = index.is_cue[:, [index.vocabulary.spelling[topic][0] for topic in topics]]
         # Here a row is an entry: the topics that give its term another sense.
         self.senses: Mask = np.stack([index.entries_with(f"also {topic}") for topic in topics], axis=1)
 

@@ -43,7 +43,10 @@ class Index:
         phrases = [*(text for _, text in (*terms, *attributes, *exclusions)), *disguises]
 
         self.vocabulary = Vocabulary(
-            [*phrases, *(word for words in (*classes.values(), *cues) for word in words)]
+            [
+                *phrases,
+                *(word for words in (*classes.values(), *cues, self.language.topics) for word in words),
+            ]
         )
         self._classes: dict[tuple[str, ...], Mask] = {
             (name,): self.vocabulary.table(words) for name, words in classes.items()
