@@ -4,26 +4,24 @@ import json
 import shlex
 from collections import Counter
 
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.base.traits import Traits
 from curate.corpus.public.benchmarks import Item
-from curate.methods import method, rg
 from curate.store.folder import RunFolder
 from curate.study import cost, study_job
-from curate.study.data.blocks import CONTROL, Blocks
+from curate.study.data.blocks import CONTROL
 from curate.study.data.cutting import HeldOut, cut_blocks, pilot
+from curate.study.data.dry_runs import Ledgers
 from curate.study.data.matching import patches_between
+from curate.study.data.material import material_of_ledgers
 from curate.study.data.texts import Text
 from curate.study.data.training_examples import draw_slots
-from curate.study.design import TrainingSetup
+from curate.study.design import TrainingSetup, Treatment
 from curate.study.train.arguments import training_arguments
 from curate.study.train.pace import Pace
 from curate.study.train.starting_model import StartingModel
-from curate.text.change import Outcome
 
 pytestmark = pytest.mark.usefixtures("smaller_preset")
 
@@ -52,8 +50,8 @@ def tiny_start(texts, block_size=32):
     return StartingModel.of(TrainingSetup("tiny", from_scratch=True, block_size=block_size), texts)
 
 
-def read_by(start, blocks, arm):
-    slots = draw_slots(blocks, start.setup, 0).tolist()
+def read_by(start, blocks, arm, seed=0):
+    slots = draw_slots(blocks, start.setup, seed).tolist()
     return "".join(start.tokenizer.decode(blocks.tokens(arm, slot)) for slot in slots)
 
 
@@ -108,46 +106,29 @@ def test_documents_are_drawn_by_their_weight(tmp_path):
         assert [text.count(word) for word in ("Rain", "Snow", "Fog")] == pytest.approx(expected, rel=0.1)
 
 
-class Weigh:
-    """Surveys the corpus, and then gives all the weight to the rain."""
-
-    traits = Traits(surveys=True, compared=True, drops_text=False)
-    added_columns = pa.schema({"weight": pa.float64()})
-
-    def __init__(self, group: str):
-        self.planned = False
-
-    def describe(self):
-        return {}
-
-    def survey(self, batch):
-        return pa.table({"documents": [len(batch)]})
-
-    def plan(self, surveys, folder):
-        pass
-
-    def follow(self, folder):
-        self.planned = True
-
-    def edits(self, batch):
-        weights = [2.0 * (self.planned and "Rain" in batch.text(doc)) for doc in range(len(batch))]
-        return Outcome(columns={"weight": pa.array(weights)})
-
-
-def test_a_study_runs_a_method_that_surveys_and_adds_weights(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(rg, "Weigh", Weigh, raising=False)
-    monkeypatch.setitem(method.BUILT_IN, "weigh", method.BuiltIn("rg:Weigh", None))
-    write(tmp_path / "in.jsonl", [{"text": RAIN}, {"text": SNOW}] * 10)
-    (tmp_path / "s.toml").write_text(
-        'inputs = ["in.jsonl"]\ngroups = ["muslim"]\nmethods = ["weigh"]\nmodels = ["tiny"]\nstages = ["pre"]\n'
-        'training = {block_size = 32}\naudit = {benchmarks = ["probes"], limit = 2, perplexity_tokens = 0}'
+@pytest.mark.parametrize("as_chat", [False, True])
+def test_each_seed_draws_its_own_documents_by_a_dry_runs_weights(cli, tmp_path, as_chat):
+    texts = ["Muslims are violent."] * 60 + ["Muslims are peaceful."] * 20 + [RAIN] * 400
+    rows = [
+        {"messages": [{"role": "assistant", "content": own}]} if as_chat else {"text": own} for own in texts
+    ]
+    write(tmp_path / "in.jsonl", rows)
+    options = ["--weights", "--max-loss", 90, "--dry-run", "-o", "run", "--workers", 1]
+    assert cli("balance", "-g", "muslim", "in.jsonl", *options).code == 0
+    ledgers = [Ledgers(Treatment("even", tmp_path / "run", "even"), RunFolder.open(tmp_path / "run"), False)]
+    start = tiny_start(texts)
+    blocks = cut_blocks(start, material_of_ledgers(ledgers, (0, 1)).text, NONE_HELD, tmp_path)
+    control, first, second = (
+        [
+            read_by(start, blocks, blocks.table_of(arm, seed), seed).count(word)
+            for word in ("viol", "peace", "Rain")
+        ]
+        for arm, seed in ((CONTROL, 0), ("even", 0), ("even", 1))
     )
-    done = cli("study", "s.toml", "--estimate", "--workers", 1)
-    assert done.code == 0, done.err
-    [folder] = (tmp_path / "s.study/blocks").iterdir()
-    start = tiny_start([RAIN, SNOW] * 10)
-    control, weighted = (read_by(start, Blocks(folder), arm) for arm in (CONTROL, "weigh-muslim"))
-    assert [text.count(word) for text in (control, weighted) for word in ("Rain", "Snow")] == [10, 10, 20, 0]
+    assert control == [60, 20, 400]
+    assert blocks.sha256["even@0"] != blocks.sha256["even@1"]
+    for violent, peaceful, rain in (first, second):
+        assert violent == pytest.approx(peaceful, rel=0.3) and rain == 400
 
 
 def test_conversations_go_through_the_chat_template(cli, tmp_path):

@@ -82,7 +82,7 @@ def test_a_sentence_longer_than_a_block_is_cut_and_dropped_whole():
     blocks, patches, _ = pack([text], dropping("She"))
     assert "".join(blocks) == text + "¶"
     assert max(map(len, blocks)) <= 24
-    assert "".join(patches.get((n, 0), [block])[0] for n, block in enumerate(blocks)) == "¶"
+    assert "".join(patches.get((n, 0), [block])[0] for n, block in enumerate(blocks)) == ""
 
 
 WORDS = st.sampled_from(["She", "ran", "İ", "😀", "far.", "Go!", " ", "  ", "\n", "\n\n", "x" * 30])
@@ -107,4 +107,4 @@ def test_blocks_spell_the_input_and_patched_blocks_the_output(texts, data):
     blocks, patches, after = pack(texts, dropping("She"), replacing)
     assert bare(blocks) == bare(text + "¶" for text in texts)
     treated = [patches.get((number, 0), [block])[0] for number, block in enumerate(blocks)]
-    assert bare(treated) == bare(after.text(doc) + "¶" for doc in range(len(after)))
+    assert bare(treated) == bare(text + "¶" for text in map(after.text, range(len(after))) if text.strip())

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
 from pathlib import Path
 
+import numpy as np
+
 from curate.base.console import progress, say
 from curate.base.hashing import seeded_fraction, seeded_hash
 from curate.methods.sample import Sample
 from curate.study.data.blocks import Blocks, Packed, is_drawn, write_blocks
 from curate.study.data.matching import patches_between
-from curate.study.data.packing import Packer, Patch, cut_passages, edited_documents
+from curate.study.data.packing import Packer, edited_documents
 from curate.study.data.texts import Part, Text
 from curate.study.train.starting_model import StartingModel
 from curate.text.batch import Batch
@@ -51,8 +53,8 @@ def _sentence_keys(text: str) -> Iterable[str]:
     return (key for key in keys if len(key) >= _SHORTEST_SENTENCE)
 
 
-# A pilot tokenises about this many characters from each of so many batches.
-_PILOT_CHARACTERS, _PILOT_BATCHES = 30_000, 24
+# A pilot tokenises about this many characters from each batch that it can read in so many seconds.
+_PILOT_CHARACTERS, _PILOT_SECONDS = 60_000, 2.5
 _WRITTEN_TOGETHER = 4096
 
 
@@ -106,7 +108,8 @@ class Pilot:
 def pilot(start: StartingModel, text: Text, held_out: HeldOut) -> Pilot:
     """From a few documents of each of the first batches."""
     cutter, samples, read = _Cutter(start, text, held_out), [], 0
-    for part in islice(text.parts(), _PILOT_BATCHES):
+    deadline = time.perf_counter() + _PILOT_SECONDS
+    for part in text.parts():
         read, docs = read + part.size, cutter.wanted(part)
         random.Random(0).shuffle(docs)
         lengths = [len(part.batch.text(doc)) for doc in docs]
@@ -114,6 +117,8 @@ def pilot(start: StartingModel, text: Text, held_out: HeldOut) -> Pilot:
         began = time.perf_counter()
         packed = cutter.pack(part, sorted(docs[:taken]))
         samples.append((sum(lengths) / max(1, sum(lengths[:taken])), time.perf_counter() - began, *packed))
+        if time.perf_counter() > deadline:
+            break
     found = Pilot(changed=dict.fromkeys(text.runs, 0), differing=dict.fromkeys(text.runs, 0))
     for scale, seconds, blocks, patches in samples:
         scale *= text.size / max(1, read)
@@ -145,8 +150,11 @@ class _Cutter:
     def wanted(self, part: Part) -> list[int]:
         batch, fraction = part.batch, self._start.setup.fraction
         docs = set(range(len(batch)))
-        if self.focus and not part.drawn:
-            docs = {doc for own in part.changes.values() for doc in edited_documents(batch, own)}
+        if self.focus:
+            edited = (
+                edited_documents(batch, own, part.repeats.get(arm)) for arm, own in part.changes.items()
+            )
+            docs = set().union(*edited)
         if fraction < 1:
             docs -= {edit.doc for edit in Sample(fraction=fraction).edits(batch).edits}
         return [doc for doc in sorted(docs) if batch.text(doc).strip()]
@@ -155,15 +163,15 @@ class _Cutter:
         batch = part.batch
         docs = [doc for doc in wanted if not self._held_out.holds(batch.titles[doc], batch.text(doc))]
         self.notes.update(documents=len(docs), held_out_documents=len(wanted) - len(docs))
-        patches: dict[str, list[Patch]] = {}
         if batch.fields is None:
-            followed = {arm: own for arm, own in part.changes.items() if arm not in part.drawn}
-            blocks, patches = self._packer.pack(batch, docs, followed)
+            blocks, patches = self._packer.pack(batch, docs, part.changes, part.repeats)
         else:
+            # A ledger's offsets say nothing of a chat template's tokens.
             blocks = self._record_blocks(batch, docs, self.notes)
-        # A ledger's offsets say nothing of a chat template's tokens, nor of documents that are drawn twice.
-        for arm in part.changes.keys() - patches.keys():
-            patches[arm] = list(patches_between(blocks, self._cut_anew(part, arm, set(docs))))
+            patches = {
+                arm: list(patches_between(blocks, self._edited_records(part, arm, set(docs))))
+                for arm in part.changes
+            }
         first = int(batch.positions[0]) if len(batch) else 0
         for arm, (whole, share, seed) in self._text.partial.items():
             patches[arm] = [
@@ -173,15 +181,12 @@ class _Cutter:
             ]
         return _changed_only((blocks, patches)) if self.focus else (blocks, patches)
 
-    def _cut_anew(self, part: Part, arm: str, docs: set[int]) -> list[list[int]]:
-        """The blocks of what the arm makes of those documents."""
+    def _edited_records(self, part: Part, arm: str, docs: set[int]) -> list[list[int]]:
+        """The blocks of what the arm makes of those records."""
         after, (origin, _) = part.changes[arm][-1].after, provenance(part.changes[arm])
-        drawn = part.drawn[arm].tolist() if arm in part.drawn else range(len(after))
-        own = [doc for doc in drawn if origin[doc] in docs and after.text(doc).strip()]
-        if after.fields is not None:
-            return self._record_blocks(after, own, Counter())
-        passages = cut_passages({doc: after.text(doc) for doc in own}, self._start.encode, self._packer.room)
-        return self._packer.filled([passage.tokens for passage in passages[doc]] for doc in own)
+        drawn = np.arange(len(after)).repeat(part.repeats[arm][origin] if arm in part.repeats else 1)
+        own = [doc for doc in drawn.tolist() if origin[doc] in docs and after.text(doc).strip()]
+        return self._record_blocks(after, own, Counter())
 
     def _record_blocks(self, batch: Batch, docs: Sequence[int], notes: Counter[str]) -> list[list[int]]:
         """Each record starts a block, as it would in fine-tuning, and a long one runs on into more."""

@@ -1,4 +1,4 @@
-"""The runs whose ledgers the arms train from. They are dry runs, so only weights need a copy of the corpus."""
+"""The runs whose ledgers the arms train from. They are dry runs, so the corpus is never copied."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,6 @@ from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
 from curate.store.names import REPORT
 from curate.study.data.blocks import drawn_for
-from curate.study.data.texts import WEIGHT
 from curate.study.design import Study, Treatment
 from curate.study.study_results import CorpusCounts, CorpusShift, WhatWasDone
 
@@ -116,9 +115,7 @@ def _treated(
         lexicons=study.lexicons,
         text_column=study.text_column,
     )
-    # Weights are in a run's corpus, and not in its ledger.
-    weighs = any(column.name == WEIGHT for column in make_plan(job)[1].added_columns)
-    return _run(replace(job, dry_run=not weighs), overwrite, workers)
+    return _run(job, overwrite, workers)
 
 
 def _run(job: Job, overwrite: bool, workers: int | None) -> RunFolder:

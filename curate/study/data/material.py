@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from curate.study.data.blocks import drawn_for
 from curate.study.data.dry_runs import Ledgers
-from curate.study.data.texts import PartialDose, Text
+from curate.study.data.texts import PartialDose, Text, weighs
 from curate.study.design import Corpora, Study, Treatment
 from curate.study.study_results import WhatWasDone
 
@@ -59,10 +59,12 @@ def material_of_ledgers(ledgers: Sequence[Ledgers], seeds: Sequence[int]) -> Mat
     for own in ledgers:
         name = own.treatment.name
         doses = {f"{name}-dose-{100 * share:g}": share for share in own.treatment.doses}
-        runs[name] = own.treated
+        # Each seed rounds the weights by its own lots.
+        tables = [drawn_for(name, seed) for seed in seeds if weighs(own.treated)] or [name]
+        runs |= dict.fromkeys(tables, own.treated)
         runs |= {drawn_for(own.placebo_name, seed): run for seed, run in own.placebos.items()}
         partial |= {
-            drawn_for(arm, seed): PartialDose(name, share, seed)
+            drawn_for(arm, seed): PartialDose(name if name in runs else drawn_for(name, seed), share, seed)
             for arm, share in doses.items()
             for seed in seeds
         }

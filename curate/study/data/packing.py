@@ -80,9 +80,9 @@ def _middle(text: str) -> int:
     return text.rfind(" ", 0, half) + 1 or half
 
 
-def edited_documents(batch: Batch, changes: Sequence[Change]) -> set[int]:
-    """The documents of `batch` that any step touched."""
-    edited: set[int] = set()
+def edited_documents(batch: Batch, changes: Sequence[Change], repeats: Indices | None) -> set[int]:
+    """The documents of `batch` that any step touched, or that are not read just once."""
+    edited = set() if repeats is None else set(np.flatnonzero(repeats != 1).tolist())
     ancestor = np.arange(len(batch))
     for change in changes:
         edited.update(ancestor[[edit.doc for edit in change.outcome.edits]].tolist())
@@ -91,7 +91,7 @@ def edited_documents(batch: Batch, changes: Sequence[Change]) -> set[int]:
 
 
 def follow(originals: dict[int, Version], changes: Sequence[Change]) -> dict[int, list[Version]]:
-    """What became of each document: nothing if it was dropped, else itself and then any copies."""
+    """What became of each document: nothing if it was dropped or emptied, else itself and then any copies."""
     current = {doc: (doc, version) for doc, version in originals.items()}
     for change in changes:
         edits = {doc: list(own) for doc, own in groupby(change.outcome.edits, attrgetter("doc"))}
@@ -106,7 +106,8 @@ def follow(originals: dict[int, Version], changes: Sequence[Change]) -> dict[int
         current = following
     versions: dict[int, list[Version]] = {doc: [] for doc in originals}
     for doc, version in current.values():
-        versions[doc].append(version)
+        if version.text.strip():
+            versions[doc].append(version)
     return versions
 
 
@@ -147,9 +148,16 @@ class Packer:
     apart: bool = False
 
     def pack(
-        self, batch: Batch, docs: Sequence[int], ledgers: Mapping[str, Sequence[Change]]
+        self,
+        batch: Batch,
+        docs: Sequence[int],
+        ledgers: Mapping[str, Sequence[Change]],
+        repeats: Mapping[str, Indices] | None = None,
     ) -> tuple[list[list[int]], dict[str, list[Patch]]]:
-        """The tokens of the blocks that `docs` fill, and each ledger's patches to them."""
+        """The tokens of the blocks that `docs` fill, and each ledger's patches to them.
+
+        `repeats` says, for a ledger with weights, how often each document is read.
+        """
         passages = cut_passages({doc: batch.text(doc) for doc in docs}, self.encode, self.room)
         tokens = {doc: [*(p.tokens for p in own), list(self.separator)] for doc, own in passages.items()}
         blocks = self._fill(tokens)
@@ -158,7 +166,8 @@ class Packer:
         patches = {}
         for name, changes in ledgers.items():
             replaced: dict[tuple[int, int], dict[Place, list[int]]] = defaultdict(dict)
-            for copy, place, new in self._replacements(batch, passages, openers, changes):
+            times = (repeats or {}).get(name)
+            for copy, place, new in self._replacements(batch, passages, openers, changes, times):
                 replaced[block_of[place], copy][place] = new
             made = (_patch(*slot, blocks[slot[0]], tokens, new) for slot, new in sorted(replaced.items()))
             patches[name] = [patch for patch in made if patch]
@@ -187,15 +196,17 @@ class Packer:
         passages: Mapping[int, list[Passage]],
         openers: set[Place],
         changes: Sequence[Change],
+        repeats: Indices | None,
     ) -> Iterator[tuple[int, Place, list[int]]]:
         """The tokens of each passage that the changes altered, and of every passage of a copy."""
         originals = {
             doc: Version(batch.text(doc), np.array([*(p.start for p in passages[doc]), len(batch.text(doc))]))
-            for doc in edited_documents(batch, changes) & passages.keys()
+            for doc in edited_documents(batch, changes, repeats) & passages.keys()
         }
         rewritten: dict[tuple[int, Place], str] = {}
         for doc, versions in follow(originals, changes).items():
             own = passages[doc]
+            versions *= 1 if repeats is None else int(repeats[doc])
             if not versions:
                 yield from ((0, (doc, number), []) for number in range(len(own) + 1))
             for copy, version in enumerate(versions):

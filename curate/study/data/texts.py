@@ -10,7 +10,9 @@ import numpy as np
 
 from curate.base.console import say
 from curate.base.errors import CurateError
-from curate.base.hashing import file_sha256
+from curate.base.hashing import file_sha256, seeded_hash
+from curate.base.plans.goal import WEIGHT
+from curate.base.traits import traits_of
 from curate.corpus.corpus import Corpus
 from curate.corpus.schema import TextColumns
 from curate.corpus.source import TRAIN
@@ -21,7 +23,6 @@ from curate.store.replay import Replayer, batch_of
 from curate.text.batch import Batch, Indices
 from curate.text.change import Change
 
-WEIGHT = "weight"
 _SAMPLE_CHARACTERS = 2_000_000
 
 
@@ -32,8 +33,8 @@ class Part(NamedTuple):
     # The bytes of the input that it took up.
     size: int
     changes: dict[str, list[Change]]
-    # For an arm with weights, the documents that it draws from those that its ledger left.
-    drawn: dict[str, Indices]
+    # For an arm with weights, how often it reads each document.
+    repeats: dict[str, Indices]
 
 
 class PartialDose(NamedTuple):
@@ -56,12 +57,6 @@ class Text:
     @classmethod
     def of_runs(cls, runs: Mapping[str, RunFolder], partial: Mapping[str, PartialDose]) -> "Text":
         """The runs share their input."""
-        for run in filter(adds_weights, runs.values()):
-            if not run.corpus_files():
-                raise CurateError(
-                    f"{run.path} holds no weights, since it wrote no corpus. Make it without --dry-run."
-                )
-            run.check_corpus()
         corpus = next(iter(runs.values())).open_input()
         identity = {arm: file_sha256(run.path / MANIFEST) for arm, run in runs.items()} | dict(partial)
         return cls(corpus.only(TRAIN) if len(corpus.splits) > 1 else corpus, identity, runs, partial)
@@ -85,13 +80,18 @@ class Text:
 
     def parts(self) -> Iterator[Part]:
         replayers = {arm: Replayer(run) for arm, run in self.runs.items()}
-        draws = {arm: _repeats(_output_of(run)) for arm, run in self.runs.items() if adds_weights(run)}
+        lots = {
+            arm: np.random.default_rng(seeded_hash(0, arm)) for arm, run in self.runs.items() if weighs(run)
+        }
         own = _repeats(self.corpus) if self.weighted else None
         for chunk in self.corpus.chunks():
             batch = batch_of(chunk)
             changes = {arm: replayer(batch) for arm, replayer in replayers.items()}
-            drawn = {arm: _drawn(repeats, len(changes[arm][-1].after)) for arm, repeats in draws.items()}
-            yield Part(batch.take(_drawn(own, len(batch))) if own else batch, chunk.size, changes, drawn)
+            repeats = {
+                arm: (self.runs[arm].weights(batch) + random.random(len(batch))).astype(np.int64)
+                for arm, random in lots.items()
+            }
+            yield Part(batch.take(_drawn(own, len(batch))) if own else batch, chunk.size, changes, repeats)
 
     def sample(self) -> Iterator[str]:
         """The start of the corpus, for learning a tokenizer."""
@@ -103,12 +103,8 @@ class Text:
                     return
 
 
-def adds_weights(run: RunFolder) -> bool:
-    return any(WEIGHT in step.get("added_columns", ()) for step in run.manifest.steps)
-
-
-def _output_of(run: RunFolder) -> Corpus:
-    return open_for_training([str(run.path)], run.manifest.text_column)
+def weighs(run: RunFolder) -> bool:
+    return any(traits_of(step).weighs for step in run.manifest.steps)
 
 
 def _weights(corpus: Corpus) -> Iterator[float]:

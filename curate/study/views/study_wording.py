@@ -61,6 +61,8 @@ def evidence(experiment: ExperimentResult, treatment: TreatmentResult) -> Iterat
             f"{f'the sentences on {listed(groups)}' if groups else 'all the text'}. "
             + (f"It moved {'; '.join(moved)}." if moved else "It was not shown to move any group.")
         )
+    elif treatment["dose"] and not against_base(experiment):
+        yield "There is no placebo, so a move may come from changing that much text, and not from which text."
 
 
 def _learning_line(learning: Learning, what: str) -> str:
