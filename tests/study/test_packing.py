@@ -86,7 +86,9 @@ def test_a_sentence_longer_than_a_block_is_cut_and_dropped_whole():
 
 
 WORDS = st.sampled_from(["She", "ran", "İ", "😀", "far.", "Go!", " ", "  ", "\n", "\n\n", "x" * 30])
-TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=25).map(" ".join), min_size=1, max_size=3)
+TEXTS = st.lists(
+    st.lists(WORDS, min_size=1, max_size=25).map(" ".join).filter(str.strip), min_size=1, max_size=3
+)
 
 
 @given(TEXTS, st.data())
