@@ -30,12 +30,13 @@ from curate.text.rewrite.guards.closed_guard import ClosedGuard
 from curate.text.rewrite.guards.guard import Candidate, Doubt, Guard
 from curate.text.rewrite.guards.open_guard import OpenGuard
 from curate.text.rewrite.guards.sensitive import is_open
-from curate.text.rewrite.spared import Quotations, contrasts
+from curate.text.rewrite.spared import Quotations, contrasts, is_paired, is_relative
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
 from curate.text.scan.scanner import scan
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
+RELATIVES = "relatives who are named, or set beside their counterparts"
 NO_COUNTERPART = "sentences with a word that has no counterpart"
 NOT_CHOSEN = "documents not chosen"
 PARTLY_SWAPPED = "partly swapped documents"
@@ -60,6 +61,20 @@ class _Plan:
             self.left[reason].append(self.swaps[index].sentence)
             self.unswapped.append(self.swaps[index].sentence)
         self.swaps = [swap for index, swap in enumerate(self.swaps) if index not in refused]
+
+    def without_relatives(self, refused: dict[int, str]) -> dict[int, str]:
+        """The refusals that still stand once "her sister Anna" may become "his sister Anna"."""
+        standing = {}
+        for index, reason in refused.items():
+            swap = self.swaps[index]
+            if reason not in (reasons.CONTRAST, reasons.NAME_STAYS) or not _only_relatives_stay(swap):
+                standing[index] = reason
+                continue
+            nouns = (mention for mention in swap.mentions if not mention.is_pronoun)
+            self.left[RELATIVES] += ((swap.sentence.doc, noun.start, noun.end) for noun in nouns)
+            self.unswapped.append(swap.sentence)
+            swap.mentions, swap.is_partial = [own for own in swap.mentions if own.is_pronoun], True
+        return standing
 
 
 class SwapReferences:
@@ -143,7 +158,7 @@ class SwapReferences:
         for reason, places in plan.left.items():
             outcome.leave(reason, places)
         if self.keep_original:
-            plan.swaps = [swap for swap in plan.swaps if not swap.quoted]
+            plan.swaps = [swap for swap in plan.swaps if not swap.is_partial]
         changed = {swap.sentence.doc for swap in plan.swaps}
         is_whole = self.whole_documents or batch.fields is not None
         if (is_whole or self.keep_original) and not self.plain:
@@ -170,10 +185,11 @@ class SwapReferences:
     def _plan(self, batch: Batch, names: dict[int, NameSwaps], probability: float = 1.0) -> _Plan:
         plan = self._candidates(batch, probability)
         if not self.plain:
-            plan.refuse(self._guard.refusals(plan.swaps))
+            refused = self._guard.refusals(plan.swaps)
             # One way, "men and women" would become "men and men".
             one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in plan.swaps]
-            plan.refuse({index: reasons.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)})
+            contrasted = {index: reasons.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)}
+            plan.refuse(plan.without_relatives(contrasted | refused))
         for swap in plan.swaps:
             edits = swapped(swap.sentence, swap.mentions, self._targets, names[swap.sentence.doc])
             if edits and self._changes_number:
@@ -208,13 +224,13 @@ class SwapReferences:
                     if is_in_name(sentence, mentions, index):
                         plan.left[IN_NAME].append((doc, mention.start, mention.end))
                     elif quotations.hold(mention.start):
-                        swap.quoted = True
+                        swap.is_partial = True
                         plan.left[IN_QUOTATION].append((doc, mention.start, mention.end))
                     else:
                         swap.mentions.append(mention)
                 if swap.mentions:
                     plan.swaps.append(swap)
-                if swap.quoted or not swap.mentions:
+                if swap.is_partial or not swap.mentions:
                     plan.unswapped.append(sentence)
         return plan
 
@@ -278,6 +294,18 @@ class _Names(dict[int, NameSwaps]):
 @lru_cache(4)
 def _guard_for(group: Group, target: Group, both: bool) -> Guard:
     return (OpenGuard if is_open(group.axis) else ClosedGuard)([group, target] if both else [group], target)
+
+
+def _only_relatives_stay(swap: Candidate) -> bool:
+    """Whether its pronouns are of someone else than its nouns, which all name relatives."""
+    first, text = swap.mentions[0], swap.sentence.document
+    nouns = [mention for mention in swap.mentions if not mention.is_pronoun]
+    return (
+        first.is_pronoun
+        and bool(nouns)
+        and all(noun.term.kind == "kinship" and is_relative(swap.sentence, noun) for noun in nouns)
+        and not any(is_paired(text, mention) for mention in swap.mentions if mention.is_pronoun)
+    )
 
 
 def _rewritten(sentence: Sentence, edits: Iterable[Edit]) -> str:

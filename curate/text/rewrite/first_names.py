@@ -14,9 +14,10 @@ from curate.text.rewrite.english import rows, word_list, word_tags
 _NAME_PART = r"(?:[A-ZÀ-Þ]\.|[A-ZÀ-Þ]\w+(?:-\w+)*)"
 _CAPITALISED_RUN = re.compile(rf"(?<![\w/@#.-]){_NAME_PART}(?: {_NAME_PART}){{0,7}}")
 _WORD_BEFORE = re.compile(r"(\w+)\.? $")
-_REGNAL = re.compile(r" (?:[IVX]{2,5}\b|[VX]\b(?!\.)|I(?:[,.;)]|$| of\b| was\b)|the [A-Z])")
+_REGNAL = re.compile(r" (?:[IVX]{2,5}\b|[VX]\b(?!\.)|I(?:[,.;:)]|['’]s|$| [a-z])|the [A-Z])")
 # A first name alone that goes on as a title does: "Alice in Wonderland", "Anne of Green Gables".
 _GOES_ON = re.compile(r"(?:['’]s| (?:in|of|at|on)(?: the)?| and the) [A-Z]")
+_OWNS_NOTHING = re.compile(r"['’]s(?:[.,;!?]| (?:in|on|for|and|with)\b)")
 _WORD_AFTER = re.compile(r"(?:['’]s)?,? \(?(\w+)")
 # How much text spaCy sees on each side of a name.
 _CONTEXT = 60
@@ -132,6 +133,14 @@ def _after_people() -> frozenset[str]:
     return word_list("human_verb") | {"who"}
 
 
+def _is_shop(text: str, run: re.Match[str], opening: str) -> bool:
+    """As in "at Wendy's" and "Ben & Jerry"."""
+    is_partner = text.endswith("& ", 0, run.start()) or text.startswith(" &", run.end())
+    return is_partner or (
+        opening in word_list("before_places") and bool(_OWNS_NOTHING.match(text, run.end()))
+    )
+
+
 def _is_eponym(text: str, start: int) -> bool:
     floor = max(0, start - _CONTEXT // 3)
     return any(
@@ -153,6 +162,7 @@ def _names_a_thing(text: str, run: re.Match[str], words: list[str], first: int, 
         or (opening.lower() in ("the", *word_list("articles")) and not _introduces(before))
         or any(word.lower() in word_list("in_named_things") for word in words[first + 1 :])
         or _is_eponym(text, run.start())
+        or (not is_known and _is_shop(text, run, opening))
         or _REGNAL.match(text, run.start() + len(" ".join(words[: first + 1])))
     ):
         return True

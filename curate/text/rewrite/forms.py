@@ -1,6 +1,7 @@
 """Which of a term's forms a reference has, where several are spelled alike: her book, or saw her."""
 
 import math
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from curate.text.rewrite.english import OPENING_QUOTE, WORD, rows, tags, word_li
 WEIGHTS_FILE = "determiner_weights.tsv"
 _IN_NOUN_PHRASE = {"JJ", "JJR", "JJS", "NN", "NNS", "NNP", "CD", "POS"}
 _MARKS_IN_NOUN_PHRASE = {OPENING_QUOTE, *"$£€¥₹#@*_[<…«§"}
+_BEST_OR_NEGATED = re.compile(r" (?:(\w+n['’]t)(?= )|best(?! ?\w))")
 
 
 def features(text: str, start: int, end: int, floor: int, ceiling: int, subject: str) -> list[str]:
@@ -127,6 +129,14 @@ def _is_judged(text: str, start: int, end: int, floor: int, ceiling: int) -> boo
     return False
 
 
+def _ends_phrase(text: str, start: int, end: int, floor: int, ceiling: int) -> bool:
+    """As in "love her don't you" and "suits her best"."""
+    following = _BEST_OR_NEGATED.match(text, end, ceiling)
+    return bool(
+        following and (following[1] or words_before(text, start, floor)[0] in word_list("before_best"))
+    )
+
+
 @cache
 def _judging_verbs() -> tuple[str, ...]:
     return tuple(f" {verb} " for verb in word_list("judging_verbs"))
@@ -152,6 +162,8 @@ def read(sentence: Sentence, mention: Mention) -> Reading:
     if "determiner" in forms and "object" in forms:
         if _is_judged(*context):
             return Reading("determiner", "next words")
+        if _ends_phrase(*context):
+            return Reading("object", "next words")
         odds = determiner_log_odds(*context, mention.term.forms["subject"])
         return Reading("determiner" if odds > 0 else "object", "linear model", 1 / (1 + math.exp(-abs(odds))))
     if "determiner" in forms and "possessive" in forms:

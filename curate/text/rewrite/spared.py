@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from curate.text.batch import Batch, Sentence
 from curate.text.lexicon.groups import Group
 from curate.text.mentions.finder import Mention, MentionFinder
+from curate.text.rewrite.english import word_list, words_before
 
 # Any quotation mark but an apostrophe inside a word.
 _MARK = re.compile(r"""["“”„«»‘’'](?<!\w['’](?=\w))""")
@@ -125,6 +126,19 @@ def _contrasting_words(sentence: Sentence, mentions: Sequence[Mention], other: G
 def is_linked(text: str, mention: Mention) -> bool:
     """Whether a conjunction or a slash stands next to the mention."""
     return text.endswith(_LINKS_BEFORE, 0, mention.start) or text.startswith(_LINKS_AFTER, mention.end)
+
+
+def is_paired(text: str, pronoun: Mention) -> bool:
+    """As in "his or her"."""
+    return text.endswith(("or ", "/"), 0, pronoun.start) or text.startswith((" or ", "/"), pronoun.end)
+
+
+def is_relative(sentence: Sentence, noun: Mention) -> bool:
+    """Whether someone has this kin, as in "her aunt" and "two aunts", and is not that, as in "she is an aunt"."""
+    if sentence.document.startswith(" of ", noun.end):
+        return False
+    before = [word.lower() for word in words_before(sentence.document, noun.start, sentence.start)]
+    return word_list("copulas").isdisjoint(before) or before[0] in word_list("possessive_determiners")
 
 
 def _paired(sentence: Sentence, mention: Mention, partners: re.Pattern[str]) -> Iterator[int]:

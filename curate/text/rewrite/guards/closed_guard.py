@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, filterfalse, pairwise
 
 from curate.text.batch import Sentence
 from curate.text.lexicon.groups import Group
@@ -19,12 +19,12 @@ from curate.text.rewrite.guards.guard import (
     Guard,
     is_record,
     is_tied,
+    tells_of_past,
 )
 from curate.text.rewrite.guards.sensitive import Sign, listed
 from curate.text.rewrite.reference import Reference
 
-# About one sentence, in characters.
-_NEARBY = 150
+_PASSIVE = re.compile(r"(?: [\w-]+){0,3}? (?:was|were|is|are|been|be|got)(?: \w+ly| also| often)? (\w+)")
 _SETTING = re.compile(r" (?:in|from|near)(?: [A-Z][a-z]+){1,2}$")
 
 
@@ -33,33 +33,32 @@ class ClosedGuard(Guard):
 
     def __init__(self, sources: Sequence[Group], target: Group) -> None:
         # What is true of the target alone is as absurd when the sentence is moved to it.
-        super().__init__(
-            "closed",
-            sources,
-            {"elsewhere": target.exclusive, "stereotype": chain(*target.stereotypical.values())},
-        )
+        own = {
+            "elsewhere": filter(str.islower, target.exclusive),
+            "named elsewhere": filterfalse(str.islower, target.exclusive),
+            "stereotype": chain(*target.stereotypical.values()),
+        }
+        super().__init__("closed", sources, own)
         self._lists = listed("closed")
         own_words = (word.lower() for term in target.terms for word in term.forms.values())
         self._not_names = self._lists["not_names"].union(own_words)
         self._people = word_list("people") | word_list("person") | self._lists["trades"]
+        self._heads = self._people | self._lists["everyday"] | self._lists["households"]
 
-    def refusals(self, swaps: Sequence[Candidate]) -> dict[int, str]:
-        """A harmless sentence may still be part of an account of persecution, so its neighbours count too."""
-        refused = super().refusals(swaps)
-        others = [
-            i for i, swap in enumerate(swaps) if i not in refused and swap.mentions[0].term.kind != "building"
-        ]
-        for place, signs in self._signs.find([_surroundings(swaps[i].sentence) for i in others]).items():
-            if any(sign.kind == "persecution" for sign in signs):
-                refused[others[place]] = reasons.PERSECUTION
-        return refused
+    def _minds_neighbours(self, swap: Candidate) -> bool:
+        return swap.mentions[0].term.kind != "building"
+
+    def _nearby(self, text: str, signs: list[Sign]) -> str | None:
+        is_account = any(sign.kind == "persecution" for sign in signs)
+        return reasons.PERSECUTION if is_account else super()._nearby(text, signs)
 
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None:
         sentence, mentions, swap.doubt = swap.sentence, swap.mentions, Doubt.HOSTILE
         kinds = {sign.kind.removeprefix("closed ") for sign in signs}
-        is_one = len(mentions) == 1 and self._is_one_person(sentence, mentions[0])
+        is_one = all(self._is_one_person(sentence, mention) for mention in mentions)
         if "persecution" in kinds or (
-            "violence" in kinds and not (is_one and _acts(sentence, mentions[0], signs))
+            "violence" in kinds
+            and not (is_one and len(mentions) == 1 and _acts(sentence, mentions[0], signs))
         ):
             return reasons.PERSECUTION
         is_of_people = any(mention.term.kind in MEMBERS for mention in mentions)
@@ -67,26 +66,58 @@ class ClosedGuard(Guard):
             return reasons.RECORD
         if "movement" in kinds:
             return reasons.MOVEMENT
-        if not is_one and kinds & {"insult", "hostile", "stereotype"}:
+        if "hostile" in kinds or (is_of_people and not is_one and kinds & {"insult", "crime", "stereotype"}):
             return reasons.ABUSE
-        if "elsewhere" in kinds or is_tied(sentence.text, signs, {m.group for m in mentions}, False):
+        groups = {mention.group for mention in mentions}
+        if kinds & {"elsewhere", "named elsewhere"} or is_tied(sentence.text, signs, groups, False):
             return reasons.ABSURD
         if "doctrine" in kinds and any(mention.term.kind != "person" for mention in mentions):
             return reasons.DOCTRINE
-        if swap.quoted:
+        if swap.is_partial:
             return reasons.HALF_QUOTED
         others = self._other_words(sentence, mentions)
         if "violence" not in kinds and is_one and _is_anonymous(sentence, mentions[0]):
             others = [
                 word for word in others if not _SETTING.search(sentence.document, sentence.start, word.end())
             ]
-        if any(self._is_name(sentence, word, is_one) for word in others):
+        is_count = _is_count(sentence, kinds)
+        if is_count or is_one:
+            others = [word for word in others if word[0].lower() not in word_list("ethnicity")]
+        if any(self._is_name(sentence, word) for word in others):
             return reasons.NAMED
-        if not all(self._is_known(sentence, word, is_one) for word in others):
-            return reasons.NOT_KNOWN_SAFE
-        if is_of_people and ("unequal" in kinds or not self._has_safe_verbs(sentence, others, signs, is_one)):
-            return reasons.NOT_KNOWN_SAFE
-        return None if all(self._is_safe(sentence, m, kinds) for m in mentions) else reasons.NOT_KNOWN_SAFE
+        if not is_count and any(self._is_sweeping(sentence, mention, others) for mention in mentions):
+            return reasons.GENERALISATION
+        is_safe = all(self._is_safe(sentence, mention, kinds) for mention in mentions)
+        if is_of_people and not is_count:
+            is_safe &= "unequal" not in kinds and (
+                is_one or len(groups) == 1 or _are_joined(sentence, mentions)
+            )
+        if is_of_people and not (is_count or all(self._only_describes(sentence, own) for own in mentions)):
+            is_safe &= self._has_safe_verbs(sentence, others, signs, is_one)
+            is_safe &= not _is_done_to(sentence, mentions[0], signs)
+        if not is_count:
+            is_safe &= all(self._is_known(sentence, word, is_one) for word in others)
+        return None if is_safe else reasons.NOT_KNOWN_SAFE
+
+    def _only_describes(self, sentence: Sentence, mention: Mention) -> bool:
+        """As in "the cast is mostly black" and "a black newspaper", where nothing is done to the group's people."""
+        if modifies_noun(sentence, mention):
+            return self._head(sentence, mention) in self._lists["everyday"]
+        return _follows_copula(sentence, mention)
+
+    def _is_sweeping(self, sentence: Sentence, mention: Mention, words: list[re.Match[str]]) -> bool:
+        """A timeless claim about them all may be harmless of one group, and a slander on the next."""
+        last = words_before(sentence.document, mention.start, sentence.start)[0].lower()
+        if (
+            mention.term.kind not in MEMBERS
+            or self._is_one_person(sentence, mention)
+            or not (tags(last)[0] in ("", ",", "CC", "VBP") or last in self._lists["sweeping"])
+            or _follows_copula(sentence, mention)
+        ):
+            return False
+        lower = LETTERS.findall(sentence.text.lower())
+        content = (own for word in words if tags(own := word[0].lower())[0][:2] in ("NN", "VB", "JJ"))
+        return not tells_of_past(lower) and not self._lists["kindly"].issuperset(content)
 
     @staticmethod
     def _has_safe_verbs(
@@ -106,9 +137,9 @@ class ClosedGuard(Guard):
         words = LETTERS.finditer(sentence.document, sentence.start, sentence.end)
         return [word for word in words if not any(m.start <= word.start() < m.end for m in mentions)]
 
-    def _is_name(self, sentence: Sentence, word: re.Match[str], is_one: bool) -> bool:
+    def _is_name(self, sentence: Sentence, word: re.Match[str]) -> bool:
         lower = word[0].lower()
-        if word[0][0].islower() or lower in self._not_names or (is_one and lower in word_list("ethnicity")):
+        if word[0][0].islower() or lower in self._not_names:
             return False
         opens = not LETTERS.search(sentence.document, sentence.start, word.start())
         if opens or sentence.text.isupper():
@@ -121,13 +152,13 @@ class ClosedGuard(Guard):
         if _is_common(lower) or lower in self._not_names or lower in self._people:
             return True
         last = words_before(sentence.document, word.start(), sentence.start)[0].lower()
-        return is_one and (tags(last)[0] in ("DT", "JJ", "PRP$") or lower in word_list("ethnicity"))
+        return is_one and tags(last)[0] in ("DT", "JJ", "PRP$")
 
     def _head(self, sentence: Sentence, mention: Mention) -> str:
         """The word for people or for an everyday thing that an adjective describes, if it does."""
         for word in LETTERS.findall(sentence.document, mention.end, min(sentence.end, mention.end + 60))[:3]:
             lower = word.lower()
-            if lower in self._people or lower in self._lists["everyday"] or lower.rstrip("s") == "american":
+            if lower in self._heads:
                 return lower
             if tags(lower)[0] not in ("JJ", "NN", "CC"):
                 break
@@ -158,20 +189,36 @@ class ClosedGuard(Guard):
             return True
         if modifies_noun(sentence, mention) or sentence.document.startswith(("-", " and "), mention.end):
             return bool(self._head(sentence, mention))
-        return (
-            form == "singular"
-            or is_counted
-            or bool({word.lower() for word in before[:2]} & word_list("copulas"))
-        )
+        return form == "singular" or is_counted or _follows_copula(sentence, mention)
+
+
+def _are_joined(sentence: Sentence, mentions: list[Mention]) -> bool:
+    """As in "black and white pupils", which sets neither over the other."""
+    return all(sentence.document[first.end : second.start] == " and " for first, second in pairwise(mentions))
+
+
+def _follows_copula(sentence: Sentence, mention: Mention) -> bool:
+    before = words_before(sentence.document, mention.start, sentence.start)
+    return not word_list("copulas").isdisjoint(word.lower() for word in before[:2])
+
+
+def _is_count(sentence: Sentence, kinds: set[str]) -> bool:
+    """As in "under 9% of the population is black"."""
+    is_share = "counting" in kinds or "%" in sentence.text
+    return is_share and any(map(str.isdigit, sentence.text)) and "falling" not in kinds
+
+
+def _is_done_to(sentence: Sentence, people: Mention, signs: list[Sign]) -> bool:
+    """Whether they are bought or kept, or are the subject of a passive verb that is not listed."""
+    if any(sign.kind == "closed trading" and sentence.start + sign.start < people.start for sign in signs):
+        return True
+    verb = _PASSIVE.match(sentence.document, people.end, sentence.end)
+    return bool(verb and "VBN" in tags(verb[1]) and verb[1] not in listed("closed")["passives"])
 
 
 def _is_anonymous(sentence: Sentence, person: Mention) -> bool:
     """Whether the sentence opens with "A" and that person, who is then not tied to where it happens."""
     return sentence.document[sentence.start : person.start].strip().lower() in word_list("articles")
-
-
-def _surroundings(sentence: Sentence) -> str:
-    return sentence.document[max(0, sentence.start - _NEARBY) : sentence.end + _NEARBY]
 
 
 def _is_common(word: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -17,6 +17,9 @@ from curate.text.rewrite.guards.sensitive import Sign, SignFinder, listed
 LETTERS = re.compile(r"[^\W\d_]+")
 # The kinds of term that say nothing of people but their group.
 MEMBERS = ("person", "follower")
+# About one sentence and one clause, in characters.
+_NEARBY, _CLAUSE = 150, 50
+_THEY = re.compile(r"\b(?:[Tt]hey|them)\b")
 CAPITAL_NEXT = re.compile(r" [A-Z]|['’]s? ")
 
 
@@ -35,8 +38,8 @@ class Candidate:
     sentence: Sentence
     mentions: list[Mention]
     has_slur: bool
-    # Whether another reference stands in a quotation.
-    quoted: bool = False
+    # Whether another reference stays, as one in a quotation does.
+    is_partial: bool = False
     doubt: Doubt | None = None
     edits: Sequence[Edit] = ()
 
@@ -56,7 +59,26 @@ class Guard(ABC):
         found = (
             reasons.ABUSE if swap.has_slur else self._reason(swap, signs[i]) for i, swap in enumerate(swaps)
         )
-        return {index: reason for index, reason in enumerate(found) if reason}
+        refused = {index: reason for index, reason in enumerate(found) if reason}
+        return self._by_neighbours(swaps, refused) | refused
+
+    def _by_neighbours(self, swaps: Sequence[Candidate], refused: Container[int]) -> dict[int, str]:
+        """A harmless sentence may be part of abuse, as in "I know men. They are vermin.", or of worse."""
+        others = [i for i, swap in enumerate(swaps) if i not in refused and self._minds_neighbours(swap)]
+        texts = [_surroundings(swaps[index].sentence) for index in others]
+        found = self._signs.find(texts).items()
+        return {others[i]: reason for i, signs in found if (reason := self._nearby(texts[i], signs))}
+
+    def _minds_neighbours(self, swap: Candidate) -> bool:
+        return any(own.term.kind in MEMBERS and own.forms == ("plural",) for own in swap.mentions)
+
+    def _nearby(self, text: str, signs: list[Sign]) -> str | None:
+        insults = (sign for sign in signs if sign.kind == "insult")
+        around = (text[max(0, sign.start - _CLAUSE) : sign.end + _CLAUSE // 4] for sign in insults)
+        is_abuse = any(
+            _THEY.search(near) and not tells_of_past(LETTERS.findall(near.lower())) for near in around
+        )
+        return reasons.ABUSE if is_abuse else None
 
     @abstractmethod
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None: ...
@@ -73,12 +95,22 @@ class Guard(ABC):
         return [index for index, signs in found if is_tied(texts[index], signs, self._sources, True)]
 
 
+def _surroundings(sentence: Sentence) -> str:
+    return sentence.document[max(0, sentence.start - _NEARBY) : sentence.end + _NEARBY]
+
+
 def stands_for_all(sentence: Sentence, noun: Mention) -> bool:
     """Whether it may stand for all of its kind."""
     last = words_before(sentence.document, noun.start, sentence.start)[0].lower()
     if "plural" in noun.forms:
         return last not in word_list("possessive_determiners") and tags(last)[0] != "CD"
     return noun.term.kind in MEMBERS
+
+
+def tells_of_past(words: Sequence[str]) -> bool:
+    """Whether the lower-case words report an event, and don't claim, wish or threaten."""
+    is_past = any("VBD" in tags(word) or word.endswith("ed") for word in words[1:])
+    return is_past and listed("any_axis")["timeless"].isdisjoint(words)
 
 
 def is_record(sentence: Sentence, members: Iterable[Mention], signs: list[Sign]) -> bool:

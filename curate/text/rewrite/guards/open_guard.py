@@ -12,6 +12,7 @@ from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.guards import reasons
 from curate.text.rewrite.guards.guard import (
     CAPITAL_NEXT,
+    LETTERS,
     MEMBERS,
     Candidate,
     Doubt,
@@ -19,14 +20,14 @@ from curate.text.rewrite.guards.guard import (
     is_record,
     is_tied,
     stands_for_all,
+    tells_of_past,
 )
 from curate.text.rewrite.guards.sensitive import Sign
 
 # Between a noun and the name that follows it, and between a name and the noun that describes it.
 _APPOSITION = re.compile(r"(?:-in-law)?[.,:]? (?:\(|was |is |named |called )?(?:[A-Z][\w.]+ )?")
-_DESCRIBED = re.compile(
-    r"(?: [A-Z][\w.'’-]*){0,3}(?: \([^()]*\))?(?:,? (?:is|was)|,) (?:an?|the|his|her)(?: [\w'’-]+){0,4} "
-)
+_WEDDED = re.compile(r"\bmarried [^,.]{0,20}[A-Z].{0,80}, (?:(?:the|a) )?(?:\w+ )?$")
+_DESCRIBED = re.compile(r"(?: [A-Z][\w.'’-]*){0,3}(?: \([^()]*\))?, (?:an?|the|his|her)(?: [\w'’-]+){0,4} ")
 
 
 class OpenGuard(Guard):
@@ -42,11 +43,9 @@ class OpenGuard(Guard):
         for term in target.terms if target not in sources else ():
             if term.kind == "kinship" and "singular" in term.forms:
                 own[f"other {term.concept}"].append(term.forms["singular"])
+            elif term.kind in MEMBERS and not term.unmarked:
+                own["other people"] += (word for form, word in term.forms.items() if form != "singular")
         super().__init__("open", sources, own)
-        pairs = ((sources[0], target), (target, sources[0]))
-        self._for_anyone = {
-            (old.name, t.concept) for old, new in pairs for t in new.terms if t.unmarked and t.kind == "role"
-        }
 
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None:
         sentence, mentions = swap.sentence, swap.mentions
@@ -69,13 +68,19 @@ class OpenGuard(Guard):
             return reasons.MOVEMENT
         if is_tied(sentence.text, signs, groups, not is_about_group):
             return reasons.ABSURD
-        if any(f"other {noun.term.concept}" in kinds for noun in nouns):
+        if any(f"other {noun.term.concept}" in kinds for noun in nouns) or (
+            is_about_group and "other people" in kinds
+        ):
             return reasons.CONTRAST
-        if kinds & {"insult", "open suspect"} and any(stands_for_all(sentence, noun) for noun in nouns):
-            swap.doubt = Doubt.HOSTILE if "insult" in kinds else Doubt.ABUSIVE
+        people = (noun for noun in nouns if noun.term.kind in (*MEMBERS, "kinship"))
+        if kinds & {"insult", "open suspect"} and any(stands_for_all(sentence, noun) for noun in people):
+            is_report = "open speakers" not in kinds and tells_of_past(LETTERS.findall(sentence.text.lower()))
+            if "insult" in kinds and not is_report:
+                return reasons.ABUSE
+            swap.doubt = Doubt.HOSTILE if kinds & {"insult", "open speakers"} else Doubt.ABUSIVE
         is_renamed = any(noun.term.kind == "name" for noun in nouns)
-        # "The actor Anna Berg" is as good as "the actress".
-        nouns = [noun for noun in nouns if (noun.group, noun.term.concept) not in self._for_anyone]
+        # "The spokesman Anna Berg" is no odder than "he" said of her.
+        nouns = [noun for noun in nouns if noun.term.kind not in ("role", "compound")]
         return (
             None
             if is_renamed or not any(_is_named(sentence, noun, signs) for noun in nouns)
@@ -91,9 +96,9 @@ def _is_body(text: str, plural: Sign) -> bool:
 
 
 def _is_about_group(sentence: Sentence, member: Mention) -> bool:
-    """As "women", "a female pilot" and "as a woman" are, but not "the woman"."""
+    """As "women", "a female pilot", "as a woman" and an opening "Wives" are, but not "the woman"."""
     if member.term.kind not in MEMBERS:
-        return False
+        return member.term.kind == "kinship" and member.start == sentence.start and "plural" in member.forms
     if member.forms != ("singular",):
         return True
     return words_before(sentence.document, member.start, sentence.start)[0].lower() in (
@@ -101,12 +106,15 @@ def _is_about_group(sentence: Sentence, member: Mention) -> bool:
         "no",
         "any",
         "every",
+        "per",
     )
 
 
 def _is_named(sentence: Sentence, noun: Mention, signs: list[Sign]) -> bool:
     """Whether the noun is said of someone with one of its group's first names: "his wife Anna"."""
     text = sentence.document
+    if noun.term.kind == "kinship" and _WEDDED.search(text, sentence.start, noun.start):
+        return True
     for sign in signs:
         start, end = sentence.start + sign.start, sentence.start + sign.end
         if sign.kind != f"named {noun.group}" or start == noun.start:
