@@ -47,10 +47,12 @@ def _sentence_has(field: str, hit: Context) -> Mask:
 
 
 def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
-    """Perhaps with another adjective between: "old white men", "deaf and blind pupils"."""
+    """Perhaps with other adjectives between: "old white men", "deaf and blind pupils"."""
     described = hit.word(1, *_DESCRIBING) & hit.gap(1, " ,-") & hit.gap(2, " -")
     paired = hit.word(1, "conjunction") & hit.word(2, *_DESCRIBING) & hit.joined(3)
-    return hit.joined(1) & is_noun(1) | described & is_noun(2) | paired & is_noun(3)
+    twice = hit.word(1, *_DESCRIBING) & hit.word(2, *_DESCRIBING) & hit.gap(1, " ,") & hit.gap(3, " ")
+    twice &= hit.gap(2, " ") & ~hit.capital(1)
+    return hit.joined(1) & is_noun(1) | described & is_noun(2) | (paired | twice) & is_noun(3)
 
 
 def _of_people(hit: Context) -> Mask:
@@ -106,7 +108,9 @@ def _heads_phrase(hit: Context) -> Mask:
 
 def _is_noun(hit: Context) -> Mask:
     """As in "the blind" and "the poor and disabled", but not "the Cuban and Soviet fleets"."""
-    shares_noun = (hit.word(1, "conjunction") | hit.gap(1, "/")) & ~hit.word(2, "grammar")
+    shares_noun = (hit.word(1, "conjunction") & ~hit.gap(1, ",") | hit.gap(1, "/")) & ~hit.word(
+        2, "grammar", "people"
+    )
     shares_noun |= hit.gap(1, ",") & hit.word(1, *_DESCRIBING)
     second = hit.next_to(-1, "conjunction") & hit.word(-3, "article") & ~hit.capital(-2)
     counted = hit.joined(-1) & hit.is_number(-1) & hit.gap(-2, ",")  # 800,000 Japanese
