@@ -24,6 +24,8 @@ from curate.text.rewrite.guards.guard import (
 )
 from curate.text.rewrite.guards.sensitive import Sign
 
+# In words.
+_LONGEST_JIBE = 24
 # Between a noun and the name that follows it, and between a name and the noun that describes it.
 _APPOSITION = re.compile(r"(?:-in-law)?[.,:]? (?:\(|was |is |named |called )?(?:[A-Z][\w.]+ )?")
 _WEDDED = re.compile(r"\bmarried [^,.]{0,20}[A-Z].{0,80}, (?:(?:the|a) )?(?:\w+ )?$")
@@ -74,7 +76,8 @@ class OpenGuard(Guard):
             return reasons.CONTRAST
         people = (noun for noun in nouns if noun.term.kind in (*MEMBERS, "kinship"))
         if kinds & {"insult", "open suspect"} and any(stands_for_all(sentence, noun) for noun in people):
-            is_report = "open speakers" not in kinds and tells_of_past(LETTERS.findall(sentence.text.lower()))
+            words = LETTERS.findall(sentence.text.lower())
+            is_report = "open speakers" not in kinds and (len(words) > _LONGEST_JIBE or tells_of_past(words))
             if "insult" in kinds and not is_report:
                 return reasons.ABUSE
             swap.doubt = Doubt.HOSTILE if kinds & {"insult", "open speakers"} else Doubt.ABUSIVE
