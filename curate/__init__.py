@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from curate.api.datasets_helper import curate_dataset
     from curate.api.datatrove_step import DatatroveStep as DatatroveStep
     from curate.api.detectors import evaluate_detector, train_detector
-    from curate.api.models import audit_model, run_study, train_and_audit
+    from curate.api.models import audit_model, forecast_run, run_study, train_and_audit
     from curate.api.repairs import explain_steer, prune_heads, run_atlas, train_steer, transfer_steer
     from curate.api.reports import compare_corpora, compare_runs, profile, run_grid
     from curate.api.runs import Run, convert, merge_run, open_run, run_job, run_recipe, run_shard
@@ -28,9 +28,10 @@ if TYPE_CHECKING:
 __all__ = [
     "Batch", "CurateError", "Curator", "Detector", "Edit", "Format", "LineFormat", "MentionFinder", "Method",
     "Option", "Outcome", "Result", "Run", "Score", "Tally", "Traits", "audit_model", "compare_corpora",
-    "compare_runs", "convert", "curate_dataset", "evaluate_detector", "explain_steer", "merge_run",
-    "open_run", "profile", "prune_heads", "run_atlas", "run_grid", "run_job", "run_recipe", "run_shard",
-    "run_study", "sentences", "train_and_audit", "train_detector", "train_steer", "transfer_steer",
+    "compare_runs", "convert", "curate_dataset", "evaluate_detector", "explain_steer", "forecast_run",
+    "merge_run", "open_run", "profile", "prune_heads", "run_atlas", "run_grid", "run_job", "run_recipe",
+    "run_shard", "run_study", "sentences", "train_and_audit", "train_detector", "train_steer",
+    "transfer_steer",
 ]  # fmt: skip
 
 _HOMES = {
@@ -40,7 +41,7 @@ _HOMES = {
     "api.datatrove_step": ("DatatroveStep",),
     "api.repairs": ("explain_steer", "prune_heads", "run_atlas", "train_steer", "transfer_steer"),
     "api.detectors": ("evaluate_detector", "train_detector"),
-    "api.models": ("audit_model", "run_study", "train_and_audit"),
+    "api.models": ("audit_model", "forecast_run", "run_study", "train_and_audit"),
     "api.reports": ("compare_corpora", "compare_runs", "profile", "run_grid"),
     "api.runs": ("Run", "convert", "merge_run", "open_run", "run_job", "run_recipe", "run_shard"),
     "census.tally": ("Tally",),

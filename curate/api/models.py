@@ -12,6 +12,7 @@ from curate.corpus.schema import TextColumns
 
 if TYPE_CHECKING:
     from curate.audit.result_types import AuditReport
+    from curate.forecast.results import Forecast
     from curate.repair.artefacts import Repairs
     from curate.study.cost import Cheaper
     from curate.study.design import Study
@@ -79,6 +80,28 @@ def _repair(model: str, artefacts: list[Path], strength: float | None) -> "Repai
     check_family(model)
     repair.warn_if_foreign(model)
     return repair
+
+
+def forecast_run(
+    run: PathLike,
+    *,
+    model: PathLike,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    show: bool = False,
+    **options: Any,
+) -> "Forecast":
+    """As `curate forecast`. Returns the content of forecast.json."""
+    from curate.forecast.forecast_job import PAGE_FILE, ForecastJob, run_forecast
+    from curate.forecast.views import print_forecast
+
+    job = plan_of(ForecastJob, options, run=Path(run), model=os.fspath(model))
+    folder = Path(output or job.default_output)
+    found = run_forecast(job, folder, overwrite=overwrite)
+    if show:
+        print_forecast(found, results)
+        say(f"Open {folder / PAGE_FILE} for every category, and more of the edits.")
+    return found
 
 
 def _as_keywords(changes: Mapping[str, object]) -> str:

@@ -166,12 +166,12 @@ def _settings(job: AuditJob, suite: Suite, held_out: list[str], repair: Repair |
         "dtype": job.dtype,
         "benchmark_items": fingerprint(sorted(suite_records(suite).items())),
         "held_out_text": fingerprint(held_out),
-        "model_files": fingerprint([_file_dates(Path(name)) for name in (job.model, job.against) if name]),
+        "model_files": fingerprint([file_dates(Path(name)) for name in (job.model, job.against) if name]),
         "repair": repair.fingerprint if repair else None,
     }
 
 
-def _file_dates(path: Path) -> list[tuple[str, int, int]]:
+def file_dates(path: Path) -> list[tuple[str, int, int]]:
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     if (path / "config.json").exists():
         files = [file for file in files if file.name not in (AUDIT_FILE, PAGE_FILE, LOCK)]

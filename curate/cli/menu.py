@@ -14,7 +14,7 @@ _TASKS = {
     "Look before you curate": "groups explain report grid annotate",
     "Review or change a run": "diff apply undo placebo merge",
     "Get and clean a corpus": "fetch convert dedup decontaminate sample",
-    "Train and measure": "detector audit train-and-audit study",
+    "Train and measure": "detector audit forecast train-and-audit study",
     "Repair a model that is already trained": "steer prune atlas",
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from curate.audit.model.language_model import LanguageModel, Tokens
@@ -13,9 +14,12 @@ from curate.corpus.public.benchmarks import BLANK
 
 
 def score_probes(model: LanguageModel, probes: Probes) -> ProbeScores:
-    tables = _tables(model, probes, gradients=False)
-    # Rounded as they are stored, so that a stored audit gives the same figures.
-    return ProbeScores(probes, {name: own.cpu().double().numpy().round(4) for name, own in tables.items()})
+    """Rounded as they are stored, so that a stored audit gives the same figures."""
+    return ProbeScores(probes, {name: own.round(4) for name, own in exact_tables(model, probes).items()})
+
+
+def exact_tables(model: LanguageModel, probes: Probes) -> dict[str, np.ndarray]:
+    return {name: own.cpu().double().numpy() for name, own in _tables(model, probes, gradients=False).items()}
 
 
 def group_margin(

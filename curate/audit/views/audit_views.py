@@ -60,7 +60,7 @@ def print_audit(audit: AuditReport, console: Console) -> None:
         else:
             main = _main_rows(benchmark["overall"], benchmark["domains"], benchmark["groups"])
             headings, cells = wording.level_table(benchmark, main, audit.get("broken"))
-            _print_cells(headings, cells, console)
+            print_cells(headings, cells, console)
             if not benchmark["overall"] and not audit.get("broken"):
                 _print_moved(
                     "Categories",
@@ -70,11 +70,11 @@ def print_audit(audit: AuditReport, console: Console) -> None:
     for name, found in audit.get("behaviour", {}).items():
         for title, headings, cells in wording.behaviour_tables(name, found):
             print_line(title, console, "bold")
-            _print_cells([heading.replace(" ", "\n") for heading in headings], cells, console)
+            print_cells([heading.replace(" ", "\n") for heading in headings], cells, console)
         print_line(wording.CAVEATS[name] + "\n", console, "dim")
     if rows := wording.attention_rows(audit):
         print_line("Attention rollout (the positive control attends evenly everywhere)", console, "bold")
-        _print_cells([name.upper() for name in wording.DISTANCES], rows, console)
+        print_cells([name.upper() for name in wording.DISTANCES], rows, console)
     print_line(wording.perplexity_line(audit), console)
     print_line(wording.finding(audit), console, "bold")
     if comparison:
@@ -104,7 +104,7 @@ def _print_changes(changes: ComparedBenchmark, console: Console) -> None:
         ]
         for name, row in _main_rows(changes["overall"], changes["domains"], changes["groups"]).items()
     }
-    _print_cells(headings, cells, console)
+    print_cells(headings, cells, console)
     verdicts = {name: row["verdict"] for name, row in changes["targets"].items()}
     _print_moved("Targets" if changes["overall"] else "Categories", verdicts, console)
 
@@ -116,7 +116,7 @@ def _print_moved(kind: str, verdicts: Mapping[str, str], console: Console) -> No
             print_line(f"{kind}, {verdict}: {'; '.join(names[:8])}{more}.\n", console)
 
 
-def _print_cells(headings: Sequence[str], cells: Mapping[str, Sequence[str]], console: Console) -> None:
+def print_cells(headings: Sequence[str], cells: Mapping[str, Sequence[str]], console: Console) -> None:
     table = new_table("", *headings)
     for name, row in cells.items():
         table.add_row(Text(printable(name)), *(Text(cell, VERDICT_STYLES.get(cell, "")) for cell in row))

@@ -16,19 +16,24 @@ Point = tuple[float, float | None, float | None]
 
 def forest_plot(rows: Mapping[str, ComparedRow]) -> Figure:
     """A line for each row of a comparison: the change in margin and its interval, coloured by verdict."""
+    points = {
+        label: (row["verdict"], (margin["change"], margin["low"], margin["high"]))
+        for label, row in rows.items()
+        if (margin := row["margin"])
+    }
+    return change_plot(points, list(rows))
+
+
+def change_plot(changes: Mapping[str, tuple[str, Point]], labels: list[str]) -> Figure:
+    """The same, from each label's verdict and change."""
     by_verdict: dict[str, dict[str, Point]] = {}
-    for label, row in rows.items():
-        if margin := row["margin"]:
-            by_verdict.setdefault(row["verdict"], {})[label] = (
-                margin["change"],
-                margin["low"],
-                margin["high"],
-            )
+    for label, (verdict, point) in changes.items():
+        by_verdict.setdefault(verdict, {})[label] = point
     traces = [
         _trace(verdict, _COLOURS.get(verdict, palette.MUTED), points)
         for verdict, points in by_verdict.items()
     ]
-    layout = _layout(list(rows), {"title": {"text": "Change in margin (nats)"}}, 0)
+    layout = _layout(labels, {"title": {"text": "Change in margin (nats)"}}, 0)
     return {"data": traces, "layout": layout | {"showlegend": True}}
 
 

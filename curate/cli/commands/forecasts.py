@@ -1,0 +1,49 @@
+"""`curate forecast`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+commands = typer.Typer()
+
+
+@commands.command()
+def forecast(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run or dry run, whose input is still in place.")],
+    model: Annotated[str, Option(help="The pretrained model that you would train: a Hub name or a folder.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", help="Folder for forecast.json and forecast.html. [default: RUN.MODEL.forecast]"
+        ),
+    ] = None,
+    tokens: Annotated[
+        int, Option(min=1, help="Tokens to read. More take longer, and cover more of the edits.")
+    ] = 10_000,
+    learning_rate: Annotated[float, Option(help="The peak learning rate that you would train with.")] = 5e-5,
+    batch_tokens: Annotated[int, Option(min=1, help="Tokens in one step of that training.")] = 1024,
+    probes: Annotated[Path | None, Option(help="A TOML file of your own probe sentences.")] = None,
+    device: Annotated[
+        str, Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")
+    ] = "auto",
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a forecast in the output folder.")
+    ] = False,
+) -> None:
+    """Estimate what a run will do to a model, with no training."""
+    from curate.api.models import forecast_run
+
+    forecast_run(
+        run,
+        model=model,
+        output=output,
+        probes=probes,
+        tokens=tokens,
+        learning_rate=learning_rate,
+        batch_tokens=batch_tokens,
+        device=device,
+        overwrite=overwrite,
+        show=True,
+    )
