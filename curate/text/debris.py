@@ -41,7 +41,7 @@ _BARE = re.compile(rf"\s*(?:{_MARKER}(?:\s+|\Z))+")
 _OPENS_ITEM = re.compile(
     r"(?:(?:#{1,6}|>+|[-*+•◦▪▫■●○‣·►▶➤→✓✔]|\[[ xX]\]|#?\d{1,3}[.)]|\(?(?:\d{1,3}|[ivx]+|[a-z])\)|[a-z]\.)[ \t]+)+"
 )
-_INLINE_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))#?(\d{1,2})\.(?= |$) *")
+_INLINE_NUMBER = re.compile(r"(?:^|(?<=[.!?:] ))[#(]?(\d{1,2})[.)](?= |$) *")
 _UNDERLINE = re.compile(r"\r?\n(?:={3,}|-{3,})(?=\r?\n|\Z)")
 _MAY_BE_CODE = re.compile(r"[\n`<{]")
 _WORD = re.compile(r"[^\W_]")
@@ -51,7 +51,7 @@ _PLAIN = rf"""(?:[^{re.escape("".join(_FAMILIES))}]|[^ ]['’]s|\w['’]\w|s['�
 _ENCLOSED = r"""(?:{0}|(?:^|[ (])(?:"(?:\w{0}*)?"|'\w{0}*'\B)(?:['’]s)?|“{0}*”|‘{0}*’\B|\({0}*\)|\[{0}*\])"""
 _WHOLE = "^" + _ENCLOSED.format(_ENCLOSED.format(_PLAIN)) + "*$"
 _LEAD_BYTES = 16
-_MAY_BE_MARKER = rf"(?:\n\W*(?:{_NAMED})?|[.!?:] #?)(?:{_NUMBER} ?[.):\]]|#\d+)\W*$|\n[^\w\n]+\n\s*$"
+_MAY_BE_MARKER = rf"(?:\n\W*(?:{_NAMED})?|[.!?:] [#(]?)(?:{_NUMBER} ?[.):\]]|#\d+)\W*$|\n[^\w\n]+\n\s*$"
 
 
 def tidying(batch: Batch, edits: Sequence[Edit], drops: Indices, spans: Indices) -> Iterator[Edit]:
@@ -199,7 +199,7 @@ class _Remains:
         kept = list(self._kept(head, tail))
         if kept and not _BARE.fullmatch(" ".join(text[first:last] for first, last in kept)):
             item = _OPENS_ITEM.match(text, start, end)
-            if item and not text[head:start].strip():
+            if item and not (text[head:start].strip() or _OPENS_ITEM.match(text, kept[0][0])):
                 yield start, (kept[0][0], kept[0][0], item[0])
             else:
                 kept = list(self._inline_number(head, tail, start))

@@ -63,6 +63,7 @@ def test_a_mark_moves_to_what_is_left_of_its_words(pair):
         ("‘Bad men don’t care. We left,’ I said.", "‘We left,’ I said."),
         ("'Bad men don't care. We left,' I said.", "'We left,' I said."),
         ("**7. Bad news.**\n**8. Sleep.**", "\n**8. Sleep.**"),
+        ("(1) Bad news. (2) We left.", "(2) We left."),
         ("Bad 2 * 3. We had 4 * 5.", "We had 4 * 5."),
         ("#7. Bad news.\n#8. Sleep.", "\n#8. Sleep."),
         ("100. Bad news.\r\n101. Sleep.", "\r\n101. Sleep."),

@@ -57,6 +57,8 @@ class Claim:
     def check_pronoun(self, reference: Reference) -> None:
         """A plural pronoun must not be taken to mean someone else."""
         last, (following, second, _) = reference.before[0].lower(), reference.after
+        if reference.form == "subject" and last in listed("before_cited_words"):
+            raise NoCleanRewrite(THE_POINT)
         is_joined = (reference.form == "subject" and following == "and") or (
             reference.form == "object" and following == "and" and second in listed("possessive_determiners")
         )
@@ -85,7 +87,8 @@ class Claim:
     def check_name(self, reference: Reference) -> None:
         """Without its title or first name, a name must still tell its bearer from others."""
         name, end = reference.after[reference.after[0] == "."], reference.mention.end
-        if _LONG_NAME.match(reference.text, end, self._sentence.end):
+        is_stage_name = reference.term.kind == "title" and name.lower() in listed("inseparable_from_title")
+        if is_stage_name or _LONG_NAME.match(reference.text, end, self._sentence.end):
             raise NoCleanRewrite(IN_NAME)
         nearby = reference.text[max(0, end - _NEARBY) : end + _NEARBY]
         titles = (str(term) for other in self._others for term in other.terms if term.kind == "title")
@@ -122,7 +125,11 @@ class Claim:
             is_subject = not lead and (is_some or (determiner == "the" and not is_plural))
             is_party = is_some and lead in listed("before_someone") and head not in listed("establishments")
             is_timeless = tags(following)[0] in ("VBZ", "VBP", "MD")
-            is_particular = (is_subject or is_party) and not is_timeless and self._reports(reference)
+            # What is done to someone may be done because of the group.
+            is_passive = following in listed("copulas") and any("VBN" in tags(word) for word in rest[1:3])
+            is_particular = (
+                (is_subject or is_party) and not (is_timeless or is_passive) and self._reports(reference)
+            )
         if not is_particular:
             raise NoCleanRewrite(THE_POINT)
 
@@ -164,7 +171,7 @@ class Claim:
             return (
                 not is_plural
                 and not is_bare
-                and not (determiner in listed("articles") and self._is_general(reference))
+                and not (determiner in listed("articles") and (lead == "for" or self._is_general(reference)))
             )
         if kind == "rank":
             return (
