@@ -24,6 +24,7 @@ from curate.text.rewrite.guards.guard import (
 from curate.text.rewrite.guards.sensitive import Sign, listed
 from curate.text.rewrite.reference import Reference
 
+_OPEN_PHRASE = ("DT", "JJ", "PRP$")
 _PASSIVE = re.compile(r"(?: [\w-]+){0,3}? (?:was|were|is|are|been|be|got)(?: \w+ly| also| often)? (\w+)")
 _SETTING = re.compile(r" (?:in|from|near)(?: [A-Z][a-z]+){1,2}$")
 
@@ -179,7 +180,11 @@ class ClosedGuard(Guard):
         is_counted = "counting" in kinds or ("%" in sentence.text and kind in MEMBERS)
         before = words_before(sentence.document, mention.start, sentence.start)
         if kind in ("building", "clergy"):
-            return not Reference(sentence, mention).has_unusual_capital
+            # Many clerics, or one with no article, stand for an office that is one faith's own.
+            is_office = kind == "clergy" and (
+                form == "plural" or tags(before[0].lower())[0] not in _OPEN_PHRASE
+            )
+            return not (is_office or Reference(sentence, mention).has_unusual_capital)
         if kind == "religion":
             phrases = {before[0].lower(), f"{before[1]}-{before[0]}".lower()}
             return is_counted or bool(phrases & self._lists["adopting"])
