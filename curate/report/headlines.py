@@ -34,7 +34,7 @@ def _unweighted(report: Report) -> list[str]:
         " ".join((what_step_did(report, step), *notes))
         for step, notes in zip(report["steps"], notes_after(report), strict=True)
     ] or [f"The first corpus has {_size(corpus['before'])}, and the second {_size(corpus['after'])}."]
-    what_went += [" ".join(own) for step in report["steps"] if (own := goal_findings(report, step))]
+    what_went += [finding for step in report["steps"] for finding in goal_findings(report, step)]
     if only_added_columns(report):
         return what_went
     groups = compared_groups(report).values()

@@ -1,7 +1,6 @@
 """Solve a problem, and say how far it got, which limits stopped it, and what each step of the way costs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Solved:
         problem, names = self._problem, self._names
         standings = {names[group]: self._standing(group) for group in problem.targets}
         loosened = list(self._loosened()) if "short" in standings.values() else []
-        loosest = {**self._limits, **{name: values[-1] for name, values in self._ladders.items()}}
+        loosest = self._lifted(*self._ladders)
         forced = self._state(np.zeros_like(self.x)) if problem.is_whole else None
         removed: State = {
             "bytes_lost": mentioning_bytes,
@@ -62,22 +61,27 @@ class Solved:
         return "coarse" if problem.is_whole and s - 1 < problem.target * (s + t - 1) - 1e-9 else "short"
 
     def _loosened(self) -> Iterator[Loosened]:
-        """Each setting that would gain something alone; then each set that would gain more than its parts."""
-        lowest = {frozenset[str](): self._lowest(self._limits)}
-        for size in range(1, len(self._ladders) + 1):
-            for names in combinations(self._ladders, size):
-                limits = {**self._limits, **{name: self._ladders[name][-1] for name in names}}
-                own = frozenset(names)
-                lowest[own] = self._lowest(limits)
-                if any(lowest[own] > lowest[own - {name}] - NEAR for name in names):
-                    continue
-                for name in names:
-                    for value in self._ladders[name]:
-                        limits[name] = value
-                        if self._lowest(limits) <= lowest[own] + NEAR:
-                            break
-                state = self._state(self._problem.solve(limits))
-                yield {"settings": {name: float(limits[name]) for name in names}, "state": state}
+        """Each setting that would gain something alone; then several together, if that would gain more."""
+        now = self._lowest(self._limits)
+        alone = {name: self._lowest(self._lifted(name)) for name in self._ladders}
+        yield from (self._enough([name]) for name, lowest in alone.items() if lowest < now - NEAR)
+        if self._lowest(self._lifted(*self._ladders)) < min([now, *alone.values()]) - NEAR:
+            yield self._enough(list(self._ladders))
+
+    def _lifted(self, *names: str) -> dict[str, float]:
+        return {**self._limits, **{name: self._ladders[name][-1] for name in names}}
+
+    def _enough(self, names: Sequence[str]) -> Loosened:
+        """The least loosening of those settings that gains all that they can."""
+        limits = self._lifted(*names)
+        lowest = self._lowest(limits)
+        for name in reversed(names):
+            for value in (self._limits[name], *self._ladders[name]):
+                limits[name] = value
+                if self._lowest(limits) <= lowest + NEAR:
+                    break
+        settings = {name: float(limits[name]) for name in names if limits[name] != self._limits[name]}
+        return {"settings": settings, "state": self._state(self._problem.solve(limits))}
 
     def _lowest(self, limits: Limits) -> float:
         return float(self._problem.reached(self._problem.furthest(limits)).sum())

@@ -3,8 +3,10 @@
 A bound p on a share is linear in the counts: (1 - p) s - p t is at least 0, or at most 0.
 """
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -87,13 +89,15 @@ class Problem(ABC):
         """`known` stands if the search ends with nothing better."""
         if not len(costs):
             return known
-        found = milp(
-            costs,
-            integrality=int(self.is_whole),
-            bounds=Bounds(*self.bounds(limits)),
-            constraints=LinearConstraint(constraints.matrix, ub=constraints.room),
-            options={"node_limit": _MOST_NODES, "mip_rel_gap": 1e-7, "presolve": False},
-        )
+        with _no_stray_output():
+            found = milp(
+                costs,
+                integrality=int(self.is_whole),
+                bounds=Bounds(*self.bounds(limits)),
+                constraints=LinearConstraint(constraints.matrix, ub=constraints.room),
+                # Presolve is slower here, and has called feasible programs infeasible (SciPy issue 18907).
+                options={"node_limit": _MOST_NODES, "mip_rel_gap": 1e-7, "presolve": False},
+            )
         if found.x is None or found.fun > costs @ known:
             return known
         x: Numbers = found.x.round() if self.is_whole else found.x
@@ -137,3 +141,14 @@ class Problem(ABC):
 def over_target(counts: Numbers, groups: Sequence[int], target: float) -> list[int]:
     """Those that can be thinned. With t at 0, a share stays at 100% until nothing is left."""
     return [group for group in groups if by_kind(counts)[2, group] and shares(counts)[group] > target + NEAR]
+
+
+@contextmanager
+def _no_stray_output() -> Iterator[None]:
+    """HiGHS now and then prints a line of debugging, which would end up in a corpus that goes to a pipe."""
+    with open(os.dup(1), "wb") as original, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 1)

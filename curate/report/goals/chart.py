@@ -11,6 +11,8 @@ from curate.report.pages.page import Figure, chart_text
 from curate.report.pages.plotting import hovering
 from curate.report.wording import capitalised, label_of, method_name
 
+_TICKS = [step * 10.0**power for power in range(-6, 3) for step in (1, 3)]
+
 
 def trade_off(report: Report, step: StepSection) -> Figure:
     goal, result = step["goal"], result_of(step)
@@ -35,8 +37,9 @@ def trade_off(report: Report, step: StepSection) -> Figure:
 
     traces, shapes, notes = [], [], []
     moved = [name for name, own in goal["standings"].items() if own in ("reached", "coarse", "short")]
-    for place, name in enumerate(shown := moved or list(goal["standings"])):
-        colour = palette.SERIES[place % len(palette.SERIES)]
+    # As many as there are colours, from the most skewed down.
+    shown = sorted(moved or goal["standings"], key=lambda name: -(goal["before"]["shares"][name] or 0))
+    for place, (name, colour) in enumerate(zip(shown, palette.SERIES, strict=False)):
         legend = {"name": chart_text(capitalised(label_of(report, name))), "showlegend": len(shown) > 1}
         traces += [
             trace(name, goal["unlimited"], "lines", line={"color": colour, "dash": "dot", "width": 1.5}),
@@ -79,10 +82,8 @@ def trade_off(report: Report, step: StepSection) -> Figure:
         "xaxis": {
             "title": {"text": f"text {verb}, of the whole corpus"},
             "type": "log",
-            "ticksuffix": "%",
-            "dtick": "D2",
-            "minorloglabels": "complete",
-            "exponentformat": "none",
+            "tickvals": _TICKS,
+            "ticktext": [f"{tick:f}".rstrip("0").rstrip(".") + "%" for tick in _TICKS],
         },
         "yaxis": {"title": {"text": "stereotype share"}, "ticksuffix": "%"},
         "shapes": shapes,

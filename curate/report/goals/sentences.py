@@ -26,7 +26,7 @@ def result_of(step: StepSection) -> State:
 def goal_findings(report: Report, step: StepSection) -> list[str]:
     if "goal" not in step:
         return []
-    return list(_Account(report, step["goal"], result_of(step)).sentences())
+    return list(_Account(report, step["goal"], result_of(step)).paragraphs())
 
 
 class _Account:
@@ -36,10 +36,8 @@ class _Account:
         self._tolerance = f"{100 * goal['tolerance']:g} point{'s' * (goal['tolerance'] != 0.01)}"
         self._max_loss = f"{100 * goal['max_loss']:g}%"
 
-    def sentences(self) -> Iterator[str]:
-        yield from self._targets()
-        yield from self._loosening()
-        yield from self._limits()
+    def paragraphs(self) -> Iterator[str]:
+        return filter(None, map(" ".join, (self._targets(), self._loosening(), self._limits())))
 
     def _targets(self) -> Iterator[str]:
         goal, forced = self._goal, self._goal["forced"]

@@ -278,6 +278,22 @@ def test_a_report_passes_over_a_column_that_holds_no_sampling_weights(cli, tmp_p
     assert result.code == 0 and "weight" not in result.out
 
 
+def test_a_study_makes_an_arm_by_drops_with_a_placebo_and_one_by_weights_without(tmp_path):
+    pytest.importorskip("torch")
+    from curate.study.data.dry_runs import make_ledgers
+    from curate.study.study_file import read_study
+
+    save(tmp_path / "in.jsonl", SKEWED)
+    (tmp_path / "study.toml").write_text(
+        'inputs = ["in.jsonl"]\ngroups = ["muslim"]\nmodels = ["org/base"]\n'
+        'methods = [{method = "balance", weights = [false, true]}]'
+    )
+    drops, weights = make_ledgers(read_study(tmp_path / "study.toml"), tmp_path / "ledgers", False, 1)
+    assert drops.about()["corpus"]["muslim"]["after"]["share"] == 0.5
+    assert (drops.has_placebo, weights.has_placebo) == (True, False)
+    assert weights.treated.report()["weighted"]["groups"]["muslim"]["share"] == pytest.approx(0.5, abs=1e-4)
+
+
 def test_faulty_requests_are_refused(balance):
     for name, value in (("target", 0.5), ("tolerance", -1), ("max_loss", 101), ("max_weight", float("nan"))):
         with pytest.raises(CurateError, match=f"--{name.replace('_', '-')}"):
