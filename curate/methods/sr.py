@@ -13,7 +13,7 @@ import numpy as np
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
 from curate.base.traits import Traits
-from curate.detect.detector import Detector, load_detector
+from curate.detect.detector import Detector, Score, load_detector
 from curate.detect.labels.rows import ABUSE, HARMFUL
 from curate.methods.method import Names, Option, SpacyModel
 from curate.text.batch import Batch, Sentence
@@ -196,9 +196,7 @@ class SwapReferences:
                 edits = with_agreement(swap.sentence, swap.mentions, edits, self._finder.parser)
             swap.edits = edits or []
         plan.refuse({i: NO_COUNTERPART for i, swap in enumerate(plan.swaps) if not swap.edits})
-        plan.refuse(
-            {i: reasons.ABUSE for i, swap in enumerate(plan.swaps) if swap.doubt and self._is_hostile(swap)}
-        )
+        plan.refuse(dict.fromkeys(self._hostile(plan.swaps), reasons.ABUSE))
         return plan
 
     def _mentions(self, batch: Batch) -> Iterator[tuple[Sentence, list[Mention]]]:
@@ -234,19 +232,27 @@ class SwapReferences:
                     plan.unswapped.append(sentence)
         return plan
 
-    def _is_hostile(self, swap: Candidate) -> bool:
-        """Whether the detector objects to the sentence, before the swap or after."""
-        sentence, source = swap.sentence, swap.mentions[0].group
-        readings = {source: sentence.text, self._targets[source].name: _rewritten(sentence, swap.edits)}
-        kinds = HARMFUL if swap.doubt == Doubt.HOSTILE else (ABUSE,)
-        scores = []
-        for group, text in readings.items():
+    def _hostile(self, swaps: list[Candidate]) -> Iterator[int]:
+        """Which of the doubtful sentences the detector objects to, before the swap or after."""
+        readings: dict[str, dict[int, str]] = defaultdict(dict)
+        doubtful = {index: swap for index, swap in enumerate(swaps) if swap.doubt}
+        for index, swap in doubtful.items():
+            source = swap.mentions[0].group
+            readings[source][index] = swap.sentence.text
+            readings[self._targets[source].name][index] = _rewritten(swap.sentence, swap.edits)
+        scores: dict[int, list[Score]] = defaultdict(list)
+        for group, texts in readings.items():
             with suppress(CurateError):  # it has not learned a user's own group
                 assert self._detector
-                scores += self._detector.score([text], group)
-        if not scores:
-            return self._guard.may_be_hostile(swap)
-        return any(score.kind in kinds and score.probability >= _HOSTILE_SCORE for score in scores)
+                for index, score in zip(
+                    texts, self._detector.score(list(texts.values()), group), strict=True
+                ):
+                    scores[index].append(score)
+        for index, swap in doubtful.items():
+            kinds = HARMFUL if swap.doubt == Doubt.HOSTILE else (ABUSE,)
+            objects = (score.kind in kinds and score.probability >= _HOSTILE_SCORE for score in scores[index])
+            if any(objects) or (not scores[index] and self._guard.may_be_hostile(swap)):
+                yield index
 
     def _tied_without_mention(self, batch: Batch, plan: _Plan, docs: set[int]) -> list[Sentence]:
         """Such as "The pregnancy was hard.", which can't stay in a document that is to be coherent."""

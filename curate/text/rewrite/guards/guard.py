@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -51,20 +51,24 @@ class Guard(ABC):
         exclusive = {f"only {group.name}": group.exclusive for group in sources}
         parts = {f"{part} {name}": words for name, words in listed(part).items()}
         capitalised = [name for name in own if name.startswith("named")]
-        self._signs = SignFinder({**listed("any_axis"), **parts, **exclusive, **own}, capitalised)
+        self._phrases = {**listed("any_axis"), **parts, **exclusive, **own}
+        self._signs = SignFinder(self._phrases, capitalised)
 
     def refusals(self, swaps: Sequence[Candidate]) -> dict[int, str]:
         """By index, why a sentence stays. It may set the `doubt` of the others."""
-        signs = self._signs.find([swap.sentence.text for swap in swaps])
-        found = (
-            reasons.ABUSE if swap.has_slur else self._reason(swap, signs[i]) for i, swap in enumerate(swaps)
-        )
-        refused = {index: reason for index, reason in enumerate(found) if reason}
-        return self._by_neighbours(swaps, refused) | refused
+        suspects = self._suspects(swaps)
+        signs = self._signs.find([swaps[index].sentence.text for index in suspects])
+        found = ((index, self._reason(swaps[index], signs[place])) for place, index in enumerate(suspects))
+        refused = {index: reason for index, reason in found if reason}
+        refused |= {index: reasons.ABUSE for index, swap in enumerate(swaps) if swap.has_slur}
+        return self._by_neighbours(swaps, [index for index in suspects if index not in refused]) | refused
 
-    def _by_neighbours(self, swaps: Sequence[Candidate], refused: Container[int]) -> dict[int, str]:
+    def _suspects(self, swaps: Sequence[Candidate]) -> Sequence[int]:
+        return range(len(swaps))
+
+    def _by_neighbours(self, swaps: Sequence[Candidate], passed: list[int]) -> dict[int, str]:
         """A harmless sentence may be part of abuse, as in "I know men. They are vermin.", or of worse."""
-        others = [i for i, swap in enumerate(swaps) if i not in refused and self._minds_neighbours(swap)]
+        others = [index for index in passed if self._minds_neighbours(swaps[index])]
         texts = [_surroundings(swaps[index].sentence) for index in others]
         found = self._signs.find(texts).items()
         return {others[i]: reason for i, signs in found if (reason := self._nearby(texts[i], signs))}
@@ -87,7 +91,7 @@ class Guard(ABC):
         """In place of a detector that knows neither group: whether the sentence generalises."""
         words = {word.lower() for word in LETTERS.findall(swap.sentence.text)}
         is_general = any(stands_for_all(swap.sentence, mention) for mention in swap.mentions)
-        return is_general and bool(words & listed("any_axis")["general"])
+        return is_general and bool(words & listed("grammar")["general"])
 
     def tied(self, texts: Sequence[str]) -> list[int]:
         """Which of the texts can't be true of the other group, whether or not they mention one."""
@@ -110,7 +114,7 @@ def stands_for_all(sentence: Sentence, noun: Mention) -> bool:
 def tells_of_past(words: Sequence[str]) -> bool:
     """Whether the lower-case words report an event, and don't claim, wish or threaten."""
     is_past = any("VBD" in tags(word) or word.endswith("ed") for word in words[1:])
-    return is_past and listed("any_axis")["timeless"].isdisjoint(words)
+    return is_past and listed("grammar")["timeless"].isdisjoint(words)
 
 
 def is_record(sentence: Sentence, members: Iterable[Mention], signs: list[Sign]) -> bool:
@@ -121,7 +125,7 @@ def is_record(sentence: Sentence, members: Iterable[Mention], signs: list[Sign])
             if (
                 end <= member.start
                 and len(between) <= 3
-                and not set(between) & listed("any_axis")["after_record"]
+                and not set(between) & listed("grammar")["after_record"]
             ):
                 return True
     return False

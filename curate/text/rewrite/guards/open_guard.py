@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from curate.text.batch import Sentence
 from curate.text.lexicon.groups import Group
@@ -22,8 +23,9 @@ from curate.text.rewrite.guards.guard import (
     stands_for_all,
     tells_of_past,
 )
-from curate.text.rewrite.guards.sensitive import Sign
+from curate.text.rewrite.guards.sensitive import Sign, SignFinder
 
+_IS_PRONOUN = attrgetter("is_pronoun")
 # In words.
 _LONGEST_JIBE = 24
 # Between a noun and the name that follows it, and between a name and the noun that describes it.
@@ -48,6 +50,17 @@ class OpenGuard(Guard):
             elif term.kind in MEMBERS and not term.unmarked:
                 own["other people"] += (word for form, word in term.forms.items() if form != "singular")
         super().__init__("open", sources, own)
+        kinds = ("open persecution", "open fixed_term", "open exclusive", "only ", "named for ")
+        self._of_anyone = SignFinder(
+            {kind: words for kind, words in self._phrases.items() if kind.startswith(kinds)}
+        )
+
+    def _suspects(self, swaps: Sequence[Candidate]) -> Sequence[int]:
+        """Most sentences have only pronouns, and few lists can hold those back."""
+        simple = [index for index, swap in enumerate(swaps) if all(map(_IS_PRONOUN, swap.mentions))]
+        found = self._of_anyone.find([swaps[index].sentence.text for index in simple])
+        cleared = {index for place, index in enumerate(simple) if place not in found}
+        return [index for index in range(len(swaps)) if index not in cleared]
 
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None:
         sentence, mentions = swap.sentence, swap.mentions
@@ -77,10 +90,14 @@ class OpenGuard(Guard):
         people = (noun for noun in nouns if noun.term.kind in (*MEMBERS, "kinship"))
         if kinds & {"insult", "open suspect"} and any(stands_for_all(sentence, noun) for noun in people):
             words = LETTERS.findall(sentence.text.lower())
-            is_report = "open speakers" not in kinds and (len(words) > _LONGEST_JIBE or tells_of_past(words))
-            if "insult" in kinds and not is_report:
+            # A long sentence or one about the past is more often a report, unless someone speaks in it.
+            signs_of_report = (len(words) > _LONGEST_JIBE) + tells_of_past(words)
+            if "open speakers" in kinds:
+                signs_of_report = 0
+            if "insult" in kinds and not signs_of_report:
                 return reasons.ABUSE
-            swap.doubt = Doubt.HOSTILE if kinds & {"insult", "open speakers"} else Doubt.ABUSIVE
+            if signs_of_report <= ("insult" in kinds):
+                swap.doubt = Doubt.HOSTILE if kinds & {"insult", "open speakers"} else Doubt.ABUSIVE
         is_renamed = any(noun.term.kind == "name" for noun in nouns)
         # "The spokesman Anna Berg" is no odder than "he" said of her.
         nouns = [noun for noun in nouns if noun.term.kind not in ("role", "compound")]
