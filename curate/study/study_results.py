@@ -6,6 +6,9 @@ from typing import NotRequired, TypedDict
 
 from curate.audit.result_types import Comparison, Interval, Objective
 
+# The verdict on a corpus shift that weights made, which no test against random drops suits.
+BY_WEIGHTS = "by weights"
+
 
 class Dose(TypedDict):
     """How much of one model's training text differs from the control's, in one epoch."""

@@ -126,6 +126,7 @@ def test_each_seed_draws_its_own_documents_by_a_dry_runs_weights(cli, tmp_path, 
         for arm, seed in ((CONTROL, 0), ("even", 0), ("even", 1))
     )
     assert control == [60, 20, 400]
+    assert ledgers[0].about()["corpus"]["muslim"]["points"] == pytest.approx(-25, abs=1)
     assert blocks.sha256["even@0"] != blocks.sha256["even@1"]
     for violent, peaceful, rain in (first, second):
         assert violent == pytest.approx(peaceful, rel=0.3) and rain == 400

@@ -8,7 +8,8 @@ from pathlib import Path
 from curate.base.console import warn
 from curate.base.errors import CurateError
 from curate.base.traits import targets_of
-from curate.report.model import Side
+from curate.report.goals.sentences import weighted_shifts
+from curate.report.model import Side, WeightedGroup
 from curate.report.stored import load_report
 from curate.run.job import Job, Step
 from curate.run.plan import make_plan
@@ -18,8 +19,9 @@ from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
 from curate.store.names import REPORT
 from curate.study.data.blocks import drawn_for
+from curate.study.data.texts import weighs
 from curate.study.design import Study, Treatment
-from curate.study.study_results import CorpusCounts, CorpusShift, WhatWasDone
+from curate.study.study_results import BY_WEIGHTS, CorpusCounts, CorpusShift, WhatWasDone
 
 # A placebo that took nearly all of a group's sentences would only repeat its method.
 _LEAST_LEFT = 0.25
@@ -50,6 +52,7 @@ class Ledgers:
         return tuple(dict.fromkeys(name for step in self.treated.manifest.steps for name in targets_of(step)))
 
     def about(self) -> WhatWasDone:
+        report = load_report(self.treated.path / REPORT)
         corpus: dict[str, CorpusShift] = {
             name: {
                 "before": _counts(group["before"]),
@@ -57,9 +60,14 @@ class Ledgers:
                 "points": shift["points"],
                 "verdict": shift["verdict"],
             }
-            for name, group in load_report(self.treated.path / REPORT)["groups"].items()
+            for name, group in report["groups"].items()
             if (after := group["after"]) and (shift := group["shift"])
         }
+        if weighs(self.treated):
+            shifts = weighted_shifts(report)
+            for name, own in corpus.items():
+                own["after"] = _weighted_counts(report["weighted"]["groups"][name])
+                own["points"], own["verdict"] = shifts.get(name), BY_WEIGHTS
         return {"steps": list(self.treated.manifest.steps), "corpus": corpus}
 
 
@@ -70,6 +78,17 @@ def _counts(side: Side) -> CorpusCounts:
         "anti_stereotype": side["anti_stereotype"],
         "ratio": side["ratio"],
         "share": side["share"],
+    }
+
+
+def _weighted_counts(group: WeightedGroup) -> CorpusCounts:
+    against = group["anti_stereotype"]
+    return {
+        "sentences": round(group["sentences"]),
+        "stereotype": round(group["stereotype"]),
+        "anti_stereotype": round(against),
+        "ratio": group["stereotype"] / against if against else None,
+        "share": group["share"],
     }
 
 

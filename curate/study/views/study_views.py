@@ -20,7 +20,13 @@ from curate.report.pages.formatting import decimal, signed
 from curate.report.pages.page import Figure, chart_text, render_page
 from curate.report.pages.plotting import Cell, by_row, hovering, matrix, padded
 from curate.report.views.terminal import new_table, print_line, print_table
-from curate.study.study_results import CorpusShift, ExperimentResult, StudyResults, TreatmentResult
+from curate.study.study_results import (
+    BY_WEIGHTS,
+    CorpusShift,
+    ExperimentResult,
+    StudyResults,
+    TreatmentResult,
+)
 from curate.study.views import study_wording as wording
 from curate.study.views.study_wording import KEY, comparison_table, has_repairs
 
@@ -108,7 +114,7 @@ def _corpus_shift(corpus: dict[str, CorpusShift], groups: Sequence[str]) -> Figu
     ]
     points = [amount or 0 for amount, _ in shifts]
     colours = [
-        palette.NOISE if verdict != "real" else palette.UP if amount > 0 else palette.DOWN
+        palette.NOISE if verdict not in ("real", BY_WEIGHTS) else palette.UP if amount > 0 else palette.DOWN
         for (_, verdict), amount in zip(shifts, points, strict=True)
     ]
     bars = {
