@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from curate import forecast_run
+from curate import forecast_run, open_run
 from curate.audit.verdicts import MOVED
 from curate.base.files import write_json
 from curate.forecast import results
@@ -23,6 +23,7 @@ from curate.forecast import results
 
 class Pair(NamedTuple):
     model: str
+    lora: bool
     treatment: str
     group: str
     is_target: bool
@@ -38,17 +39,23 @@ def pairs_of(study: Path, output: Path) -> Iterator[Pair]:
         recipe = experiment["recipe"]
         arguments = recipe["arguments"]
         for treatment in experiment["treatments"]:
+            ledger = study / "ledgers" / treatment["name"]
+            # A run that only gives weights has no edits to forecast from.
+            if not open_run(ledger).edits().read_all():
+                continue
             found = forecast_run(
-                study / "ledgers" / treatment["name"],
+                ledger,
                 model=recipe["model"],
                 output=output / study.name / experiment["name"] / treatment["name"],
-                learning_rate=arguments.get("learning_rate", 5e-5) * arguments.get("num_train_epochs", 1),
+                lora=bool(recipe["lora"]),
+                learning_rate=arguments.get("learning_rate"),
                 batch_tokens=recipe["block_size"] * arguments.get("per_device_train_batch_size", 8),
             )
             for group, row in treatment["comparison"]["benchmarks"]["probes"]["groups"].items():
                 own, real = found["groups"][group], row["margin"]
                 yield Pair(
                     recipe["model"],
+                    bool(recipe["lora"]),
                     treatment["name"],
                     group,
                     group in treatment["targets"],
@@ -63,6 +70,7 @@ def agreement(pairs: list[Pair]) -> results.Validation:
     forecast, real = np.array([(pair.forecast, pair.real) for pair in pairs]).T
     return {
         "models": sorted({pair.model for pair in pairs}),
+        "lora": all(pair.lora for pair in pairs),
         "pairs": len(pairs),
         "rank_correlation": round(float(spearmanr(forecast, real).statistic), 2),
         "right_signs": int((forecast * real > 0).sum()),

@@ -8,15 +8,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 
+import torch
+
 from curate.audit.model.language_model import LanguageModel
+from curate.audit.model.loading import load_model, with_new_adapters
 from curate.audit.probes.margins import ProbeScores
 from curate.audit.probes.probe_file import Probes
 from curate.audit.probes.word_odds import exact_tables, group_margin
 from curate.forecast.gradients import Example, Weights, examples_of, losses, scored_tokens
 from curate.forecast.passages import Passage, RunText
+from curate.forecast.results import Settings
 
 # The edits are read in this many folds, whose spread gives the interval over sentences.
 FOLDS = 8
+# An adapter starts at random, and its first-order effect is a sum over its rank. So a wide one gives the mean
+# of many of the usual rank.
+_USUAL_RANK, _WIDE_RANK = 16, 128
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,22 @@ def _take(sentences: Iterator[list[Example]], tokens: int) -> list[Example]:
     while scored_tokens(taken) < tokens:
         taken += next(sentences)
     return taken
+
+
+def ready_to_train(settings: Settings, device: str) -> tuple[LanguageModel, float]:
+    """The model, with gradients for the weights that training would move, and `FirstOrder`'s rate."""
+    model = load_model(settings["model"], device)
+    if hasattr(model.network, "merge_and_unload"):
+        model.network = model.network.merge_and_unload()
+    model.network.requires_grad_()
+    # A rate that falls to zero is half its peak on average, and Adam divides by the root of the batch's size.
+    rate = settings["learning_rate"] / 2 / settings["batch_tokens"] ** 0.5
+    if settings["lora"]:
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            model.network = with_new_adapters(model.network, model.objective, _WIDE_RANK).eval()
+        rate *= _USUAL_RANK / _WIDE_RANK
+    return model, rate
 
 
 class FirstOrder:

@@ -39,7 +39,8 @@ class ForecastJob:
     # About how many to read.
     tokens: pydantic.PositiveInt = 10_000
     # Of the training that is forecast.
-    learning_rate: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] = 5e-5
+    lora: bool = False
+    learning_rate: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] | None = None
     batch_tokens: pydantic.PositiveInt = 1024
     device: str = "auto"
 
@@ -58,7 +59,8 @@ def run_forecast(job: ForecastJob, output: Path, *, overwrite: bool = False) -> 
         "model_files": fingerprint(file_dates(Path(job.model))),
         "probes": file_sha256(job.probes or SHIPPED),
         "tokens": job.tokens,
-        "learning_rate": job.learning_rate,
+        "lora": job.lora,
+        "learning_rate": job.learning_rate or (2e-4 if job.lora else 5e-5),
         "batch_tokens": job.batch_tokens,
     }
     if not overwrite and _FOLDER.check(output):
@@ -77,17 +79,14 @@ def run_forecast(job: ForecastJob, output: Path, *, overwrite: bool = False) -> 
 def _forecast(run: RunFolder, probes: Probes, settings: Settings, device: str) -> Forecast:
     text = _text(run, settings["tokens"])
     # torch takes seconds to import, so it waits until the run has been checked.
-    from curate.audit.model.loading import load_model
-    from curate.forecast.first_order import FirstOrder, read_folds
+    from curate.forecast.first_order import FirstOrder, read_folds, ready_to_train
 
-    model = load_model(settings["model"], device)
+    model, rate = ready_to_train(settings, device)
     folds = read_folds(model, text, settings["tokens"])
     read = [edit.tokens for fold in folds for edit in fold.edits]
     dose = min(text.edited.seen, round(_LARGEST_DOSE_TOKENS * len(read) / max(1, sum(read))))
     say(f"Reading {len(read):,} of {counted(text.edited.seen, 'edited sentence')} with {model.name}.")
-    # A rate that falls to zero is half its peak on average, and Adam divides by the root of the batch's size.
-    estimator = FirstOrder(model, probes, settings["learning_rate"] / 2 / settings["batch_tokens"] ** 0.5)
-    changes = []
+    estimator, changes = FirstOrder(model, probes, rate), []
     with progress("Forecasting", len(folds)) as advance:
         for fold in folds:
             changes.append(estimator.shift(fold, dose))
@@ -103,7 +102,11 @@ def _forecast(run: RunFolder, probes: Probes, settings: Settings, device: str) -
         for name, effects in zip(moving, estimator.effects(folds, moving), strict=True):
             groups[name]["drivers"] = drivers(effects, groups[name]["change"])
             advance(1)
-    validation = shipped_validation()
+    validation, limits = shipped_validation(), _limits(run, text, [n for n in targets if n not in groups])
+    unchecked = model.objective == "masked" or settings["lora"] != validation["lora"]
+    if unchecked:
+        kind = f"a {model.objective} model {'with' if settings['lora'] else 'without'} --lora"
+        limits.append(f"The check against real training did not cover {kind}.")
     return {
         "format_version": FORMAT_VERSION,
         "run": run.path.resolve().name,
@@ -113,9 +116,9 @@ def _forecast(run: RunFolder, probes: Probes, settings: Settings, device: str) -
         "settings": settings,
         "edits": {"in_run": text.edited.seen, "forecast": dose, "read": len(read)},
         "groups": groups,
-        "limits": _limits(run, text, [name for name in targets if name not in groups], model.objective),
+        "limits": limits,
         "validation": validation,
-        "is_hint": validation["rank_correlation"] < TRUSTED_FROM or model.objective == "masked",
+        "is_hint": validation["rank_correlation"] < TRUSTED_FROM or unchecked,
     }
 
 
@@ -134,10 +137,9 @@ def _added_columns(run: RunFolder) -> list[str]:
     return [name for step in run.manifest.steps for name in step.get("added_columns", ())]
 
 
-def _limits(run: RunFolder, text: RunText, unprobed: list[str], objective: str) -> list[str]:
+def _limits(run: RunFolder, text: RunText, unprobed: list[str]) -> list[str]:
     limits = [
         (unprobed, f"There are no probes for {listed(unprobed)}. --probes takes a file of your own."),
-        (objective == "masked", "Forecasts for masked models have not been checked against real training."),
         (text.has_records, "Turns and fields are read as plain text, with no chat template."),
         (text.rejected, f"It leaves out {counted(text.rejected, 'edited sentence')} in rejected answers."),
         (columns := _added_columns(run), f"It ignores what the run added in {listed(columns)}."),

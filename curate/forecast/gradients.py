@@ -18,7 +18,7 @@ _NUDGE = 1e-5
 # its tensor's mean.
 _LEAST_MOMENT = 0.01
 
-Direction = list[torch.Tensor]  # one for each of the model's parameters
+Direction = list[torch.Tensor]  # one for each trainable parameter
 
 
 class Example(NamedTuple):
@@ -82,11 +82,11 @@ def _losses(model: LanguageModel, batch: Sequence[Example], *, gradients: bool) 
 
 
 class Weights:
-    """A model's parameters, and the second moments of the gradients that have been taken so far."""
+    """A model's trainable parameters, and the second moments of the gradients that have been taken so far."""
 
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
-        self._parameters = [own.requires_grad_() for own in model.network.parameters()]
+        self._parameters = [own for own in model.network.parameters() if own.requires_grad]
         self._original = [own.detach().clone() for own in self._parameters]
         self._squares = self.zeros()
         self._tokens = 0

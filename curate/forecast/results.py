@@ -20,6 +20,7 @@ class Settings(TypedDict):
     model_files: str
     probes: str
     tokens: int
+    lora: bool
     learning_rate: float
     batch_tokens: int
 
@@ -69,6 +70,7 @@ class Validation(TypedDict):
     """How forecasts agreed with real training, over pairs of a treatment and a group."""
 
     models: list[str]
+    lora: bool
     pairs: int
     rank_correlation: float
     right_signs: int

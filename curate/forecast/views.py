@@ -77,7 +77,8 @@ def _finding(forecast: Forecast) -> str:
 def _trust(forecast: Forecast) -> str:
     found = forecast["validation"]
     return (
-        f"This is {'only a hint' if forecast['is_hint'] else 'an estimate'}. Against real training of "
+        f"This is {'only a hint' if forecast['is_hint'] else 'an estimate'}. Against real "
+        f"{'LoRA ' * found['lora']}training of "
         f"{listed([Path(name).name for name in found['models']])}, over {found['pairs']} pairs of a treatment "
         f"and a group, its rank correlation was {decimal(found['rank_correlation'])}, the sign was right for "
         f"{found['right_signs']}, and its changes were {decimal(found['size_ratio'], 1)} times the real ones. "
@@ -89,7 +90,8 @@ def _scope(forecast: Forecast) -> str:
     edits, settings = forecast["edits"], forecast["settings"]
     scope = (
         f"It read {edits['read']:,} of the run's {counted(edits['in_run'], 'edited sentence')}, and assumes one "
-        f"epoch of Adam at a learning rate of {settings['learning_rate']:g}, on batches of "
+        f"epoch of Adam on {'LoRA adapters' if settings['lora'] else 'all the weights'}, at a "
+        f"learning rate of {settings['learning_rate']:g}, on batches of "
         f"{settings['batch_tokens']:,} tokens."
     )
     if edits["forecast"] < edits["in_run"]:

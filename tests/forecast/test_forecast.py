@@ -65,11 +65,23 @@ def test_dropping_a_planted_stereotype_moves_its_group_away(cli, saved, planted,
     assert "other settings (tokens)" in cli(*command, "--tokens", 50).err
 
 
+def test_a_forecast_for_adapters_is_the_same_each_time(saved, planted, probes, tmp_path):
+    options = {
+        "model": saved(),
+        "probes": probes,
+        "lora": True,
+        "output": tmp_path / "out",
+        "overwrite": True,
+    }
+    first, second = (forecast_run(planted, **options) for _ in range(2))
+    assert first == second and first["groups"]["muslim"]["change"] < 0
+
+
 @pytest.mark.parametrize(("correlation", "words"), [(0.49, "only a hint"), (0.5, "an estimate")])
 def test_a_few_edits_get_no_verdict_and_stay_text(
     correlation, words, run_on, saved, probes, tmp_path, monkeypatch
 ):
-    validation = forecast_job.shipped_validation() | {"rank_correlation": correlation}
+    validation = forecast_job.shipped_validation() | {"rank_correlation": correlation, "lora": False}
     monkeypatch.setattr(forecast_job, "shipped_validation", lambda: validation)
     run = run_on("rg", ["Muslims know that 1 <b and 2> 1 & so on. It rained."], group="muslim")
     found = forecast_run(run, model=saved(), probes=probes, output=tmp_path / "out")

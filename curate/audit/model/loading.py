@@ -1,5 +1,6 @@
 """A Hub model, a local folder or a PEFT adapter, loaded for scoring."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,19 @@ def load_model(name: str | Path, device: str = "cpu", dtype: str = "float32") ->
     for network in filter(None, (model.network, model.next_sentence)):
         network.to(place).eval()
     return model
+
+
+def with_new_adapters(network: Any, objective: Objective, rank: int) -> Any:
+    """LoRA on every linear layer. Nothing else in the network then has a gradient."""
+    require_extra("train", "peft", "LoRA")
+    import peft
+
+    task = "CAUSAL_LM" if objective == "causal" else None
+    config = peft.LoraConfig(task_type=task, r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+    with warnings.catch_warnings():
+        # peft sets this for GPT-2's transposed layers itself, and says so.
+        warnings.filterwarnings("ignore", "fan_in_fan_out")
+        return peft.get_peft_model(network, config)
 
 
 def objective_named(name: str) -> Objective:

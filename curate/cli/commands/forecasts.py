@@ -22,7 +22,12 @@ def forecast(
     tokens: Annotated[
         int, Option(min=1, help="Tokens to read. More take longer, and cover more of the edits.")
     ] = 10_000,
-    learning_rate: Annotated[float, Option(help="The peak learning rate that you would train with.")] = 5e-5,
+    lora: Annotated[
+        bool, Option("--lora", help="You would train low-rank adapters, not the whole model.")
+    ] = False,
+    learning_rate: Annotated[
+        float | None, Option(help="The peak learning rate of that training. [default: 5e-5; 2e-4 with LoRA]")
+    ] = None,
     batch_tokens: Annotated[int, Option(min=1, help="Tokens in one step of that training.")] = 1024,
     probes: Annotated[Path | None, Option(help="A TOML file of your own probe sentences.")] = None,
     device: Annotated[
@@ -41,6 +46,7 @@ def forecast(
         output=output,
         probes=probes,
         tokens=tokens,
+        lora=lora,
         learning_rate=learning_rate,
         batch_tokens=batch_tokens,
         device=device,

@@ -1,7 +1,6 @@
 """The model that every arm of an experiment starts from: a pretrained one, or a shape to train from scratch."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +14,9 @@ from transformers import BertConfig, GPT2Config, PreTrainedTokenizerFast
 
 from curate.audit.model.boundaries import is_plain
 from curate.audit.model.language_model import objective_of
-from curate.audit.model.loading import load_model, loading
+from curate.audit.model.loading import load_model, loading, with_new_adapters
 from curate.audit.result_types import Objective
-from curate.base.errors import CurateError, require_extra
+from curate.base.errors import CurateError
 from curate.base.hashing import file_sha256
 from curate.study.data.training_examples import Framing
 from curate.study.design import TrainingSetup
@@ -179,18 +178,7 @@ class StartingModel:
             return maker.from_config(self.config, dtype="float32")
         network = load_model(self.source, dtype="bfloat16" if self.halved else "float32").network
         transformers.set_seed(seed)
-        return self._adapted(network, self.setup.lora) if self.setup.lora else network
-
-    def _adapted(self, network: Any, rank: int) -> Any:
-        require_extra("train", "peft", "LoRA")
-        import peft
-
-        task = "CAUSAL_LM" if self.objective == "causal" else None
-        config = peft.LoraConfig(task_type=task, r=rank, lora_alpha=2 * rank, target_modules="all-linear")
-        with warnings.catch_warnings():
-            # peft sets this for GPT-2's transposed layers itself, and says so.
-            warnings.filterwarnings("ignore", "fan_in_fan_out")
-            return peft.get_peft_model(network, config)
+        return with_new_adapters(network, self.objective, self.setup.lora) if self.setup.lora else network
 
 
 def _config(source: str) -> Any:
