@@ -4,6 +4,7 @@ python benchmarks/speed.py wiki.parquet [jobs] [workers] [growth] [peer] [--copi
 """
 
 import argparse
+import compileall
 import shutil
 import statistics
 import subprocess
@@ -19,11 +20,12 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+import curate
 from curate.base.machine import usable_cores
 from curate.text.scan.sentences import split
 
 MAIN_JOB = "dg --group muslim"
-JOBS = (MAIN_JOB, "rg --group female", "sr --group female", "dg --group female", "report")
+JOBS = (MAIN_JOB, "rg --group female", "sr --group female", "dg --group female", "report --no-detector")
 FAST_JOBS = tuple(f"{job} --detector fast" for job in JOBS if job.startswith("dg"))
 
 
@@ -157,7 +159,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="times to repeat jobs and workers")
     parser.add_argument("--job", action="append", default=[], help='time only this, such as "dg --group all"')
     arguments = parser.parse_args()
-    # Models are fetched once for each machine, which is no part of a job's cost.
+    # Models are fetched and modules compiled once for each machine, which is no part of a job's cost.
+    compileall.compile_dir(curate.__path__[0], quiet=1)
     subprocess.run([sys.executable, "-m", "curate", "fetch", "models"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         timed = arguments.job or (*JOBS, *FAST_JOBS)

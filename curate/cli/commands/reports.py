@@ -79,7 +79,10 @@ def report(
     from curate.compare.profile import Options
     from curate.compare.request import make_report
     from curate.report.shifts import SHIFT_EXIT_CODE
+    from curate.run.workers.tuning import keep_pandas_out, skip_last_collection
 
+    keep_pandas_out()
+    skip_last_collection()
     if detector and no_detector:
         raise CurateError("--detector names a detector, and --no-detector asks for none. Give one of them.")
     options = Options(
