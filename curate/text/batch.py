@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from curate.base.record import PLAIN, Field, messages_of
 
 Indices = NDArray[np.int64]
+# A mask of this size stays in the processor's cache.
+_BLOCK_BYTES = 1 << 18
 
 
 class Wide(NamedTuple):
@@ -39,7 +41,10 @@ class Utf8:
     @cached_property
     def wide(self) -> Wide:
         raw = np.frombuffer(self.data, np.uint8)
-        first_bytes = np.flatnonzero(raw >= 0xC0)
+        blocks = range(0, len(raw) + 1, _BLOCK_BYTES)
+        first_bytes = np.concatenate(
+            [np.flatnonzero(raw[at : at + _BLOCK_BYTES] >= 0xC0) + at for at in blocks]
+        )
         first = raw.take(first_bytes)
         surplus = np.zeros(len(first) + 1, np.int64)
         np.cumsum(np.int64(1) + (first >= 0xE0) + (first >= 0xF0), out=surplus[1:])

@@ -19,6 +19,7 @@ BLOCKS = [
     "female = df[df.sex == 2]\nmale = df[df.sex == 1]",
     "mother = 1",
     "women += 1",
+    "assert woman is not None",
     'words = [\n    "she",\n    "her",\n]',
     'def f(x):\n    """\n    Return the mother.\n\n    She may be absent.\n    """\n    return x',
     "count = 0\n\n# Now count the women in it.\n\nprint(count)",

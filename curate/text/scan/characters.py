@@ -75,12 +75,11 @@ class Characters:
 
     def __init__(self, text: Utf8, prose_only: bool = True) -> None:
         documents = [text.data[start:end] for start, end in pairwise(text.offsets.tolist())]
-        raw = np.frombuffer(SEPARATOR.join([_MARGIN, *documents, _MARGIN]), np.uint8)
         padding = len(_MARGIN) + len(SEPARATOR) * np.arange(1, len(documents) + 2)
         # Where each document starts, and where one more would.
         self.doc_starts: Indices = text.character_offsets + padding
         # One search finds all the marks that are asked for later, and the control characters.
-        codes, marks = _first_bytes_and_marks(raw)
+        codes, marks = _first_bytes_and_marks(SEPARATOR.join([_MARGIN, *documents, _MARGIN]))
         self.codes = codes
         found = codes.take(marks)
         # Unlike a carriage return, these are line breaks whatever stands beside them.
@@ -151,8 +150,9 @@ def _without(codes: Codes, removed: Indices) -> Codes:
     return codes[: len(codes) - len(removed)]
 
 
-def _first_bytes_and_marks(raw: Codes) -> tuple[Codes, Indices]:
+def _first_bytes_and_marks(utf8: bytes) -> tuple[Codes, Indices]:
     """The first byte of each character, and where among those the marks are."""
+    raw = np.frombuffer(utf8, np.uint8)
     if not loops:
         codes = raw[raw.view(np.int8) >= -0x40]
         return codes, np.flatnonzero(_is_mark(codes))

@@ -51,6 +51,7 @@ _LIKELY_CODE = _any(
     r".*(?:[\w)>] ?\{|\w\(.*\);|[\]}];|\+\+;)$",
     r"(?:if|elif|while|assert|return|unless) .*(?:[=!<>]=|\w[(\[_]|[a-z]\.[a-z]{2}|None|True|False|null).*[^.?!]$",
     r"(?:if|elif|while)(?: not)? \w+(?: (?:and|or|in|not in|[<>]) \w+)?:$|(?:return|del|assert|print) [\w.]+;?$",
+    r"(?:if|elif|while|assert|return) [\w.]+ is (?:not )?(?:None|True|False):?$",
     r"(?:int|float|double|bool|char|void|let|var|const|public|private|static|package|using|use|String) [\w.:<>*, ]+;$",
     rf"(?:{_COMMANDS}) .*[^.?!,]$|(?:cat|touch|head|tail|find|make|node|tar|export|source) .*(?:\w[./=]\w| [|>] )",
     r"[a-z][\w.-]*(?: [\w./-]+){0,3} --?[a-z][\w-]*(?:[ =].*)?$|\./\w",

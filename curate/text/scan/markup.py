@@ -31,6 +31,7 @@ _STOPS = ".?!"
 _SIGN = re.compile(f"[{re.escape(SIGNS)}]")
 # Arrow compiles the pattern for each call, which pays only for this many lines.
 _MANY_LINES = 50
+_SUSPECT_BYTES = re.compile(SUSPECT.encode())
 _NOWHERE, _LINE, _BEYOND = range(3)
 _LONGEST_ADDRESS = 300
 _LONG_QUOTE, _LONGEST_STRING = '"""', 5000
@@ -95,7 +96,7 @@ _INLINE = {
 }
 _TEXT_BLOCK = re.compile(r"p|div|li|h\d|title|blockquote|d[td]|(?:fig)?caption|label|button|body|text")
 _SENTENCE_END = re.compile(r"[.?!](?![a-z0-9])|[\n\r]")
-_MAY_HOLD_PIECE = re.compile(r"[<`\\{$*=]")
+_MAY_HOLD_PIECE = re.compile(r"""[<`\\{$*]|= ?(?:["']|[\w.]+[(\[])""")
 _OPEN_TAG = re.compile(r"<[A-Za-z][\w:-]*(?:\s+[\w:-]+=[^<>]*)?$")
 _ANY_LINE = re.compile(r"^.*$", re.MULTILINE)
 
@@ -172,6 +173,8 @@ def _suspect_lines(codes: NDArray[np.uint8], line_feeds: Indices, signs: Indices
         )
         suspect = pc.match_substring_regex(pieces.take(np.arange(0, len(pieces), 2)), SUSPECT)
         which = which[suspect.to_numpy(zero_copy_only=False)]
+    else:
+        which = which[[bool(_SUSPECT_BYTES.match(codes.data[starts[i] : ends[i]])) for i in which]]
     which = np.union1d(which, ends.searchsorted(signs))
     lines, data = zip(starts.take(which).tolist(), ends.take(which).tolist(), strict=True), codes.data
     return [(start, str(data[start:end], "latin-1")) for start, end in lines]

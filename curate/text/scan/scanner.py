@@ -35,6 +35,7 @@ class Scan(Hits):
     """Hits, with what `rescan` needs to tell which of them an edit can reach."""
 
     def __init__(self, batch: Batch, index: Index, subjects: Mask | None = None) -> None:
+        batch.free_memory()
         page = Page(batch.utf8, index, subjects)
         first, last, nodes = index.phrases.find(page.words, page.ids)
         sentences = page.sentence_of(first)
