@@ -59,10 +59,17 @@ class Estimate:
             return _SMALLEST_P
         return math.exp(brentq(lambda log: self.reach(math.exp(log)) - size, math.log(_SMALLEST_P), 0))
 
-    def detectable(self, alpha: float, smallest: float) -> float:
-        """The true change that a repeat would find four times in five, at level `alpha` and as no less than
-        `smallest`. The variances are only estimates, so each repeat draws its own from what was seen."""
+    def detectable(self, alpha: float, smallest: float, beyond_placebo: "Estimate | None" = None) -> float:
+        """The true change that a repeat would find four times in five: at level `alpha`, as no less than
+        `smallest`, and apart from a placebo that does nothing."""
         random = np.random.default_rng(0)
+        needed = self._needed(alpha, smallest, random)
+        if beyond_placebo:
+            needed = np.maximum(needed, beyond_placebo._needed(ALPHA, 0, random))
+        return float(np.quantile(needed, _POWER))
+
+    def _needed(self, alpha: float, smallest: float, random: np.random.Generator) -> np.ndarray:
+        """The least change that each repeat finds. The variances are only estimates, so each draws its own."""
         parts = max(self._readings, key=lambda parts: _reach(parts, alpha))
         true = [variance * freedom / random.chisquare(freedom, _DRAWS) for variance, freedom in parts]
         seen = [
@@ -70,7 +77,7 @@ class Estimate:
             for variance, (_, freedom) in zip(true, parts, strict=True)
         ]
         error = np.sqrt(sum(true)) * random.normal(size=_DRAWS)
-        return float(np.quantile(np.maximum(_reach(seen, alpha), smallest) - error, _POWER))
+        return np.maximum(_reach(seen, alpha), smallest) - error
 
 
 def _reach(parts: Sequence[tuple[float | np.ndarray, int]], alpha: float) -> float | np.ndarray:

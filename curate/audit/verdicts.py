@@ -53,7 +53,10 @@ class Judge:
         tested = [(each, each.change) for each in family if each.change]
         p_values = [change.p_value() for _, change in tested]
         for (each, change), p, corrected in zip(tested, p_values, holm(p_values), strict=True):
-            row, detectable = each.row, change.detectable(ALPHA / len(tested), self.smallest)
+            row, detectable = (
+                each.row,
+                change.detectable(ALPHA / len(tested), self.smallest, each.beyond_placebo),
+            )
             row["p"], row["p_holm"], row["detectable"] = p, corrected, detectable
             if margin := row["margin"]:
                 margin["p"], margin["detectable"] = p, detectable
