@@ -36,7 +36,7 @@ from curate.text.scan.scanner import scan
 
 IN_NAME = "references in names and titles"
 IN_QUOTATION = "references in quotations"
-RELATIVES = "relatives who are named, or set beside their counterparts"
+RELATIVES = "references to named or paired relatives"
 NO_COUNTERPART = "sentences with a word that has no counterpart"
 NOT_CHOSEN = "documents not chosen"
 PARTLY_SWAPPED = "partly swapped documents"
