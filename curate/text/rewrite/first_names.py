@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from curate.base.errors import CurateError
 from curate.text.mentions.parser import Parser
-from curate.text.rewrite.english import rows, word_list, word_tags
+from curate.text.rewrite.english import rows, word_list, word_tags, words_before
 
 _NAME_PART = r"(?:[A-ZÀ-Þ]\.|[A-ZÀ-Þ]\w+(?:-\w+)*)"
-_CAPITALISED_RUN = re.compile(rf"(?<![\w/@#.-]){_NAME_PART}(?: {_NAME_PART}){{0,7}}")
+_CAPITALISED_RUN = re.compile(rf"(?<![\w/@#.-])(?<!\w['’]){_NAME_PART}(?: {_NAME_PART}){{0,7}}")
 _WORD_BEFORE = re.compile(r"(\w+)\.? $")
 _REGNAL = re.compile(r" (?:[IVX]{2,5}\b|[VX]\b(?!\.)|I(?:[,.;:)]|['’]s|$| [a-z])|the [A-Z])")
 # A first name alone that goes on as a title does: "Alice in Wonderland", "Anne of Green Gables".
@@ -133,6 +133,12 @@ def _after_people() -> frozenset[str]:
     return word_list("human_verb") | {"who"}
 
 
+def _is_of_thing(text: str, start: int) -> bool:
+    """As in "the University of Nancy"."""
+    last, thing, _ = words_before(text, start, 0)
+    return last == "of" and thing.istitle() and thing.lower() in word_list("in_named_things")
+
+
 def _is_shop(text: str, run: re.Match[str], opening: str) -> bool:
     """As in "at Wendy's" and "Ben & Jerry"."""
     is_partner = text.endswith("& ", 0, run.start()) or text.startswith(" &", run.end())
@@ -161,6 +167,7 @@ def _names_a_thing(text: str, run: re.Match[str], words: list[str], first: int, 
         before.lower() in word_list("before_named_things") | word_list("before_regnal_names")
         or (opening.lower() in ("the", *word_list("articles")) and not _introduces(before))
         or any(word.lower() in word_list("in_named_things") for word in words[first + 1 :])
+        or (len(words) == 1 and _is_of_thing(text, run.start()))
         or _is_eponym(text, run.start())
         or (not is_known and _is_shop(text, run, opening))
         or _REGNAL.match(text, run.start() + len(" ".join(words[: first + 1])))
