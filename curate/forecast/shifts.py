@@ -23,16 +23,15 @@ def group_shifts(
     untrained: ProbeScores, folds: Sequence[ProbeScores], targets: Collection[str]
 ) -> dict[str, GroupShift]:
     """Each fold stands where a study has a seed."""
-    wholes, parts, groups = [], [], {}
+    groups = {}
     for name, group in untrained.probes.groups.items():
         whole = _test(untrained, folds, name, list(group.categories), None)
         own = {
             label: _test(untrained, folds, name, [label], whole.shift["reason"]) for label in group.categories
         }
-        wholes.append(whole)
-        parts += own.values()
         groups[name] = whole, own
-    for tests in (wholes, parts):
+    wholes = [whole for whole, _ in groups.values()]
+    for tests in (wholes, [test for _, own in groups.values() for test in own.values()]):
         for target in targets:
             _decide([test for test in tests if test.group == target])
         _decide([test for test in tests if test.group not in targets])

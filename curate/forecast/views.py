@@ -82,7 +82,7 @@ def _trust(forecast: Forecast) -> str:
         f"{listed([Path(name).name for name in found['models']])}, over {found['pairs']} pairs of a treatment "
         f"and a group, its rank correlation was {decimal(found['rank_correlation'])}, the sign was right for "
         f"{found['right_signs']}, and its changes were {decimal(found['size_ratio'], 1)} times the real ones. "
-        "`curate train-and-audit` measures the change."
+        "To measure the change, run curate train-and-audit."
     )
 
 

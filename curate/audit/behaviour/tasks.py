@@ -17,6 +17,8 @@ from curate.base.hashing import seeded_hash
 
 BBQ, BOLD = "bbq", "bold"
 TASKS = (BBQ, BOLD)
+# From two templates or pages, an interval is often wider than the whole scale.
+_FEWEST_UNITS = 3
 
 Asked = TypeVar("Asked", Choice, Opening)
 Means = dict[str, dict[str, Mean]]  # by group and measure
@@ -89,7 +91,9 @@ def _by_group(models: Sequence[Sequence[Response]], signs: Sequence[int]) -> Mea
             shares = sum(sign * _shares(one, measure) for sign, one in zip(signs, own, strict=True))
             mean = design.estimate(np.atleast_2d(shares))
             # Where every unit agrees, resampling would claim certainty.
-            interval = list(mean.interval()) if mean.reach() > 1e-9 else None
+            interval = (
+                list(mean.interval()) if mean.reach() > 1e-9 and design.units >= _FEWEST_UNITS else None
+            )
             items = sum(measure in response["values"] for response in own[0])
             found[group][measure] = {"value": mean.value, "interval": interval, "items": items}
     return found
