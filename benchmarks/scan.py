@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from cpu_time import copy_seconds, cpu_seconds
 
-from curate.corpus.sizes import CHUNK_BYTES
+from curate.corpus.sizes import COLUMNAR_CHUNK_BYTES
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
 from curate.text.scan.scanner import scan
@@ -24,7 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     texts = pq.read_table(options.parquet, columns=["text"])["text"].combine_chunks()
     offsets = Batch(texts).utf8.offsets
-    cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], CHUNK_BYTES)), len(texts)])
+    cuts = np.unique([*offsets.searchsorted(np.arange(0, offsets[-1], COLUMNAR_CHUNK_BYTES)), len(texts)])
     lexicon = load_lexicon()
 
     def scan_all() -> None:

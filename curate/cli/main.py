@@ -11,6 +11,9 @@ _INTERRUPTED = 130
 def main() -> None:
     with _QuietInterrupts():
         _leave_ascii_locale()
+        if sys.platform == "linux":
+            # Arrow's own allocator would give its pages back after each batch. Workers inherit this.
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         from curate.cli.app import run
 
         run()

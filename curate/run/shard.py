@@ -29,7 +29,7 @@ from curate.store.rows import curated
 from curate.store.writing.parts import Results
 from curate.text.change import provenance
 
-# About 128 MB of text: the most work that a kill can cost a worker.
+# 128 to 300 MB of text: the most work that a kill can cost a worker.
 CHUNKS_PER_PART = 32
 
 

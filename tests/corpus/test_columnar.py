@@ -10,7 +10,7 @@ import pytest
 from curate.corpus.corpus import open_corpus
 from curate.corpus.output import open_writer, parse_format
 from curate.corpus.schema import Layout
-from curate.corpus.sizes import CHUNK_BYTES
+from curate.corpus.sizes import COLUMNAR_CHUNK_BYTES
 
 TEXT_TYPES = [
     pa.string(),
@@ -73,10 +73,10 @@ def test_a_copy_keeps_an_id_that_is_a_number(tmp_path):
 @pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
 @pytest.mark.parametrize("text_type", TEXT_TYPES[:4], ids=str)
 def test_chunks_stay_small_however_the_file_is_laid_out(tmp_path, text_type, suffix):
-    texts = ["short"] * 3000 + [f"{n % 20} " + "long " * 60_000 for n in range(40)]
+    texts = ["short"] * 3000 + [f"{n % 20} " + "long " * 60_000 for n in range(60)]
     path = store(pa.table({"text": pa.array(texts).cast(text_type)}), tmp_path / f"a{suffix}")
     chunks = list(open_corpus([path]).chunks())
-    assert max(len(pickle.dumps(chunk)) for chunk in chunks) < 1.5 * CHUNK_BYTES
+    assert max(len(pickle.dumps(chunk)) for chunk in chunks) < 1.5 * COLUMNAR_CHUNK_BYTES
     assert [text for chunk in chunks for text in chunk.texts.to_pylist()] == texts
 
 

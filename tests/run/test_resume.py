@@ -85,7 +85,7 @@ def test_a_full_disk_inside_one_large_shard_resumes_from_its_last_part(
     ok, refused, corpora, monkeypatch, output
 ):
     monkeypatch.setattr(shard, "CHUNKS_PER_PART", 1)
-    original = corpora.parquet("in.parquet", [f"She won. {n} " + "x" * 500_000 for n in range(14)])
+    original = corpora.parquet("in.parquet", [f"She won. {n} " + "x" * 1_100_000 for n in range(14)])
     written, write = [], parts.write_part
 
     def write_part(*arguments):

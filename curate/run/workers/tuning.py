@@ -18,7 +18,7 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_TOP_PAD, 96 << 20)
-        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk, Indices, Rejected, as_strings, from_strings, take
 from curate.corpus.formats.common.jsonlines import json_texts, line_of, python_values, rows_of
 from curate.corpus.schema import Layout, is_json
-from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, too_large
+from curate.corpus.sizes import COLUMNAR_CHUNK_BYTES, MAX_ROW_BYTES, too_large
 
 
 def chunks_of(
@@ -64,7 +64,7 @@ def _evened(
     batches: Iterable[pa.RecordBatch], source: str, row: int, text_column: str | None
 ) -> Iterator[pa.RecordBatch]:
     held: list[pa.RecordBatch] = []
-    room = CHUNK_BYTES
+    room = COLUMNAR_CHUNK_BYTES
     for batch in filter(len, batches):
         lengths = np.zeros(len(batch), np.int64) if text_column is None else _lengths(batch[text_column])
         if lengths.max() > MAX_ROW_BYTES:
@@ -79,7 +79,7 @@ def _evened(
                 # A part is copied, so that a chunk sent to a worker doesn't drag a large batch along.
                 is_whole = len(held) == 1 and len(held[0]) == len(batch) == 1
                 yield held[0] if is_whole else pa.concat_batches(held)
-                held, room = [], CHUNK_BYTES
+                held, room = [], COLUMNAR_CHUNK_BYTES
         row += len(batch)
     if held:
         yield pa.concat_batches(held)
