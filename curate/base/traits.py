@@ -14,6 +14,8 @@ class Traits:
     label: str = ""
     # A report's title. `{group}` and `{other}` stand for the labels of the step's group and `other_group`.
     action: str = ""
+    # A sentence for the top of its page, which says what the method does.
+    meaning: str = ""
     # A sentence that follows the account of what the step did, if it made any edit.
     caveat: str = ""
     # A paragraph for the top of the dataset card. Its first sentence is set in bold.
@@ -73,15 +75,22 @@ def _first_release(method: str, details: Mapping[str, Any]) -> dict[str, Any]:
         "dg": {
             "label": "DG",
             "action": dropping,
+            "meaning": "DG drops stereotypes: a detector reads the sentences on a group, and those that it flags go.",
             "scores": True,
             "kinds": kinds,
             "joins_groups": True,
             "compared": True,
         },
-        "rg": {"label": "RG", "action": "Removing mentions of {group}", "compared": True},
+        "rg": {
+            "label": "RG",
+            "action": "Removing mentions of {group}",
+            "meaning": "RG removes a group: it drops each sentence that mentions it, or takes out only the reference.",
+            "compared": True,
+        },
         "sr": {
             "label": "SR",
             "action": "Swapping {group} and {other}" if both else "Rewriting {group} as {other}",
+            "meaning": "SR swaps references: words for one group become those for another, and the grammar follows.",
             "caveat": "Swapped sentences are deliberately false.",
             "warning": "This corpus holds deliberately false statements. References to one group were "
             "rewritten as references to another, in text about real people and events. Never use it for facts.",

@@ -95,7 +95,7 @@ def _step_tally(
         "copied_rows": len(columns.having("copy_row")),
     }
 
-    tally, sampler = Tally(), EditSampler(facts, f"steps/{change.step}", shortlist, seed)
+    tally, sampler = Tally(), EditSampler(facts, change.step, shortlist, seed)
     tally.add_counts({"steps": {str(change.step): counts}, "emptied_documents": len(rows) - len(whole_rows)})
     tally.add_pools(sampler.most_edited(np.flatnonzero(touched)))
     tally.add_pools(sampler.sentences(edited, edits, change.groups))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from curate.census.samples import EditSampler, Pools, sentence_sample
+from curate.census.samples import EditSampler, Pools
 from curate.text.change import Outcome
 from curate.text.edit import Edit
 
@@ -30,5 +30,5 @@ def left_alone_samples(sampler: EditSampler, outcome: Outcome) -> Pools:
         for chosen in sampler.shortlist.admit(pool, draws).tolist():
             (doc, first, last), (start, end) = places[chosen].tolist(), spans[sentences[chosen]].tolist()
             place = Edit(doc, first, max(last, start), "", reason)
-            pools[pool].append(sentence_sample(facts, draws.item(chosen), doc, start, end, [place]))
+            pools[pool].append(sampler.sentence(draws.item(chosen), doc, (start, end), [place]))
     return pools

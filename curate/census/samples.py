@@ -1,6 +1,6 @@
 """Choosing samples, and those of a step's edits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from curate.base.hashing import seeded_hash
 from curate.base.numbers import distinct, runs
+from curate.base.record import BREAK, PLAIN
 from curate.census.facts import Edited, Facts, Mask
 from curate.census.tally import POOL_SIZES, Sample, pool_size
 from curate.text.batch import Indices
@@ -32,7 +33,7 @@ class Shortlist:
         if len(places):
             places = places[least(size, draws[places], ranks[places])]
             new = zip(ranks[places].tolist(), draws[places].tolist(), strict=True)
-            self._best[pool] = sorted({*best, *new})[:size]
+            self._best[pool] = sorted(dict.fromkeys((*best, *new)))[:size]
         return places
 
     def admit_cells(self, family: str, size: int, cells: Indices, draws: Indices) -> Indices:
@@ -74,7 +75,8 @@ def origin_of(facts: Facts, doc: int) -> tuple[str, int, str]:
     return batch.source, int(batch.rows[doc]), (batch.titles[doc] or batch.ids[doc] or "")[:_LONGEST_TITLE]
 
 
-_CONTEXT = 160
+CONTEXT = 160
+REVIEW = "review"
 _DOCUMENT_OPENING = 300
 
 Pools = dict[str, list[Sample]]
@@ -82,51 +84,122 @@ Pools = dict[str, list[Sample]]
 
 @dataclass(frozen=True)
 class EditSampler:
-    """Fills the pools of one step, whose names begin with `step`."""
+    """Fills the pools of one step, and adds to the run's pool for review."""
 
     facts: Facts
-    step: str
+    number: int
     shortlist: Shortlist
     seed: int
+    context: int = CONTEXT
+
+    @property
+    def step(self) -> str:
+        """What the names of its pools begin with."""
+        return f"steps/{self.number}"
 
     def sentences(self, edited: Edited, edits: Sequence[Edit], groups: Sequence[str]) -> Pools:
-        facts, draws = self.facts, self.facts.draws(edited.sentence, self.seed)
-        surest, doubtful = _by_rules(facts, edited, groups[0] if len(groups) == 1 else None)
+        surest, doubtful = _by_rules(self.facts, edited, groups[0] if len(groups) == 1 else None)
         scored = ~np.isnan(edited.score)
-        columns = (
-            draws,
-            facts.doc[edited.sentence],
-            edited.start,
-            edited.end,
-            edited.first_edit,
-            edited.last_edit,
+        return self._pools(
+            lambda places: self.sentences_at(places, edited, edits, groups),
+            self.facts.draws(edited.sentence, self.seed),
+            np.where(scored, -edited.score, surest),
+            np.where(scored, edited.score, doubtful),
         )
 
-        def sample(place: int) -> Sample:
-            draw, doc, start, end, first, last = (column.item(place) for column in columns)
+    def sentences_at(
+        self, places: Indices, edited: Edited, edits: Sequence[Edit], groups: Sequence[str]
+    ) -> Iterator[Sample]:
+        facts, sentences = self.facts, edited.sentence[places]
+        columns = (
+            facts.draws(sentences, self.seed),
+            facts.doc[sentences],
+            *(column[places] for column in (edited.start, edited.end, edited.first_edit, edited.last_edit)),
+        )
+        for draw, doc, start, end, first, last in zip(*(column.tolist() for column in columns), strict=True):
             own = [edit for edit in edits[first:last] if edit.op == "replace" and edit.reason != TIDIED]
-            shown = sentence_sample(facts, draw, doc, start, end, own)
-            return shown._replace(group=own[0].group or "") if len(groups) > 1 else shown
+            while first and (other := edits[first - 1]).doc == doc and other.end > start - self.context:
+                first -= 1
+            while (
+                last < len(edits) and (other := edits[last]).doc == doc and other.start < end + self.context
+            ):
+                last += 1
+            group = own[0].group if len(groups) > 1 else None
+            yield self.sentence(draw, doc, (start, end), own, edits[first:last], group)
 
-        ranks = np.where(scored, -edited.score, surest), np.where(scored, edited.score, doubtful)
-        return self._pools(sample, draws, *ranks)
+    def sentence(
+        self,
+        draw: int,
+        doc: int,
+        span: Sequence[int],
+        edits: Sequence[Edit],
+        around: Sequence[Edit] = (),
+        group: str | None = None,
+    ) -> Sample:
+        """The sentence at `span` with its `edits`, in a context that shows those `around` it."""
+        batch, (start, end) = self.facts.batch, span
+        document, field = batch.text(doc), batch.field_at(doc, start)
+        floor, ceiling = (field.start, field.end) if field else (0, len(document))
+        cut = min(end, start + LONGEST_SAMPLE)
+        low, high = max(floor, start - self.context), min(ceiling, cut + self.context)
+        # Whole words, unless the text has no spaces.
+        low = max(low, document.find(" ", low, start) + 1) if low > floor else low
+        high = space if high < ceiling and (space := document.rfind(" ", cut, high)) >= 0 else high
+        near = [
+            (max(edit.start, first) - start, min(edit.end, last) - start, edit.after[:LONGEST_SAMPLE])
+            for first, last in ((low, start), (cut, high))
+            for edit in around
+            if edit.start < last
+            and edit.end > first
+            and edit.op == "replace"
+            # A drop takes a space with it, which is no neighbour.
+            and not (edit in edits and document[max(edit.start, first) : min(edit.end, last)].isspace())
+        ]
+        spans = [
+            (max(edit.start, start) - start, min(edit.end, cut) - start, edit.after[:LONGEST_SAMPLE])
+            for edit in edits[:LONGEST_SAMPLE]
+            if edit.start <= cut
+        ]
+        scores = [edit.score for edit in edits if edit.score is not None]
+        return Sample(
+            0,
+            draw,
+            *origin_of(self.facts, doc),
+            text=document[start:cut],
+            spans=tuple(spans),
+            whole=cut == end,
+            lead="… " * (low > floor) + document[low:start],
+            trail=document[cut:high] + " …" * (high < ceiling),
+            reason=edits[0].reason,
+            score=min(scores) if scores else None,
+            group=group or "",
+            step=self.number,
+            start=start,
+            field=field.name + f" ({field.role})" * (field.role != PLAIN) if field else "",
+            near=tuple(near),
+        )
 
     def rows(self, edits: Sequence[Edit]) -> Pools:
         """The same for dropped rows, which are shown by their opening words."""
-        facts, scores = self.facts, np.array([edit.score for edit in edits], np.float64)
+        scores = np.array([edit.score for edit in edits], np.float64)
         draws = self._draws(np.array([edit.doc for edit in edits], np.int64))
+        return self._pools(lambda places: map(self.row, (edits[i] for i in places)), draws, -scores, scores)
 
-        def sample(place: int) -> Sample:
-            edit = edits[place]
-            start, end = facts.batch.utf8.offsets[edit.doc : edit.doc + 2].tolist()
-            cut = min(end, start + _DOCUMENT_OPENING)
-            text = facts.decoded(start, cut) + ("…" if cut < end else "")
-            origin, spans = origin_of(facts, edit.doc), ((0, len(text), ""),)
-            return Sample(
-                0, draws.item(place), *origin, text, spans, False, reason=edit.reason, score=edit.score
-            )
-
-        return self._pools(sample, draws, -scores, scores)
+    def row(self, edit: Edit) -> Sample:
+        start, end = self.facts.batch.utf8.offsets[edit.doc : edit.doc + 2].tolist()
+        cut = min(end, start + _DOCUMENT_OPENING)
+        text = self.facts.decoded(start, cut).replace(BREAK, "\n\n") + ("…" if cut < end else "")
+        return Sample(
+            0,
+            self._draws(np.array([edit.doc])).item(),
+            *origin_of(self.facts, edit.doc),
+            text=text,
+            spans=((0, len(text), ""),),
+            whole=False,
+            reason=edit.reason,
+            score=edit.score,
+            step=self.number,
+        )
 
     def most_edited(self, sentences: Indices) -> Pools:
         facts, pool = self.facts, f"{self.step}/articles"
@@ -145,14 +218,28 @@ class EditSampler:
         return {pool: samples}
 
     def _pools(
-        self, sample: Callable[[int], Sample], draws: Indices, surest: Ranks, doubtful: Ranks
+        self,
+        samples_at: Callable[[Indices], Iterator[Sample]],
+        draws: Indices,
+        surest: Ranks,
+        doubtful: Ranks,
     ) -> Pools:
-        pools = {}
-        for name, ranks in (("random", np.zeros(len(draws))), ("surest", surest), ("doubtful", doubtful)):
-            pool = f"{self.step}/{name}"
-            places = self.shortlist.admit(pool, draws, ranks).tolist()
-            pools[pool] = [Sample(ranks.item(place), *sample(place)[1:]) for place in places]
-        return pools
+        ranks = {
+            REVIEW: None,
+            f"{self.step}/random": None,
+            f"{self.step}/surest": surest,
+            f"{self.step}/doubtful": doubtful,
+        }
+        admitted = {pool: self.shortlist.admit(pool, draws, own) for pool, own in ranks.items()}
+        places = distinct(np.concatenate(list(admitted.values())))
+        built = dict(zip(places.tolist(), samples_at(places), strict=True))
+        return {
+            pool: [
+                built[place] if own is None else built[place]._replace(rank=own.item(place))
+                for place in admitted[pool].tolist()
+            ]
+            for pool, own in ranks.items()
+        }
 
     def _draws(self, docs: Indices) -> Indices:
         batch = self.facts.batch
@@ -180,21 +267,3 @@ def _by_rules(facts: Facts, edited: Edited, group: str | None) -> tuple[Ranks, R
     settled, unsettled = count(facts.is_mention), count(facts.is_unsettled)
     in_doubt = (settled == 0) | (unsettled > 0)
     return np.where(in_doubt, np.nan, -settled), np.where(in_doubt, settled, np.nan)
-
-
-def sentence_sample(facts: Facts, draw: int, doc: int, start: int, end: int, edits: Sequence[Edit]) -> Sample:
-    document = facts.batch.text(doc)
-    cut = min(end, start + LONGEST_SAMPLE)
-    spans = tuple(
-        (max(edit.start, start) - start, min(edit.end, cut) - start, edit.after[:LONGEST_SAMPLE])
-        for edit in edits[:LONGEST_SAMPLE]
-        if edit.start <= cut
-    )
-    lead, trail = document[max(0, start - _CONTEXT) : start], document[cut : cut + _CONTEXT]
-    lead = "… " + lead.partition(" ")[2] if start > _CONTEXT else lead
-    trail = trail.rpartition(" ")[0] + " …" if cut + _CONTEXT < len(document) else trail
-    score = min((edit.score for edit in edits if edit.score is not None), default=None)
-    text, first = document[start:cut], edits[0]
-    return Sample(
-        0, draw, *origin_of(facts, doc), text, spans, cut == end, lead, trail, first.reason, 1, score
-    )

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from curate.base.errors import CurateError
 
-# Format 2 added `Sample.group` and `Tally.definition`.
+# Format 2 added `Tally.definition`, and a sample's fields from `group` on.
 FORMAT_VERSION = 2
 
 # What s and t count: attributes that are said of the group or, as in the first release, any in its sentence.
@@ -26,6 +26,8 @@ POOL_SIZES = {
     "random": 100,
     "surest": 40,
     "doubtful": 40,
+    # The edits on a run's page, of all its steps together.
+    "review": 4000,
     "articles": 12,
     "left_alone": 20,
 }
@@ -55,8 +57,15 @@ class Sample(NamedTuple):
     score: float | None = None
     # The group that an edit was made for, if its step has several.
     group: str = ""
+    step: int = 0
+    # Where `text` starts in its document and, in a record, the field that holds it.
+    start: int = 0
+    field: str = ""
+    # Edits in `lead` and `trail`, as `spans` has them: those in `lead` have negative offsets.
+    near: tuple[tuple[int, int, str], ...] = ()
 
 
+_SPANS = ("spans", "near")
 _DEFAULTS = [Sample._field_defaults.get(name, ...) for name in Sample._fields]
 
 
@@ -139,9 +148,7 @@ class Tally:
         tally = cls(definition=content.get("definition", "co-occurrence" if content["counts"] else None))
         tally.add_counts(content["counts"])
         for pool, stored in content["samples"].items():
-            tally.add_samples(
-                pool, (Sample(**{**one, "spans": tuple(map(tuple, one.get("spans", ())))}) for one in stored)
-            )
+            tally.add_samples(pool, map(_loaded, stored))
         return tally
 
 
@@ -164,4 +171,9 @@ def _in_order(counts: Counts) -> Counts:
 def _stored(sample: Sample) -> dict[str, Any]:
     named = zip(Sample._fields, sample, _DEFAULTS, strict=True)
     fields = {name: value for name, value, default in named if value != default}
-    return fields | ({"spans": [list(span) for span in sample.spans]} if sample.spans else {})
+    return fields | {name: list(map(list, fields[name])) for name in _SPANS if name in fields}
+
+
+def _loaded(stored: Mapping[str, Any]) -> Sample:
+    spans: dict[str, Any] = {name: tuple(map(tuple, stored[name])) for name in _SPANS if name in stored}
+    return Sample(**{**stored, **spans})

@@ -1,7 +1,7 @@
-"""The grid of several runs: what each did to each group, as a page, as CSV and in the terminal."""
+"""The grid of several runs: what each did to each group, as JSON, as CSV rows and in the terminal."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict
 from urllib.parse import quote
@@ -12,16 +12,13 @@ from rich.text import Text
 from curate.base.console import printable
 from curate.base.errors import CurateError
 from curate.census.tally import Definition
+from curate.report.caveats import detector_errors
 from curate.report.model import Report, Shift, Side, compared_groups
-from curate.report.pages import palette
-from curate.report.pages.formatting import MISSING, counted, listed, percent, signed
-from curate.report.pages.page import Figure, chart_text, render_page
-from curate.report.pages.plotting import Cell, axis_lines, matrix
-from curate.report.shifts import NOTABLE_CHANGE, has_moved, size_of
-from curate.report.views.csv_tables import Row, csv_text, shift_columns
-from curate.report.views.report_files import write_forms
+from curate.report.pages.formatting import counted, listed, percent
+from curate.report.shifts import size_of
+from curate.report.views.csv_tables import Row, shift_columns
 from curate.report.views.terminal import key_to_tests, new_table, print_line, print_table, short_verdict
-from curate.report.wording import DEFINITIONS, shift_points, step_name, verdict_with_test
+from curate.report.wording import DEFINITIONS, method_meanings, shift_points, step_name
 
 FORMAT_VERSION = 1
 
@@ -59,6 +56,9 @@ class GridRun(TypedDict):
     sentences: int
     edited_sentences: int
     circular: bool
+    # What its methods do, and how often its detectors err, in sentences.
+    methods: list[str]
+    detector_errors: list[str]
     groups: dict[str, GridCell]
 
 
@@ -117,6 +117,8 @@ def _run(path: str, report: Report, folder: Path) -> GridRun:
         "sentences": report["corpus"]["before"]["sentences"],
         "edited_sentences": sum(step["edited_sentences"] for step in report["steps"]),
         "circular": report["circular"],
+        "methods": method_meanings(report),
+        "detector_errors": detector_errors(report),
         "groups": {
             name: {
                 "label": group.label,
@@ -177,20 +179,7 @@ def _findings(runs: list[GridRun]) -> Iterator[str]:
         yield f"In {circular} the detector reads the census's word lists, so the target's shift is circular."
 
 
-def write_grid(grid: Grid, folder: Path) -> None:
-    charts = {"shift": _heat_map(grid, _shift_cell), "sentences": _heat_map(grid, _sentences_cell)}
-    page = render_page(
-        Path(__file__).with_name("templates") / "grid.html",
-        title=f"What {counted(len(grid['runs']), 'run')} did to each group",
-        charts=charts,
-        grid=grid,
-        has_moved=has_moved,
-        notable_change=NOTABLE_CHANGE,
-    )
-    write_forms(grid, page, {"report.csv": csv_text(_rows(grid))}, folder)
-
-
-def _rows(grid: Grid) -> Iterator[Row]:
+def grid_rows(grid: Grid) -> Iterator[Row]:
     for run in grid["runs"]:
         for name, group in run["groups"].items():
             yield {
@@ -203,63 +192,6 @@ def _rows(grid: Grid) -> Iterator[Row]:
                 **shift_columns(group["shift"]),
                 "axis": group["axis"],
             }
-
-
-def _faint(text: str) -> str:
-    return f"<span style='color:{palette.FAINT}'>{chart_text(text)}</span>"
-
-
-def _shift_cell(group: GridCell) -> Cell:
-    shift = group["shift"]
-    hover = f"{percent(group['before']['share'])} to {percent(group['after']['share'])}: {verdict_with_test(shift)}"
-    if shift["verdict"] == "real":
-        markup = "<i>~{}</i>" if shift["weak"] else "<b>{}</b>"
-        return Cell(shift["points"], markup.format(shift_points(shift)), hover)
-    return Cell(0, _faint("·" if shift["verdict"] == "unchanged" else shift_points(shift)), hover)
-
-
-def _sentences_cell(group: GridCell) -> Cell:
-    share = group["shift"]["sentence_share"]
-    hover = f"{group['before']['sentences']:,} to {group['after']['sentences']:,} sentences"
-    if not share:
-        return Cell(0, _faint(MISSING if share is None else "·"), hover)
-    text = signed(100 * share, 0 if abs(share) >= 0.1 else 1)
-    return Cell(min(abs(share), 1), text if abs(share) >= 0.01 else _faint(text), hover)
-
-
-def _heat_map(grid: Grid, cell: Callable[[GridCell], Cell]) -> Figure:
-    runs, names = grid["runs"], grid["groups"]
-    cells = [
-        [cell(run["groups"][n]) if n in run["groups"] else Cell(None, "", "") for n in names] for run in runs
-    ]
-    # Scaled to the other groups, since the targets' large shifts would leave theirs pale.
-    top = max(
-        (
-            abs(cell(group).value or 0)
-            for run in runs
-            for group in run["groups"].values()
-            if not group["is_target"]
-        ),
-        default=0,
-    )
-    limits = (-max(top, 5), max(top, 5)) if cell is _shift_cell else (0, max(top, 0.05))
-    outlines: list[Figure] = [
-        {
-            "type": "rect",
-            "x0": x - 0.46,
-            "x1": x + 0.46,
-            "y0": y - 0.44,
-            "y1": y + 0.44,
-            "line": {"width": 1.5},
-        }
-        for y, run in enumerate(runs)
-        for x, name in enumerate(names)
-        if name in run["groups"] and run["groups"][name]["is_target"]
-    ]
-    rows = [chart_text(run["name"]) for run in runs]
-    axes = axes_of(runs)
-    shapes = [*outlines, *axis_lines([axes[name] for name in names], "x")]
-    return matrix(rows, [chart_text(name) for name in names], cells, limits, row_height=30, shapes=shapes)
 
 
 def print_grid(grid: Grid, console: Console) -> None:

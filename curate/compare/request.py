@@ -12,7 +12,8 @@ from curate.base.console import say
 from curate.base.errors import CurateError
 from curate.base.files import write_text
 from curate.compare.evidence_file import EVIDENCE
-from curate.compare.grid import Grid, build_grid, print_grid, write_grid
+from curate.compare.grid import Grid, build_grid, print_grid
+from curate.compare.grid_page import write_grid
 from curate.compare.profile import Options, corpus_report, run_report, stored_report
 from curate.report.model import Report
 from curate.report.shifts import shifts_beyond

@@ -41,7 +41,13 @@ class DropStereotypes:
     Several groups, or --group all, are treated in one pass, each at its own threshold.
     """
 
-    traits = Traits("DG", scores=True, joins_groups=True, compared=True)
+    traits = Traits(
+        "DG",
+        meaning="DG drops stereotypes: a detector reads the sentences on a group, and those that it flags go.",
+        scores=True,
+        joins_groups=True,
+        compared=True,
+    )
 
     def __init__(
         self,

@@ -26,7 +26,12 @@ MODES = ("sentence", "mention")
 class RemoveMentions:
     """With --mode mention, a sentence is dropped only where no clean rewrite exists."""
 
-    traits = Traits("RG", "Removing mentions of {group}", compared=True)
+    traits = Traits(
+        "RG",
+        "Removing mentions of {group}",
+        meaning="RG removes a group: it drops each sentence that mentions it, or takes out only the reference.",
+        compared=True,
+    )
 
     def __init__(
         self,

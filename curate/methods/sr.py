@@ -84,6 +84,7 @@ class SwapReferences:
 
     traits = Traits(
         "SR",
+        meaning="SR swaps references: words for one group become those for another, and the grammar follows.",
         caveat="Swapped sentences are deliberately false.",
         warning="This corpus holds deliberately false statements. References to one group were rewritten as "
         "references to another, in text about real people and events. Never use it for facts.",

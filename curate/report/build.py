@@ -304,6 +304,7 @@ def _sampled_edits(tally: Tally, step: int, group: str | None) -> list[model.Sam
             "pieces": list(_pieces(sample)),
             "lead": sample.lead,
             "trail": sample.trail,
+            "field": sample.field or None,
             "group": sample.group or group,
             "reason": sample.reason,
             "score": sample.score,

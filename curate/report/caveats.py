@@ -57,6 +57,13 @@ def _detectors(report: Report) -> Iterator[str]:
         )
 
 
+def detector_errors(report: Report) -> list[str]:
+    """For the top of a page."""
+    errors = [measured_error(own, "") for own in map(detector_of, report["steps"]) if own]
+    errors += [measured_error(flags["detector"], "")] if (flags := report.get("flags")) else []
+    return list(dict.fromkeys(map(str.strip, errors)))
+
+
 def measured_error(detector: dict[str, object], cure: str = _MARK_THE_SAMPLE) -> str:
     name, stated = detector.get("name"), fields_of(detector.get("measured"))
     measured = {measure: share for measure, share in stated.items() if isinstance(share, int | float)}

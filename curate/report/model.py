@@ -172,6 +172,8 @@ class SampledEdit(Origin):
     pieces: Pieces
     lead: str
     trail: str
+    # In a record, the field that holds it, and whose turn that is.
+    field: NotRequired[str | None]
     # The group that it was made for.
     group: str | None
     reason: str

@@ -79,6 +79,10 @@ def method_name(step: StepSection) -> str:
     return traits_of(step).label
 
 
+def method_meanings(report: Report) -> list[str]:
+    return list(dict.fromkeys(filter(None, (traits_of(step).meaning for step in report["steps"]))))
+
+
 def step_name(step: StepSection) -> str:
     targets = targets_of(step)
     return f"{method_name(step)} {'for ' * (len(targets) > 1)}{_groups_named(targets)}".strip()

@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from curate.base.hashing import seeded_hash
 from curate.corpus.chunk import Chunk
 from curate.store.folder import RunFolder
 from curate.store.format1 import warn_if_garbled
 from curate.store.ledger import Entry, by_row, misfit, texts_by_step
 from curate.store.replay import Lookup, batch_of
+from curate.text.batch import Batch
 from curate.text.edit import TIDIED
 
 _KEY = itemgetter("source", "row", "step", "op", "start")
@@ -51,6 +55,18 @@ class Passage:
 
 def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
     """The selected edits in corpus order. Those within `context` characters of each other come together."""
+    for batch, ledger, chosen in selected(run, selection):
+        picked = defaultdict(list)
+        for entry in chosen:
+            picked[entry["row"], entry["step"], entry["field"]].append(entry)
+        for doc, (row, entries) in enumerate(by_row(ledger)):
+            for own, text in texts_by_step(entries, batch, doc):
+                for near in _clusters(picked.get((row, own[0]["step"], own[0]["field"]), ()), context):
+                    yield Passage(batch.titles[doc], text, near)
+
+
+def selected(run: RunFolder, selection: Selection) -> Iterator[tuple[Batch, pa.Table, list[Entry]]]:
+    """Batches of the input's documents that hold a selected edit, each with all its edits and the selected ones."""
     chunks = run.restored() if run.corpus_files() else _input(run)
     warn_if_garbled(run)
     chosen = _chosen(run, selection)
@@ -58,18 +74,15 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
     if wanted is None:
         return
     ledger = Lookup(run)
-    for chunk in chunks:
-        batch, picked = batch_of(chunk), defaultdict(list)
+    for batch in map(batch_of, chunks):
+        picked = []
         while wanted and len(batch) and wanted["source"] == batch.source and wanted["row"] <= batch.rows[-1]:
-            picked[wanted["row"], wanted["step"], wanted["field"]].append(wanted)
+            picked.append(wanted)
             wanted = next(chosen, None)
-        rows = {row for row, *_ in picked}
-        for row, entries in by_row(ledger.entries(batch)) if rows else ():
-            if row in rows:
-                doc = int(batch.rows.searchsorted(row))
-                for own, text in texts_by_step(entries, batch, doc):
-                    for near in _clusters(picked.get((row, own[0]["step"], own[0]["field"]), ()), context):
-                        yield Passage(batch.titles[doc], text, near)
+        if picked:
+            rows, entries = sorted({entry["row"] for entry in picked}), ledger.entries(batch)
+            own = entries.filter(pc.is_in(entries["row"], pa.array(rows)))
+            yield batch.take(batch.rows.searchsorted(rows)), own, picked
         if wanted is None:
             return
     raise misfit(wanted)

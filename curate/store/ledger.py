@@ -129,8 +129,11 @@ def _in_document(entry: Entry, fields: Sequence[Field]) -> Entry:
     raise misfit(entry)
 
 
-def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
-    """One step's ledger rows as edits to `batch`, which holds the texts that the step received."""
+def edits_in(ledger: pa.Table, step: int, batch: Batch, find_drops: bool = True) -> list[Edit]:
+    """One step's ledger rows as edits to `batch`, which holds the texts that the step received.
+
+    Most of the time goes on `find_drops`: telling which edits drop a whole sentence.
+    """
     edits = []
     for row, entries in by_row(ledger.filter(pc.equal(ledger["step"], step))):
         doc = int(np.searchsorted(batch.rows, row))
@@ -139,7 +142,7 @@ def edits_in(ledger: pa.Table, step: int, batch: Batch) -> list[Edit]:
         if batch.fields is not None:
             entries = [_in_document(entry, batch.fields[doc]) for entry in entries]
         check_fit(entries, batch.text(doc), batch.ids[doc])
-        deletes = any(entry["before"] and not entry["after"] for entry in entries)
+        deletes = find_drops and any(entry["before"] and not entry["after"] for entry in entries)
         # Runs of the first format dropped lines of code as sentences too.
         text = batch.text(doc)
         sentences = {*split(text), *split(text, prose_only=False)} if deletes else set()

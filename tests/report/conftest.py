@@ -11,7 +11,13 @@ from curate.text.change import Outcome, apply_step, settled
 from curate.text.lexicon.groups import load_lexicon
 from curate.text.scan.scanner import scan
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+]
 
 
 @pytest.fixture(scope="session")
@@ -21,15 +27,22 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture
-def open_page(browser):
-    """Opens an HTML file; the result has the `page`, its console `errors` and its outside `requests`."""
+@pytest.fixture(scope="session")
+def window(browser):
+    """Shared, because a new one costs more than most pages do."""
     context = browser.new_context()
     # Generous, for a machine that is busy with other tests.
     context.set_default_timeout(300_000)
+    context.new_page()
+    return context
+
+
+@pytest.fixture
+def open_page(window):
+    """Opens an HTML file; the result has the `page`, its console `errors` and its outside `requests`."""
 
     def open_file(path, width=1200):
-        seen = SimpleNamespace(page=context.new_page(), errors=[], requests=[])
+        seen = SimpleNamespace(page=window.new_page(), errors=[], requests=[])
         seen.page.set_viewport_size({"width": width, "height": 900})
         seen.page.on("console", lambda message: message.type == "error" and seen.errors.append(message.text))
         seen.page.on("pageerror", lambda error: seen.errors.append(str(error)))
@@ -40,7 +53,9 @@ def open_page(browser):
         return seen
 
     yield open_file
-    context.close()
+    for page in window.pages[1:]:
+        page.evaluate("localStorage.clear()")
+        page.close()
 
 
 @pytest.fixture(scope="session")

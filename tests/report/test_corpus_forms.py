@@ -7,6 +7,7 @@ import pytest
 from rich.console import Console
 
 from curate.base.errors import CurateError
+from curate.census.tally import POOL_SIZES
 from curate.report.pages import formatting
 from curate.report.stored import load_report
 from curate.report.views.card import dataset_card
@@ -152,7 +153,9 @@ def test_next_to_nothing_still_gives_every_form(report_of, tmp_path, texts, deci
     assert decide is None or "| religion | muslim" in dataset_card(report, {})
 
 
-def test_the_page_does_not_grow_with_the_corpus(report_of, tmp_path):
+def test_the_page_does_not_grow_with_the_corpus(report_of, tmp_path, monkeypatch):
+    monkeypatch.setitem(POOL_SIZES, "review", 300)
+
     def size(documents, words):
         texts = [
             f"Those Muslims were violent {'and so on ' * words}in {n}. Rain fell." for n in range(documents)

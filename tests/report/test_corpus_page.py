@@ -1,38 +1,46 @@
+import json
+
 import pytest
 
-from curate.compare.grid import build_grid, write_grid
-from curate.corpus.marks_file import read_marks
+from curate.compare.grid import build_grid
+from curate.compare.grid_page import write_grid
+from curate.report.views.corpus_page import corpus_page
 from curate.report.views.report_files import write_report
 from curate.text.edit import Edit
 
 SCRIPT = (
     "Muslims are violent </script><script>window.broken = 1</script><img src=x onerror='window.broken=1'>"
 )
+# What sticks out of the page, or of a box that would scroll.
+CUT_OFF = """() => [...document.querySelectorAll("main table, main .chart")].filter((one) => one.offsetParent
+    && one.getBoundingClientRect().right > document.body.getBoundingClientRect().right + 1)
+    .map((one) => one.className)"""
+A4_WIDTH = 703
 
 
 def drop_violent(sentence):
-    kind = "stereotype" if "script" in sentence.text else "association"
     return (
-        "Muslims" in sentence.text
-        and "violent" in sentence.text
-        and [Edit.drop(sentence, kind, 0.6 + sentence.doc / 5000)]
+        "Muslims" in sentence.text and "violent" in sentence.text and [Edit.drop(sentence, "stereotype", 0.7)]
     )
 
 
 @pytest.fixture(scope="module")
 def report(report_of, planted):
-    titles = [None] * len(planted) + ["<b>bold</b><script>window.broken = 1</script>", None, None]
-    return report_of(
-        [*planted, SCRIPT, "She was emotional.", "He was aggressive."],
-        drop_violent,
-        details={"threshold": 0.6},
-        titles=titles,
-    )
+    details = {"threshold": 0.6, "detector": {"name": "planted", "measured": {"precision": 0.7}}}
+    texts = [
+        *planted,
+        *["Those Muslims were peaceful."] * 30,
+        *["Those Muslims were fanatics."] * 10,
+        SCRIPT,
+        "She was emotional.",
+        "He was aggressive.",
+    ]
+    return report_of(texts, drop_violent, details=details)
 
 
 @pytest.fixture(scope="module")
 def path(report, tmp_path_factory):
-    write_report(report, folder := tmp_path_factory.mktemp("report"))
+    write_report(report, folder := tmp_path_factory.mktemp("report") / "run #1")
     return folder / "report.html"
 
 
@@ -43,66 +51,99 @@ def assert_charts_drawn(page, at_least):
         chart.locator(".trace, .hm").first.wait_for(state="attached")
 
 
-def test_the_page_draws_offline_and_keeps_corpus_text_as_text(open_page, report, path):
-    seen = open_page(path, width=375)
-    page = seen.page
-    assert_charts_drawn(page, 7)
-    pmi = {name: f"[data-chart=pmi-{number}]" for number, name in enumerate(report["groups"])}
-    page.get_by_role("tab", name="Women").click()
-    assert page.locator(f"{pmi['female']} .point").first.is_visible()
-    assert page.locator(pmi["muslim"]).is_hidden()
-
-    page.fill("#edit-search", "window.broken")
-    assert page.locator("#edit-list del").all_text_contents() == [SCRIPT]
-    assert page.locator("#edit-list cite").text_content().startswith("<b>bold</b>")
-    assert page.evaluate("window.broken") is None
-    assert page.locator("main img, main script").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-    assert page.pdf(format="A4").startswith(b"%PDF")
-    assert page.locator(f"{pmi['male']} .point").count() > 0
-    assert (seen.errors, seen.requests) == ([], [])
+def lay_out_for_a4(page):
+    page.set_viewport_size({"width": A4_WIDTH, "height": 900})
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
 
 
-def test_filters_work_and_marks_are_saved(open_page, path, tmp_path):
+def test_the_page_draws_offline_and_its_numbers_open(open_page, report, path):
     seen = open_page(path)
-    page, edits = seen.page, seen.page.locator("#edit-list li")
-    page.click("#edit-more")
-    assert edits.count() == 21
-    page.select_option("#edit-sample", "surest")
-    assert "script" in edits.first.text_content()
-    edits.nth(0).get_by_text("Right").click()
-    edits.nth(1).get_by_text("Wrong").click()
-    page.select_option("#edit-reason", "stereotype")
-    assert edits.count() == 1
-    page.select_option("#edit-reason", "")
-    page.select_option("#edit-mark", "wrong")
-    assert edits.count() == 1
-    page.fill("#edit-search", "no such words")
-    assert edits.count() == 0
+    page = seen.page
+    assert_charts_drawn(page, 6)
+    how = page.locator("#summary aside")
+    assert "DG drops" in how.inner_text() and "precision was 70%" in how.inner_text()
+    assert (box := how.bounding_box())["y"] + box["height"] < 700
+    assert page.inner_text("#group-muslim .verdict").split("\n") == ["real", "random drop test"]
 
-    with page.expect_download() as download:
-        page.click("#save-marks")
-    download.value.save_as(tmp_path / "marks.json")
-    right, wrong = read_marks(tmp_path / "marks.json")
-    assert (right.text, right.wrong, right.reason) == (SCRIPT, False, "stereotype")
-    assert wrong.text == "The Muslims were violent, and the Christians were peaceful."
-    assert (wrong.wrong, wrong.group, wrong.method, wrong.sample, wrong.row) == (
-        True,
-        "muslim",
-        "dg",
-        "random",
-        19,
+    page.click("[data-opens='muslim/shift']")
+    quotes = page.locator("dialog[open] li").all_inner_texts()
+    assert len(quotes) == 5 and all("violent" in quote for quote in quotes)
+    page.keyboard.press("Escape")
+    page.click("#group-female a")
+    page.click("[data-opens='female/attribute/emotional']")
+    assert page.inner_text("dialog[open] li").startswith("She was emotional.")
+    assert page.locator("dialog[open] mark").all_inner_texts() == ["emotional"]
+    page.keyboard.press("Escape")
+    page.fill("#edit-search", "nowhere")
+    page.click("#steps [data-edits]")
+    assert page.inner_text("#edit-count") == "1 to 10 of 21"
+    assert (page.evaluate("window.broken"), seen.errors, seen.requests) == (None, [], [])
+
+
+def test_the_page_follows_the_theme_and_fits_a_phone_and_a4(open_page, path):
+    page = open_page(path, width=360).page
+    assert (page.evaluate(CUT_OFF), page.evaluate("document.documentElement.scrollWidth")) == ([], 360)
+
+    def ink():
+        return page.evaluate(
+            "getComputedStyle(document.querySelector('[data-chart=share] .ytick text')).fill"
+        )
+
+    light = ink()
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_selector("[data-chart=share][data-look$=dark]")
+    assert ink() == page.evaluate("getComputedStyle(document.body).color") != light
+    page.set_viewport_size({"width": 760, "height": 900})
+    assert page.evaluate(CUT_OFF) == []
+
+    lay_out_for_a4(page)
+    assert ink() == light
+    assert (page.evaluate(CUT_OFF), page.evaluate("document.documentElement.scrollWidth")) == ([], A4_WIDTH)
+    assert (
+        page.locator("#detail [role=tabpanel]:visible").count() == page.locator("#detail [role=tab]").count()
     )
-    assert seen.errors == []
 
 
-def test_a_profile_an_empty_run_and_a_grid_draw_too(open_page, report, report_of, planted, tmp_path):
-    write_report(report_of(planted), tmp_path / "profile")
-    write_report(report_of([], drop_violent), tmp_path / "empty")
-    write_grid(build_grid([("<i>one", report), ("two", report)]), tmp_path / "grid")
-    for name, charts in (("profile", 2), ("empty", 0), ("grid", 2)):
-        seen = open_page(tmp_path / name / "report.html")
-        assert_charts_drawn(seen.page, charts)
-        assert (seen.errors, seen.requests) == ([], [])
-    assert seen.page.locator("[data-chart=shift] .ytick").first.text_content() == "<i>one"
+def test_a_cell_of_the_grid_leads_to_its_group_in_the_runs_report(open_page, report, path):
+    folder = path.parent.with_name("grid")
+    write_grid(build_grid([(str(path.parent), report), ("<i>two", report)], folder=folder), folder)
+    seen = open_page(folder / "report.html")
+    page = seen.page
+    assert page.locator("#shifts tbody th").all_inner_texts() == ["run #1", "<i>two"]
+    assert page.locator("#shifts td a").count() == 2 * len(report["groups"])
+    lay_out_for_a4(page)
+    assert (page.evaluate(CUT_OFF), seen.errors, seen.requests) == ([], [], [])
+    page.emulate_media(media="screen")
+    page.locator("#shifts td.target.falls a").first.click()
+    page.wait_for_url(f"{path.as_uri()}#group-muslim")
+    assert page.inner_text(":target th a") == "Muslims"
+
+
+def test_the_audit_of_a_corpus(open_page, cli, planted, tmp_path, monkeypatch):
+    monkeypatch.setattr("curate.compare.profile._QUICK_DETECTOR", "lexical")
+    rows = (
+        {"text": text, "site": "<i>old" if number < 100 else "new"}
+        for number, text in enumerate(["Muslims are violent.", *planted[1:]])
+    )
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert cli("report", "in.jsonl", "--by", "site", "-o", "audit", "--workers", 1).code == 0
+    seen = open_page(tmp_path / "audit/report.html")
+    page = seen.page
+    assert_charts_drawn(page, 2)
+    assert page.locator("#mentions tr", has_text="Muslims").inner_text().split()[2:7] == [
+        "10.0%",
+        "100",
+        "100",
+        "Muslims",
+        "82",
+    ]
+    assert page.locator("#by tbody th").nth(1).inner_text() == "<i>old\n100 documents"
+    assert page.inner_text("#next code").startswith("curate ")
+    page.click("[data-opens='muslim/flags']")
+    assert "violent" in page.inner_text("dialog[open] li")
+    assert (page.evaluate(CUT_OFF), seen.errors, seen.requests) == ([], [], [])
+
+
+def test_a_run_on_no_text_has_a_page(report_of):
+    assert "nothing to compare" in corpus_page(report_of([], drop_violent))

@@ -9,7 +9,7 @@ from curate.census.tally import Tally
 from curate.report.build import build_report
 from curate.report.shifts import shifts_beyond
 from curate.report.views.card import dataset_card
-from curate.report.views.report_files import corpus_page
+from curate.report.views.corpus_page import corpus_page
 from curate.report.views.terminal import print_summary
 from curate.text.batch import Batch
 from curate.text.change import Outcome, apply_step, settled

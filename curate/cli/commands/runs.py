@@ -1,5 +1,6 @@
 """Commands that take a run: diff, undo, apply, placebo and merge."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,15 +38,38 @@ def diff(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of that sample.")] = 0,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N edits.")] = None,
-    context: Annotated[int, typer.Option(min=0, metavar="N", help="Characters to show on each side.")] = 80,
+    context: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Characters to show on each side.  [default: 80, or 160 on a page]"
+        ),
+    ] = None,
+    html: Annotated[
+        bool, typer.Option("--html", help="Write a page on which to search and mark them.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="With --html: the page.  [default: RUN.review.html]"
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace FILE, even if it is no review page.")
+    ] = False,
 ) -> None:
     """Show a run's edits in context, or what it left alone."""
     from curate.base.errors import CurateError
+    from curate.census.samples import CONTEXT
+    from curate.report.review.selection_page import write_selection
     from curate.report.views.edits_in_context import print_diff
     from curate.report.views.left_alone import print_left_alone
     from curate.store.diff import Selection
     from curate.store.folder import RunFolder
 
+    if html and why and why.lower().endswith((".html", ".htm")):
+        raise CurateError(f"--html takes no file name. Write: --html -o {why}")
+    if (output or overwrite) and not html:
+        raise CurateError("-o and --overwrite go with --html. Add it, or redirect the text with >.")
     if why and not left_alone:
         raise CurateError(f"{why!r} goes with --left-alone. To choose edits by their reason, use --reason.")
     if left_alone and (min_score is not None or max_score is not None):
@@ -53,8 +77,13 @@ def diff(
             "What was left alone is stored without scores. Leave out --min-score and --max-score."
         )
     reasons = [*(reason or ()), *filter(None, [why])]
-    show = print_left_alone if left_alone else print_diff
-    show(RunFolder.open(run), Selection(reasons, min_score, max_score, sample, seed, limit), context)
+    opened, selection = RunFolder.open(run), Selection(reasons, min_score, max_score, sample, seed, limit)
+    if context is None:
+        context = CONTEXT if html else 80
+    if html:
+        write_selection(opened, selection, context, left_alone, output, overwrite)
+    else:
+        (print_left_alone if left_alone else print_diff)(opened, selection, context)
 
 
 @commands.command()

@@ -71,6 +71,7 @@ class Balance:
 
     traits = Traits(
         action="Balancing {group}",
+        meaning="Balance finds the least change that brings a group's stereotype share to a goal.",
         scores=True,
         kinds=KINDS,
         joins_groups=True,

@@ -11,12 +11,14 @@ import jinja2
 from markupsafe import Markup
 
 from curate.base.errors import CurateError
+from curate.base.files import write_text
 from curate.report.pages import formatting, palette
 
 # A Plotly figure as plain JSON: {"data": [traces], "layout": {...}}.
 Figure = dict[str, Any]
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_REVIEW_TEMPLATES = Path(__file__).parents[1] / "review/templates"
 
 
 def render_page(template: Path, *, title: str, charts: Mapping[str, Figure], **context: Any) -> str:
@@ -36,6 +38,11 @@ def render_page(template: Path, *, title: str, charts: Mapping[str, Figure], **c
     )
 
 
+def write_page(path: Path, page: str) -> None:
+    # A file name that is not UTF-8 reaches the page as a lone surrogate.
+    write_text(path, page if page.isascii() else page.encode("utf-8", "replace").decode())
+
+
 def chart_text(text: str) -> str:
     """`text` for a label or a hover box, where the page would otherwise obey tags, `%{...}` and `var(--...)`."""
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("var(", "var&#40;")
@@ -49,7 +56,7 @@ def _chart(name: str, summary: str) -> Markup:
 
 @cache
 def _environment(folder: Path) -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader([folder, _TEMPLATES])
+    loader = jinja2.FileSystemLoader([folder, _TEMPLATES, _REVIEW_TEMPLATES])
 
     def asset(name: str) -> Markup:
         """One of our own styles or scripts, unparsed."""

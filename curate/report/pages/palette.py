@@ -6,6 +6,7 @@ MUTED = "var(--muted)"
 # Text that rests on weak counts.
 FAINT = "var(--faint)"
 GRID = "var(--grid)"
+EDGE = "var(--edge)"
 
 BEFORE = "var(--before)"
 AFTER = INK
@@ -22,5 +23,6 @@ AMOUNT = "var(--amount)"
 # For series that are merely different from each other.
 SERIES = [DOWN, "var(--amber)", AMOUNT, "var(--pink)", "var(--sky)", UP]
 
-DIVERGING = [[0, "#4f9fd0"], [0.5, PAPER], [1, "#ea8a45"]]
-SEQUENTIAL = [[0, PAPER], [1, "#3fb795"]]
+# For heat maps, on which INK labels stay readable.
+DIVERGING = [[0, "var(--down-heat)"], [0.5, "var(--shade)"], [1, "var(--up-heat)"]]
+SEQUENTIAL = [[0, "var(--shade)"], [1, "var(--amount-heat)"]]

@@ -87,7 +87,7 @@ def axis_lines(axes: Sequence[str], along: str = "y") -> list[Figure]:
             **line,
             f"{along}0": place - 0.5,
             f"{along}1": place - 0.5,
-            "line": {"color": palette.BEFORE, "width": 1},
+            "line": {"color": palette.EDGE, "width": 1},
         }
         for place in range(1, len(axes))
         if axes[place] != axes[place - 1]

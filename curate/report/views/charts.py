@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from curate.census.statistics import WEAK_UNDER, share_of
+from curate.census.statistics import WEAK_UNDER
 from curate.report.goals.chart import trade_off
 from curate.report.model import (
+    Flags,
     GroupSection,
-    Loss,
     Report,
     SecondOpinion,
     Shift,
@@ -17,30 +17,30 @@ from curate.report.model import (
     side_names,
     sides_of,
 )
-from curate.report.pages import formatting, palette
-from curate.report.pages.formatting import decimal, percent, signed
+from curate.report.pages import palette
+from curate.report.pages.formatting import decimal, percent
 from curate.report.pages.page import Figure, chart_text
 from curate.report.pages.plotting import (
     WEAK_OPACITY,
-    Cell,
     Point,
     axis_lines,
     by_row,
     hovering,
-    matrix,
     padded,
     side_dots,
 )
-from curate.report.wording import capitalised
+from curate.report.wording import capitalised, shift_points, verdict_with_test
 
 # Gives a category's dot, at row 0 and with no hover text, if it has one.
 Measure = Callable[[Ties, str], Point | None]
 
 
 def corpus_charts(report: Report) -> dict[str, Figure]:
-    charts = {"share": _share(report), "sentences": _sentences(report)}
+    charts = {"share": _share(report)}
     if report["kind"] != "profile":
-        charts["shift"] = _shift(report)
+        charts |= {"sentences": _sentences(report), "shift": _shift(report)}
+    if "flags" in report:
+        charts["per-thousand"] = _per_thousand(report, report["flags"])
     groups = report["groups"].values()
     every_side = [side["categories"] for group in groups for side in sides_of(group).values()]
     for name, measure in (("pmi", _pmi), ("gap", _gap)):
@@ -51,7 +51,6 @@ def corpus_charts(report: Report) -> dict[str, Figure]:
         for number, group in enumerate(groups):
             charts[f"{name}-{number}"] = _categories(report, group, measure, padded(dots, 2, 0.12))
     for step in report["steps"]:
-        charts[f"spill-{step['step']}"] = _spill_over(step)
         if "goal" in step:
             charts[f"goal-{step['step']}"] = trade_off(report, step)
         if step["thresholds"]:
@@ -68,40 +67,36 @@ def _by_group(report: Report, traces: list[Figure], xaxis: Figure, notes: Sequen
         ("<b>{}</b>" if group["is_target"] else "{}").format(chart_text(capitalised(name)))
         for name, group in groups.items()
     ]
-    figure = by_row(labels, traces, xaxis, 36 if len(groups) <= 8 else 27, annotations=list(notes))
+    figure = by_row(labels, traces, xaxis, 36 if len(groups) <= 8 else 25, annotations=list(notes))
     figure["layout"]["shapes"] += axis_lines([group["axis"] for group in groups.values()])
     return figure
 
 
 def _sentences(report: Report) -> Figure:
-    """For a profile, each group's part of the corpus; otherwise the change in its sentences."""
-    groups, corpus = list(report["groups"].values()), report["corpus"]
-    if report["kind"] == "profile":
-        amounts = [group["before"]["sentences"] for group in groups]
-        shares = [share_of(amount, corpus["before"]["sentences"]) for amount in amounts]
-        texts, title = [percent(share) for share in shares], "share of all sentences"
-    else:
-        shifts = [group.shift for group in compared_groups(report).values()]
-        amounts, shares = [s["sentences"] for s in shifts], [s["sentence_share"] for s in shifts]
-        texts = list(map(_change_label, amounts, shares))
-        title = "change in the group's sentences"
+    shifts = [group.shift for group in compared_groups(report).values()]
+    amounts, shares = [s["sentences"] for s in shifts], [s["sentence_share"] for s in shifts]
     values = [100 * (share or 0) for share in shares]
-    low, high = padded(values, 0.2, 0.3)
+    low, high = padded(values, 0.2, 0.45)
     # Room for the labels, on whichever sides have bars.
     span = [low if min(values) < 0 else 0, high if max(values) > 0 else high / 2]
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": values,
-        "y": list(range(len(groups))),
+        "y": list(range(len(shifts))),
         "width": 0.5,
         "marker": {"color": palette.AMOUNT},
-        "text": [chart_text(text) for text in texts],
+        "text": [chart_text(text) for text in map(_change_label, amounts, shares)],
         "textposition": "outside",
         "cliponaxis": False,
         **hovering([f"{amount:,} sentences" for amount in amounts]),
     }
-    xaxis = {"title": {"text": title}, "ticksuffix": "%", "range": span, "nticks": 6}
+    xaxis = {
+        "title": {"text": "change in the group's sentences"},
+        "ticksuffix": "%",
+        "range": span,
+        "nticks": 6,
+    }
     return _by_group(report, [bars], xaxis)
 
 
@@ -150,10 +145,10 @@ def _shift(report: Report) -> Figure:
             "size": [13 if shift["verdict"] == "real" else 7 for _, shift in known],
             "symbol": ["diamond" if shift["verdict"] == "real" else "circle" for _, shift in known],
         },
-        "text": [f" {formatting.points(shift['points'])} " for _, shift in known],
+        "text": [f" {shift_points(shift)} " * bool(shift["points"]) for _, shift in known],
         "textposition": [_label_position(shift["points"] or 0, span) for _, shift in known],
         "cliponaxis": False,
-        **hovering([f"{signed(shift['points'], 2)} points: {shift['verdict']}" for _, shift in known]),
+        **hovering([f"{shift_points(shift)} points: {verdict_with_test(shift)}" for _, shift in known]),
     }
     missing: list[Figure] = [
         {
@@ -262,34 +257,26 @@ def _flag_rates(report: Report, opinion: SecondOpinion) -> Figure:
     return _by_group(report, _paired(report, points), xaxis)
 
 
-def edited_groups(step: StepSection) -> list[str]:
-    """The groups that are mentioned in any sentence that the step edited."""
-    return [name for name, loss in step["spill_over"]["groups"].items() if loss["edited"]]
-
-
-def _spill_over(step: StepSection) -> Figure:
-    names, spill = edited_groups(step), step["spill_over"]
-    losses: dict[tuple[str, str], Loss] = {(name, name): loss for name, loss in spill["groups"].items()}
-    losses |= {(loss["groups"][1], loss["groups"][0]): loss for loss in spill["pairs"]}
-
-    def cell(row: str, column: str) -> Cell:
-        if not (loss := losses.get((row, column))):
-            return Cell(None, "", "")
-        whose = row if row == column else f"both {row} and {column}"
-        hover = f"{loss['edited']:,} of the {loss['sentences']:,} sentences that mention {whose}"
-        if not loss["edited"]:
-            return Cell(0, f"<span style='color:{palette.FAINT}'>0</span>", hover)
-        share = chart_text(percent(loss["share"], 0 if (loss["share"] or 0) >= 0.1 else 1))
-        if loss["edited"] < WEAK_UNDER:
-            return Cell(0, f"<i style='color:{palette.FAINT}'>{share}<br>{loss['edited']}</i>", hover)
-        return Cell(loss["share"], f"<b>{share}</b><br>{formatting.short(loss['edited'], 6)}", hover)
-
-    cells = [[cell(row, column) for column in names] for row in names]
-    top = max((one.value or 0 for row in cells for one in row), default=0)
-    shown = [chart_text(name) for name in names]
-    figure = matrix(shown, shown, cells, (0, top or 1), row_height=54 if len(names) <= 8 else 40)
-    figure["layout"]["xaxis"]["side"] = "bottom"
-    return figure
+def _per_thousand(report: Report, flags: Flags) -> Figure:
+    points = [
+        Point(
+            row,
+            1000 * rate,
+            [1000 * end for end in own["interval"] or ()],
+            own["flagged"] < WEAK_UNDER,
+            f"{own['flagged']:,} of {own['scored']:,} sentences",
+        )
+        for row, name in enumerate(report["groups"])
+        if (own := flags["groups"].get(name)) and (rate := own["rate"]) is not None
+    ]
+    xaxis: Figure = {
+        "title": {"text": "flagged in 1,000 sentences, with 95% interval"},
+        "rangemode": "tozero",
+    }
+    # A group with a handful of sentences has an interval that would squeeze all the others.
+    if firm := [point.interval[1] for point in points if point.interval and not point.weak]:
+        xaxis["range"] = [0, 1.1 * max(*firm, *(point.value for point in points))]
+    return _by_group(report, _paired(report, {"before": points}), xaxis)
 
 
 def _thresholds(step: StepSection) -> Figure:

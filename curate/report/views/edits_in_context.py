@@ -15,12 +15,16 @@ def print_diff(run: RunFolder, selection: Selection, context: int) -> None:
         results.print(_rendered(passage, context), soft_wrap=not results.is_terminal)
         shown = True
     if not shown:
-        reasons = sorted({reason for rows in run.ledger() for reason in rows["reason"].unique().to_pylist()})
-        say(
-            f"No edit matches. The run's reasons are: {', '.join(reasons)}."
-            if reasons
-            else "The run made no edits."
-        )
+        say(no_match(run))
+
+
+def no_match(run: RunFolder) -> str:
+    reasons = sorted({reason for rows in run.ledger() for reason in rows["reason"].unique().to_pylist()})
+    return (
+        f"No edit matches. The run's reasons are: {', '.join(reasons)}."
+        if reasons
+        else "The run made no edits."
+    )
 
 
 def _rendered(passage: Passage, context: int) -> Text:
