@@ -233,7 +233,7 @@ def open_corpus(
     corpus.check_unchanged()
     if not pipe and (request.skip_errors or not any(source.columns for source in sources)):
         _check_some_text(corpus)
-    if layout.paths and not (pipe or mirrored):
+    if layout.paths and not mirrored:
         _check_paths(corpus, [layout.paths] if is_known else [(path,) for path in layout.paths])
     _check_language(corpus)
     return corpus
@@ -271,15 +271,16 @@ def _check_some_text(corpus: Corpus) -> None:
 
 def _check_paths(corpus: Corpus, missing: list[tuple[str, ...]]) -> None:
     """Reads until each of these sets of paths has led to a string. One that never does would edit nothing."""
-    rows = 0
+    rows, pipe = 0, corpus.pipe
     with closing(cast(Any, corpus.chunks())) as chunks:
-        for row in (row for chunk in chunks for row in chunk.records()):
+        for row in pipe.first_records if pipe else (row for chunk in chunks for row in chunk.records()):
             rows += 1
             if not (missing := [paths for paths in missing if not texts_in(row, paths)]):
                 return
     if rows:
+        which = f"None of the first {rows:,} rows" if pipe else "No row"
         raise CurateError(
-            f"No row of {corpus.sources[0].name} has a text in {', '.join(missing[0])}. Give --text-column the "
+            f"{which} of {corpus.sources[0].name} has a text in {', '.join(missing[0])}. Give --text-column the "
             "path to its strings, such as turns.text for the text of each item in the list turns."
         )
 

@@ -18,11 +18,13 @@ from curate.corpus.schema import Layout, Record
 from curate.corpus.source import WHOLE, Source, Style
 from curate.corpus.streams import decompressed, open_raw
 
+_FIRST_ROWS = 5000
+
 
 class Pipe:
     def __init__(self) -> None:
         self._blocks: Iterator[Block] | None = None
-        self._first_records: list[Record] = []
+        self.first_records: list[Record] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The pipe stays with the process that opened it."""
@@ -38,12 +40,12 @@ class Pipe:
         first = next((block for block in blocks if block.rows), Block(lines=[]))
         survey_block(first, source.name, 0, survey.shapes, request)
         self._blocks = chain([first], blocks)
-        self._first_records = first.records(range(min(len(first.rows), 100)))
+        self.first_records = first.records(range(min(len(first.rows), _FIRST_ROWS)))
         return survey
 
     def first_texts(self, layout: Layout) -> list[str]:
         paths = layout.paths or [layout.text_column]
-        return [text[:4000] for record in self._first_records for _, _, text in texts_in(record, paths)]
+        return [text[:4000] for record in self.first_records[:100] for _, _, text in texts_in(record, paths)]
 
     def read(self, source: Source, layout: Layout) -> Iterator[Chunk]:
         blocks, self._blocks, row = self._blocks, None, 0

@@ -74,7 +74,7 @@ def test_convert_and_report_stop_too(refused, inputs, tmp_path, monkeypatch, com
         ('{\n "data": [\n  {\n   "text": "a"\n  }\n ]\n}\n', (), "data"),
         ('{"v": 1, "data": [\n{"text": "a"},\n{"text": "b"}\n]}\n', (), 'under "data"'),
         ('{"data": [{"text": "a"}]}\n', (), "data"),
-        ('{"messages": [{"content": "a"}]}\n' * 2, ("--text-column", "messages"), "is a list"),
+        ('{"marks": [1, 2]}\n' * 2, ("--text-column", "marks"), "marks"),
         ('{"id": 1, "text": 4}\n{"id": 2, "text": 5}\n', (), "is a number"),
     ],
 )
