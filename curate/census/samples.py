@@ -16,6 +16,14 @@ from curate.text.edit import TIDIED, Edit
 
 Ranks = NDArray[np.float64]
 
+REVIEW = "review"
+_REVIEW_SAMPLE = 1000
+
+
+def review_size(edits: int) -> int:
+    """A run's page holds all its edits if their pool can. Otherwise a smaller sample serves, and costs less."""
+    return pool_size(REVIEW) if edits <= pool_size(REVIEW) else min(_REVIEW_SAMPLE, pool_size(REVIEW))
+
 
 class Shortlist:
     """The best samples of each pool so far. A worse candidate would not survive merging, so it is never built."""
@@ -23,11 +31,15 @@ class Shortlist:
     def __init__(self) -> None:
         self._best: dict[str, list[tuple[float, int]]] = {}
         self._lowest: dict[str, Indices] = {}
+        self._edits = 0
 
     def admit(self, pool: str, draws: Indices, ranks: Ranks | None = None) -> Indices:
         """The indices of the candidates that may still be kept. One with a NaN rank is never kept."""
         ranks = np.zeros(len(draws)) if ranks is None else ranks
-        size, best = pool_size(pool), self._best.get(pool, [])
+        if pool == REVIEW:
+            self._edits += len(draws)
+        size = review_size(self._edits) if pool == REVIEW else pool_size(pool)
+        best = self._best.get(pool, [])[:size]
         rank, draw = best[-1] if len(best) == size else (np.inf, 0)
         places = np.flatnonzero((ranks < rank) | ((ranks == rank) & (draws <= draw)))
         if len(places):
@@ -76,7 +88,6 @@ def origin_of(facts: Facts, doc: int) -> tuple[str, int, str]:
 
 
 CONTEXT = 160
-REVIEW = "review"
 _DOCUMENT_OPENING = 300
 
 Pools = dict[str, list[Sample]]

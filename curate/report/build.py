@@ -1,7 +1,7 @@
 """From a merged tally to the report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations, islice
 from typing import cast
 
@@ -9,6 +9,7 @@ from curate.base.numbers import wilson
 from curate.base.plans.goal import Goal
 from curate.base.traits import targets_of, traits_of
 from curate.census.evidence import SIDES
+from curate.census.samples import REVIEW, review_size
 from curate.census.statistics import WEAK_UNDER, pmi, pmi_gap, share_of
 from curate.census.tally import Sample, Tally
 from curate.report import model
@@ -41,6 +42,9 @@ def build_report(
         for name, group in lexicon.groups.items()
     }
     add_shifts(groups, tally)
+    # What lies beyond this size depends on how the work was shared out.
+    size = review_size(model.edit_count(sections))
+    reviewed = {REVIEW: tally.samples[REVIEW][:size]} if REVIEW in tally.samples else {}
     report: Report = {
         "format_version": model.FORMAT_VERSION,
         "kind": "run" if sections else "comparison" if compared_with else "profile",
@@ -63,7 +67,7 @@ def build_report(
             "fingerprint": lexicon.fingerprint,
             "categories": {attribute.name: attribute.category for attribute in lexicon.attributes},
         },
-        "tally": tally.to_json(),
+        "tally": replace(tally, samples=tally.samples | reviewed).to_json(),
     }
     for section, step in zip(sections, steps, strict=False):
         if "goal" in step:

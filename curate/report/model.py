@@ -1,6 +1,6 @@
 """The fields of report.json. A share runs from 0 to 1, and an interval is its two ends."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, NotRequired
 
 # Before Python 3.12, pydantic can check only this TypedDict.
@@ -404,6 +404,15 @@ def sides_of(group: GroupSection) -> dict[SideName, Side]:
 
 def side_names(report: Report) -> tuple[SideName, ...]:
     return ("before",) if report["kind"] == "profile" else ("before", "after")
+
+
+def edit_count(steps: Iterable[StepSection]) -> int:
+    """A sentence counts once in a step, however many of its words changed."""
+    return sum(
+        sum(by_reason.values())
+        for step in steps
+        for by_reason in (step["dropped_sentences"], step["rewritten_sentences"], step["dropped_rows"])
+    )
 
 
 def detector_of(step: Mapping[str, object]) -> dict[str, object]:

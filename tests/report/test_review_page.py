@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
-from curate.census import tally
+from curate import Curator
+from curate.census import samples, tally
 from curate.corpus.marks_file import read_marks
 from curate.detect.labels.marked import marked_precision, marked_rows
 from curate.report.review import selection_page
@@ -161,7 +163,8 @@ def test_files_of_marks_merge_and_those_of_the_first_release_load(open_page, rel
 
 
 def test_a_page_says_when_it_holds_a_sample(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(tally.POOL_SIZES, "review", 150)
+    monkeypatch.setitem(tally.POOL_SIZES, "review", 299)
+    monkeypatch.setattr(samples, "_REVIEW_SAMPLE", 150)
     monkeypatch.setattr(selection_page, "MOST_EDITS", 200)
     write_corpus(tmp_path / "in.jsonl", [f"Muslims sold {n} loaves." for n in range(300)])
     cli("rg", "--group", "muslim", "in.jsonl", "-o", "run", "--workers", 1, "--dry-run")
@@ -214,3 +217,23 @@ def test_an_edit_of_a_conversation_names_its_field_and_what_was_spared_is_shown(
             "pregnant"
             in (tmp_path / page).read_text().partition('id="left-alone"')[2].partition("</section>")[0]
         )
+
+
+def test_the_sample_is_the_same_however_the_work_was_shared(monkeypatch):
+    monkeypatch.setitem(tally.POOL_SIZES, "review", 40)
+    monkeypatch.setattr(samples, "_REVIEW_SAMPLE", 10)
+    curator, table = (
+        Curator("rg", group="muslim"),
+        pa.table({"text": [f"Muslims sold {n} loaves." for n in range(60)]}),
+    )
+
+    def reviewed(workers):
+        shortlists, total = [samples.Shortlist() for _ in range(workers)], tally.Tally()
+        for part in range(4):
+            total += curator.in_stream(
+                table.slice(15 * part, 15), "text", "in", 15 * part, shortlists[part % workers]
+            ).tally
+        return curator.report(total)["tally"]["samples"]["review"]
+
+    assert len(alone := reviewed(1)) == 10
+    assert reviewed(2) == alone

@@ -10,7 +10,7 @@ from curate.base.traits import traits_of
 from curate.census.samples import REVIEW
 from curate.census.tally import Sample
 from curate.corpus import marks_file
-from curate.report.model import Report
+from curate.report.model import Report, edit_count
 from curate.report.pages.formatting import counted
 from curate.report.wording import step_name
 
@@ -18,8 +18,8 @@ from curate.report.wording import step_name
 Piece = str | tuple[str, str]
 Pools = Mapping[str, Sequence[Sample]]
 
-# How sure an edit with no score is, by the pool that holds it. Any other is halfway.
-_SURENESS = {"surest": 1.0, "doubtful": 0.0}
+# How sure an edit with no score is, by the pool that holds it. Any other is as sure as a score of 1.
+_SURENESS = {"surest": 2.0, "doubtful": 0.0}
 
 
 class Review(NamedTuple):
@@ -36,22 +36,12 @@ def run_review(report: Report, pools: Pools) -> Review | None:
     extremes = {sample for pool in _SURENESS for sample in _of_steps(report, pools, pool)} - drawn
     if not drawn:
         return None
-    shown, total = len(drawn) + len(extremes), edit_count(report)
+    shown, total = len(drawn) + len(extremes), edit_count(report["steps"])
     scope = all_of(total)
     if shown < total:
         extra = f", and {len(extremes):,} more of the surest and most doubtful" * bool(extremes)
         scope = f"This is a sample of the run's {total:,} edits: {len(drawn):,} at random{extra}."
     return review_of(report, pools, drawn, extremes, scope, shown < total)
-
-
-def edit_count(report: Report) -> int:
-    """A sentence counts once in a step, however many of its words changed."""
-    kinds = (
-        by_reason
-        for step in report["steps"]
-        for by_reason in (step["dropped_sentences"], step["rewritten_sentences"], step["dropped_rows"])
-    )
-    return sum(sum(by_reason.values()) for by_reason in kinds)
 
 
 def all_of(total: int) -> str:
@@ -86,7 +76,7 @@ def review_of(
             "group": sample.group or steps[sample.step]["group"],
             "reason": sample.reason,
             "score": sample.score,
-            "sureness": sureness.get(_identity(sample), 0.5) if sample.score is None else sample.score,
+            "sureness": sureness.get(_identity(sample), 1.0) if sample.score is None else sample.score,
             "markable": sample.whole,
             "drawn": is_drawn,
             "lead": pieces(sample.lead, [own for own in sample.near if own[0] < 0], len(sample.lead)),

@@ -14,10 +14,10 @@ from curate.census.facts import Facts, edited_sentences
 from curate.census.samples import EditSampler, Shortlist
 from curate.census.tally import Sample, Tally
 from curate.report import wording
-from curate.report.model import Report
+from curate.report.model import Report, edit_count
 from curate.report.pages.formatting import counted
 from curate.report.pages.page import render_page, write_page
-from curate.report.review.edits import Pools, Review, all_of, edit_count, pieces, review_of
+from curate.report.review.edits import Pools, Review, all_of, pieces, review_of
 from curate.report.stored import load_report
 from curate.report.views.edits_in_context import no_match
 from curate.report.views.left_alone import chosen_reasons, left_alone
@@ -93,7 +93,7 @@ def _review(
     is_capped = not (selection.sample or selection.limit) and _exceeds(run, selection)
     if is_capped:
         selection = replace(selection, sample=MOST_EDITS)
-    samples, total = list(_samples(run, selection, context)), edit_count(report)
+    samples, total = list(_samples(run, selection, context)), edit_count(report["steps"])
     if not samples:
         return None
     is_part = len(samples) < total
