@@ -147,13 +147,14 @@ def score() -> None:
             print(f"{job}, rewritten in {corpus}: {share(count, total)}")
         labels = [(place.partition(":")[0], *rest) for own, place, *rest in read(LABELS) if own == job]
         made = {own.id for corpus in {label[0] for label in labels} for own in rewrites(job, corpus)[0]}
-        current = [(corpus, verdict) for corpus, edit, verdict in labels if edit in made]
-        verdicts = Counter(verdict for _, verdict in current)
-        print(f"{job}, acceptable: {share(verdicts['ok'], len(current))}; {dict(verdicts)}")
-        for corpus, total in sorted(Counter(corpus for corpus, _ in current).items()):
-            print(f"{job}, acceptable in {corpus}: {share(current.count((corpus, 'ok')), total)}")
-        if len(current) < len(labels):
-            print(f"{job}: {len(labels) - len(current)} labelled edits are no longer made, and don't count")
+        # Leaving out the edits that a later fix has stopped would flatter the rules.
+        judged = [(corpus, verdict) for corpus, _, verdict in labels]
+        verdicts = Counter(verdict for _, verdict in judged)
+        print(f"{job}, acceptable: {share(verdicts['ok'], len(judged))}; {dict(verdicts)}")
+        for corpus, total in sorted(Counter(corpus for corpus, _ in judged).items()):
+            print(f"{job}, acceptable in {corpus}: {share(judged.count((corpus, 'ok')), total)}")
+        if stopped := sum(edit not in made for _, edit, _ in labels):
+            print(f"{job}: {stopped} of those edits are no longer made")
 
 
 def main() -> None:
