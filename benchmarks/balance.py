@@ -158,7 +158,7 @@ def goals(folder: Path, corpora: list[str], groups: list[str]) -> None:
                 if settings
                 else dropped,
                 change(held_before, held, group),
-                held_before[group][1:],
+                " to ".join("{:.3g}:{:.3g}".format(*own[group][1:]) for own in (held_before, held)),
                 worst_shift(held_before, held, group),
             )
 
