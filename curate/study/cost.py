@@ -85,7 +85,7 @@ class Cost:
         drawn = min(1, (setup.max_tokens or float("inf")) / setup.block_size / max(1, blocks))
         trainings = (len(material.arms) + (not material.alone)) * seeds
         say(
-            f"{setup.name}: {counted(trainings, 'model')}. By a sample of the corpus, each trains on "
+            f"{setup.name}: {counted(trainings, 'model')}. Judging by the start of the corpus, each trains on "
             f"{'at most' if setup.focus and material.other else 'about'} {_rounded(tokens * drawn)} tokens."
         )
         for arm in material.text.runs:

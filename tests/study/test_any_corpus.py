@@ -153,13 +153,14 @@ def test_conversations_go_through_the_chat_template(cli, tmp_path):
     assert (blocks.notes["templated"], blocks.notes["untemplated"]) == (1, 1)
 
 
-def test_a_pilot_comes_near_the_whole_cut(corpus, tmp_path, monkeypatch):
+def test_a_pilot_comes_near_the_whole_cut(rg_run, tmp_path, monkeypatch):
     monkeypatch.setattr("curate.study.data.cutting._PILOT_CHARACTERS", 3000)
-    text = Text.of_corpus(str(corpus), None, True)
+    text = Text.of_runs({"rg": RunFolder.open(rg_run)}, {})
     start = tiny_start(text.sample())
-    assert pilot(start, text, NONE_HELD).blocks == pytest.approx(
-        len(cut_blocks(start, text, NONE_HELD, tmp_path)), rel=0.2
-    )
+    rough, blocks = pilot(start, text, NONE_HELD), cut_blocks(start, text, NONE_HELD, tmp_path)
+    dose = blocks.dose("rg", draw_slots(blocks, start.setup, 0))
+    assert rough.blocks == pytest.approx(dose["blocks"], rel=0.2)
+    assert rough.differing["rg"] == pytest.approx(dose["differing_tokens"], rel=0.2)
 
 
 def test_a_long_job_is_estimated_before_it_is_cut_and_offered_a_cheaper_command(

@@ -54,7 +54,7 @@ def _sentence_keys(text: str) -> Iterable[str]:
 
 
 # A pilot tokenises about this many characters from each batch that it can read in so many seconds.
-_PILOT_CHARACTERS, _PILOT_SECONDS = 60_000, 2.5
+_PILOT_CHARACTERS, _PILOT_SECONDS = 30_000, 3
 _WRITTEN_TOGETHER = 4096
 
 
@@ -106,18 +106,21 @@ class Pilot:
 
 
 def pilot(start: StartingModel, text: Text, held_out: HeldOut) -> Pilot:
-    """From a few documents of each of the first batches."""
+    """From a few documents of each of the first batches, and all of those batches' edits."""
     cutter, samples, read = _Cutter(start, text, held_out), [], 0
-    deadline = time.perf_counter() + _PILOT_SECONDS
+    characters, edited = 0, Counter[str]()
+    deadline = time.process_time() + _PILOT_SECONDS
     for part in text.parts():
         read, docs = read + part.size, cutter.wanted(part)
         random.Random(0).shuffle(docs)
         lengths = [len(part.batch.text(doc)) for doc in docs]
+        characters += sum(lengths)
+        edited.update({arm: _characters_edited(part, arm, docs) for arm in text.runs})
         taken = next((n for n, total in enumerate(accumulate(lengths), 1) if total > _PILOT_CHARACTERS), None)
         began = time.perf_counter()
         packed = cutter.pack(part, sorted(docs[:taken]))
         samples.append((sum(lengths) / max(1, sum(lengths[:taken])), time.perf_counter() - began, *packed))
-        if time.perf_counter() > deadline:
+        if time.process_time() > deadline:
             break
     found = Pilot(changed=dict.fromkeys(text.runs, 0), differing=dict.fromkeys(text.runs, 0))
     for scale, seconds, blocks, patches in samples:
@@ -127,8 +130,23 @@ def pilot(start: StartingModel, text: Text, held_out: HeldOut) -> Pilot:
         found.seconds += scale * seconds
         for arm in text.runs:
             found.changed[arm] += scale * len(patches[arm])
-            found.differing[arm] += scale * sum(patch.differing for patch in patches[arm])
+            found.differing[arm] += scale * sum(own.differing for own in patches[arm])
+    if not cutter.focus:
+        # Edits cluster, so a few whole documents say little of their share.
+        found.differing = {arm: found.tokens * edited[arm] / max(1, characters) for arm in text.runs}
     return found
+
+
+def _characters_edited(part: Part, arm: str, docs: list[int]) -> int:
+    """About how many the arm drops, replaces or adds in those documents."""
+    lengths, origin = np.diff(part.batch.utf8.character_offsets), np.arange(len(part.batch))
+    edited = lengths * abs(part.repeats.get(arm, np.ones_like(lengths)) - 1)
+    for change in part.changes[arm]:
+        doc, start, end, added = change.splices
+        np.add.at(edited, origin[doc], np.maximum(end - start, added))
+        origin = origin[change.origin]
+    edited += lengths * abs(np.bincount(origin, minlength=len(lengths)) - 1)
+    return int(edited[docs].sum())
 
 
 class _Cutter:

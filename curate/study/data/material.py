@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from curate.store.folder import RunFolder
 from curate.study.data.blocks import drawn_for
 from curate.study.data.dry_runs import Ledgers
 from curate.study.data.texts import PartialDose, Text, weighs
@@ -55,7 +56,8 @@ def material_of_corpora(study: Study, corpora: Corpora) -> Material:
 
 def material_of_ledgers(ledgers: Sequence[Ledgers], seeds: Sequence[int]) -> Material:
     partial: dict[str, PartialDose] = {}
-    runs, compared = {}, []
+    runs: dict[str, RunFolder] = {}
+    compared = []
     for own in ledgers:
         name = own.treatment.name
         doses = {f"{name}-dose-{100 * share:g}": share for share in own.treatment.doses}

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -61,7 +62,9 @@ class Training:
         checkpoint = from_main(lambda: self._begin(arguments))
         slots = draw_slots(self.blocks, self.start.setup, self.seed)
         dataset = ArmDataset(self.blocks, self.table, slots, self.start.framing, self.seed)
-        with quiet(), progress(f"{self.arm}, seed {self.seed}", 100) as advance:
+        with quiet(), warnings.catch_warnings(), progress(f"{self.arm}, seed {self.seed}", 100) as advance:
+            # Offline, peft can't ask the Hub whether the vocabulary changed, and it never does here.
+            warnings.filterwarnings("ignore", "Could not find a config file")
             watcher = _Watcher(dataset, advance)
             network = self.start.network(self.seed)
             with refusing_arguments():
