@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -126,8 +127,11 @@ class EditSampler:
             facts.draws(sentences, self.seed),
             facts.doc[sentences],
             *(column[places] for column in (edited.start, edited.end, edited.first_edit, edited.last_edit)),
+            facts.mentions[:, sentences].T,
         )
-        for draw, doc, start, end, first, last in zip(*(column.tolist() for column in columns), strict=True):
+        for draw, doc, start, end, first, last, held in zip(
+            *(column.tolist() for column in columns), strict=True
+        ):
             own = [edit for edit in edits[first:last] if edit.op == "replace" and edit.reason != TIDIED]
             while first and (other := edits[first - 1]).doc == doc and other.end > start - self.context:
                 first -= 1
@@ -136,7 +140,8 @@ class EditSampler:
             ):
                 last += 1
             group = own[0].group if len(groups) > 1 else None
-            yield self.sentence(draw, doc, (start, end), own, edits[first:last], group)
+            mentions = "\n".join(compress(facts.lexicon.groups, held))
+            yield self.sentence(draw, doc, (start, end), own, edits[first:last], group, mentions)
 
     def sentence(
         self,
@@ -146,6 +151,7 @@ class EditSampler:
         edits: Sequence[Edit],
         around: Sequence[Edit] = (),
         group: str | None = None,
+        mentions: str = "",
     ) -> Sample:
         """The sentence at `span` with its `edits`, in a context that shows those `around` it."""
         batch, (start, end) = self.facts.batch, span
@@ -188,6 +194,7 @@ class EditSampler:
             start=start,
             field=field.name + f" ({field.role})" * (field.role != PLAIN) if field else "",
             near=tuple(near),
+            mentions=mentions,
         )
 
     def rows(self, edits: Sequence[Edit]) -> Pools:

@@ -63,6 +63,8 @@ class Sample(NamedTuple):
     field: str = ""
     # Edits in `lead` and `trail`, as `spans` has them: those in `lead` have negative offsets.
     near: tuple[tuple[int, int, str], ...] = ()
+    # The groups that an edited sentence mentioned, one on each line.
+    mentions: str = ""
 
 
 _SPANS = ("spans", "near")

@@ -6,7 +6,7 @@ from curate.compare.grid import Grid, axes_of, grid_rows
 from curate.report import wording
 from curate.report.pages.formatting import counted
 from curate.report.pages.page import render_page
-from curate.report.shifts import NOTABLE_CHANGE, has_moved, size_of
+from curate.report.shifts import NOTABLE_CHANGE, size_of
 from curate.report.views.csv_tables import csv_text
 from curate.report.views.report_files import write_forms
 
@@ -33,8 +33,6 @@ def write_grid(grid: Grid, folder: Path) -> None:
         shifts=[cell["shift"] for cell in cells],
         largest_shift=max([_LEAST_POINTS, *(size_of(own) for own in others if own["verdict"] == "real")]),
         largest_change=min(1, max([NOTABLE_CHANGE, *(abs(own["sentence_share"] or 0) for own in others)])),
-        has_moved=has_moved,
-        notable_change=NOTABLE_CHANGE,
         wording=wording,
     )
     write_forms(grid, page, {"report.csv": csv_text(grid_rows(grid))}, folder)

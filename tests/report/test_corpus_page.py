@@ -78,6 +78,8 @@ def test_the_page_draws_offline_and_its_numbers_open(open_page, report, path):
     page.fill("#edit-search", "nowhere")
     page.click("#steps [data-edits]")
     assert page.inner_text("#edit-count") == "1 to 10 of 21"
+    page.click("#spill-over tr:has-text('Christians') [data-edits]")
+    assert page.inner_text("#edit-count") == "1 to 8 of 8 that match, out of 21"
     assert (page.evaluate("window.broken"), seen.errors, seen.requests) == (None, [], [])
 
 

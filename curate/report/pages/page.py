@@ -2,13 +2,14 @@
 
 import html
 import importlib.util
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from curate.base.errors import CurateError
 from curate.base.files import write_text
@@ -54,6 +55,11 @@ def _chart(name: str, summary: str) -> Markup:
     )
 
 
+def _with_code(text: str) -> Markup:
+    """A sentence that was written for a terminal, with its `commands` set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _environment(folder: Path) -> jinja2.Environment:
     loader = jinja2.FileSystemLoader([folder, _TEMPLATES, _REVIEW_TEMPLATES])
@@ -76,6 +82,7 @@ def _environment(folder: Path) -> jinja2.Environment:
             for name in ("count", "counted", "percent", "decimal", "signed", "points")
         }
     )
+    environment.filters["with_code"] = _with_code
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from curate.base.traits import traits_of
 from curate.census.samples import REVIEW
 from curate.census.tally import Sample
 from curate.corpus import marks_file
@@ -74,6 +73,7 @@ def review_of(
             "title": sample.title or None,
             "field": sample.field or None,
             "group": sample.group or steps[sample.step]["group"],
+            "mentions": sample.mentions.splitlines(),
             "reason": sample.reason,
             "score": sample.score,
             "sureness": sureness.get(_identity(sample), 1.0) if sample.score is None else sample.score,
@@ -99,9 +99,10 @@ def review_of(
             }
             for number, (name, step) in enumerate(zip(names, steps, strict=True), 1)
         ],
+        "labels": {name: group["label"] for name, group in sorted(report["groups"].items())},
         "edits": edits,
     }
-    measures = any(edit["drawn"] for edit in edits) and any(traits_of(step).scores for step in steps)
+    measures = any(edit["drawn"] for edit in edits) and any(step["thresholds"] for step in steps)
     return Review(scope, is_sample, measures, data)
 
 

@@ -67,6 +67,8 @@ def _openings(report: Report, name: str, group: GroupSection) -> Iterator[tuple[
         title = (
             f"The share for {label} moved {shift_points(shift)} points{chance}: {verdict_with_test(shift)}"
         )
+        if shift["points"] is None:
+            title = f"Sentences on {label} whose count changed"
         moved = [
             _quotes(f"{verb} {_KINDS[kind]}: a sample", samples, kind)
             for verb, own in (

@@ -3,7 +3,8 @@
 (() => {
   const byId = (id) => document.getElementById(id);
   const review = JSON.parse(byId("review-data").textContent);
-  const [order, step, reason, state, search, size] = ["order", "step", "reason", "mark", "search", "size"].map((name) => byId(`edit-${name}`));
+  const [order, step, reason, mentions, state, search, size] = ["order", "step", "reason", "mentions", "mark", "search", "size"]
+    .map((name) => byId(`edit-${name}`));
   const list = byId("edit-list");
 
   // A piece is a text that stayed, or an edit as [before, after].
@@ -41,6 +42,7 @@
     found = edits.filter((edit) =>
       (!step.value || edit.step === Number(step.value))
       && (!reason.value || edit.reason === reason.value)
+      && (!mentions.value || edit.mentions.includes(mentions.value))
       && (!state.value || verdictOn(edit) === state.value)
       && (!wanted || searched(edit).includes(wanted))).sort(ORDERS[order.value]);
     show(0);
@@ -219,15 +221,20 @@
 
   reason.append(...[...new Set(edits.map((edit) => edit.reason))].sort().map((name) => new Option(name, name)));
   step.append(...[...new Set(edits.map((edit) => edit.step))].sort((a, b) => a - b).map((own) => new Option(review.steps[own].name, own)));
-  for (const select of [step, reason]) select.hidden = select.length <= 2;
-  for (const control of [order, step, reason, state, search, size]) control.addEventListener("input", choose);
+  mentions.append(...[...new Set(edits.flatMap((edit) => edit.mentions))].sort().map((name) => new Option(`On ${review.labels[name]}`, name)));
+  for (const select of [step, reason, mentions]) select.hidden = select.length <= 2;
+  for (const control of [order, step, reason, mentions, state, search, size]) control.addEventListener("input", choose);
 
   // Counts elsewhere on the page lead to the edits behind them.
   document.addEventListener("click", ({ target }) => {
     if (!target.dataset.edits) return;
     const wanted = JSON.parse(target.dataset.edits);
-    for (const [name, control] of Object.entries({ step, reason, state, search })) control.value = wanted[name] ?? "";
-    for (const select of [step, reason]) select.selectedIndex = Math.max(select.selectedIndex, 0);
+    for (const [name, control] of Object.entries({ step, reason, mentions, state, search })) {
+      control.value = wanted[name] ?? "";
+      // A sample may hold none of them.
+      if (control.selectedIndex < 0) control.append(new Option(wanted[name], wanted[name], false, true));
+      control.hidden &&= control.length <= 2;
+    }
     choose();
   });
   choose();
