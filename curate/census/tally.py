@@ -172,7 +172,7 @@ def _in_order(counts: Counts) -> Counts:
 
 def _stored(sample: Sample) -> dict[str, Any]:
     named = zip(Sample._fields, sample, _DEFAULTS, strict=True)
-    fields = {name: value for name, value, default in named if value != default}
+    fields: dict[str, Any] = {name: value for name, value, default in named if value != default}
     return fields | {name: list(map(list, fields[name])) for name in _SPANS if name in fields}
 
 

@@ -87,9 +87,9 @@ def build_grid(
         )
     names = [run["name"] for run in runs]
     folders = [Path(run["run"]).name for run in runs]
-    for run, name, folder in zip(runs, names, folders, strict=True):
+    for run, name, own in zip(runs, names, folders, strict=True):
         if names.count(name) > 1 or len(name) > _LONGEST_NAME:
-            run["name"] = folder if folders.count(folder) == 1 else run["run"]
+            run["name"] = own if folders.count(own) == 1 else run["run"]
     axes = axes_of(runs)
     return {
         "format_version": FORMAT_VERSION,

@@ -10,7 +10,7 @@ from curate.census.samples import REVIEW
 from curate.census.tally import Sample
 from curate.corpus import marks_file
 from curate.report.model import Report, edit_count
-from curate.report.pages.formatting import counted
+from curate.report.pages.formatting import counted, listed
 from curate.report.wording import step_name
 
 # Text that stayed, or an edit as (before, after).
@@ -103,6 +103,8 @@ def review_of(
         "edits": edits,
     }
     measures = any(edit["drawn"] for edit in edits) and any(step["thresholds"] for step in steps)
+    if copying := [name for name, step in zip(names, steps, strict=True) if step["copied_rows"]]:
+        scope += f" Those of {listed(copying)} were made in copies, and the originals stay."
     return Review(scope, is_sample, measures, data)
 
 
