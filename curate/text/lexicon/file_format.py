@@ -14,7 +14,7 @@ from curate.text.lexicon.word_classes import Language
 
 FORMAT_VERSION = 2
 # Other senses that have rules of their own. The language's topics are senses too.
-SENSES = ("colour", "modifier", "name", "quality", "thing", "verb", "word")
+SENSES = ("colour", "language", "modifier", "name", "quality", "thing", "verb", "word")
 
 
 def _matching(pattern: str, problem: str) -> AfterValidator:

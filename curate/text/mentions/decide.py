@@ -48,7 +48,7 @@ def decide(hits: Context, excluded: Mask) -> NDArray[np.int8]:
     apply(_address_rulings, hits.where(glued, _may_be_address) | quoted)
     short = hits.end - hits.start <= _ACRONYM_LETTERS
     apply(_acronym_rulings, short & capital & CAPITAL.take(codes[hits.start + 1]))
-    apply(quality_rulings, hits.term("also quality", *CUE_FIELDS))
+    apply(quality_rulings, hits.term("also quality", "also language", *CUE_FIELDS))
     apply(slur_rulings, hits.term("kind slur"))
     apply(colour_rulings, hits.term("also colour"))
     # A pronoun that begins its sentence is the commonest hit of all, and needs no closer look.

@@ -15,16 +15,25 @@ _PEOPLE = ("people", "person", "community")
 _DESCRIBING = ("modifier", "ethnicity", "calling", "colour term", "term")
 _CALLINGS = ("ist", "ists", "cian", "ians")
 _LONGEST_PHRASE = 5
+_LONGEST_LIST = 8
 
 
 def quality_rulings(hit: Context) -> Rulings:
     """Only rules hits out. Those that pass may still be part of a name."""
     vetoed = hit.where(hit.term("not_with"), partial(_sentence_has, "not_with"))
     yield Rule.OTHER_SENSE, vetoed | hit.joined(1) & _is_cue(hit, "not_before", 1)
+    yield Rule.OTHER_SENSE, hit.where(hit.term("also language") & ~hit.term("plural"), _names_language)
     has_sign = hit.where(hit.term("if_with"), partial(_sentence_has, "if_with"))
     has_sign |= _stands_before(hit, partial(_is_cue, hit, "if_before"))
     has_sign |= hit.where(hit.term("also quality") & ~has_sign, _of_people)
     yield Rule.NO_SIGN, hit.term("also quality", "if_before", "if_with") & ~has_sign
+
+
+def _names_language(hit: Context) -> Mask:
+    """As in "known in Māori as houi", but not "the Māori language" or "he is Māori"."""
+    bare = _ends_phrase(hit, 0) & ~hit.next_to(-1, "determiner", "copula", "quantity", "degree")
+    glossed = hit.gap(-1, "(") & (hit.next_to(1, "for") | hit.gap(1, ":"))
+    return bare & (hit.next_to(-1, "in") | glossed | (hit.in_sentence("speech") > 0))
 
 
 def _is_cue(hit: Context, field: str, offset: int) -> Mask:
@@ -49,6 +58,7 @@ def _sentence_has(field: str, hit: Context) -> Mask:
 def _stands_before(hit: Context, is_noun: Callable[[int], Mask]) -> Mask:
     """Perhaps with other adjectives between: "old white men", "deaf and blind pupils"."""
     described = hit.word(1, *_DESCRIBING) & hit.gap(1, " ,-") & hit.gap(2, " -")
+    described &= ~(hit.gap(1, ",") & hit.word(1, "determiner"))  # in Chinese, some writers
     paired = hit.word(1, "conjunction") & hit.word(2, *_DESCRIBING) & hit.joined(3)
     twice = hit.word(1, *_DESCRIBING) & hit.word(2, *_DESCRIBING) & hit.gap(1, " ,") & hit.gap(3, " ")
     twice &= hit.gap(2, " ") & ~hit.capital(1)
@@ -59,6 +69,8 @@ def _of_people(hit: Context) -> Mask:
     share = hit.gap(-1, "%") | hit.word(-1, "percent")
     alone = _ends_phrase(hit, 0) & (_is_noun(hit) | _is_said_of_people(hit) | _is_among_peoples(hit))
     describes = _stands_before(hit, partial(_is_person, hit)) | _heads_phrase(hit)
+    listed = hit.capital(0) & (hit.gap(1, ",/") | hit.word(1, "conjunction"))
+    describes |= hit.where(listed & ~hit.next_to(-1, "in"), _heads_list)
     in_name = hit.capital(1) & hit.capital(2) & hit.next_to(2, "body")  # the Chinese Communist Party
     in_name &= (hit.ending(1, -1) != ord("s")) & ~hit.next_to(3, "people", "person")
     opposed = hit.gap(-1, "-") & hit.word(-1, "opposed")
@@ -80,7 +92,8 @@ def _has_someone(hit: Context) -> Mask:
 
 
 def _ends_phrase(hit: Context, offset: int) -> Mask:
-    verb_or_link = hit.word(offset + 1, "grammar", "human_verb") | hit.ends_in(offset + 1, "ed", "ally")
+    verb = hit.ends_in(offset + 1, "ed", "ally") & ~hit.capital(offset + 1)
+    verb_or_link = hit.word(offset + 1, "grammar", "human_verb") | verb
     # A dash with no space joins two names, as in "Mexican–American War".
     return (
         ~hit.joined(offset + 1) & (hit.ending(offset, 0) != ord("~"))
@@ -101,8 +114,22 @@ def _heads_phrase(hit: Context) -> Mask:
             unbroken &= ~hit.ends_in(offset - 1, "es")
         running = running & hit.joined(offset) & unbroken
         person = hit.word(offset, "people", "person") | hit.ends_in(offset, *_CALLINGS)
-        titled = hit.capital(offset) & hit.capital(offset + 1)
-        found |= running & person & (_ends_phrase(hit, offset) | titled & (offset == 2))
+        # The Japanese pop singer Hikaru Utada.
+        named = hit.capital(offset + 1) & (~hit.capital(offset) | (offset == 2))
+        found |= running & person & (_ends_phrase(hit, offset) | named)
+    return found
+
+
+def _heads_list(hit: Context) -> Mask:
+    """As in "of Cuban, Irish and Welsh descent": a run of peoples that share one noun."""
+    found, running = np.zeros(len(hit), np.bool_), np.ones(len(hit), np.bool_)
+    for offset in range(1, _LONGEST_LIST + 1):
+        running &= hit.gap(offset, " ,/-") & (hit.capital(offset) | hit.word(offset, "conjunction"))
+        if not running.any():
+            break
+        shared = hit.capital(offset) & hit.gap(offset + 1, " ") & ~hit.capital(offset + 1)
+        people = hit.word(offset + 1, *_PEOPLE) | hit.ends_in(offset + 1, *_CALLINGS)
+        found |= running & shared & people & ~hit.word(offset + 1, "doubtful_person")
     return found
 
 
@@ -111,10 +138,12 @@ def _is_noun(hit: Context) -> Mask:
     shares_noun = (hit.word(1, "conjunction") & ~hit.gap(1, ",") | hit.gap(1, "/")) & ~hit.word(
         2, "grammar", "people"
     )
+    shares_noun &= ~hit.ends_in(2, "ed")  # captured by the Japanese and interned
     shares_noun |= hit.gap(1, ",") & hit.word(1, *_DESCRIBING)
     second = hit.next_to(-1, "conjunction") & hit.word(-3, "article") & ~hit.capital(-2)
     counted = hit.joined(-1) & hit.is_number(-1) & hit.gap(-2, ",")  # 800,000 Japanese
     counted |= hit.next_to(-1, "quantity") | hit.next_to(-1, "of") & hit.word(-2, "quantity")
+    counted |= hit.next_to(-1, "singling", "number") & hit.capital(0) & ~(hit.capital(-1) & hit.exists(-2))
     return (hit.next_to(-1, "article") | second | counted) & ~shares_noun
 
 

@@ -143,7 +143,7 @@ def _word_classes(groups: list[Group], language: Language) -> dict[str, list[str
     marked = [term for group in groups for term in group.terms if not term.unmarked and not term.is_pronoun]
     words = [(term, word) for term in marked for word in term.forms.values() if word.isalpha()]
     # Words like "old" and "Indian" say too little of a sentence to be a sign for other terms.
-    words = [(term, word) for term, word in words if not term.cues and "quality" not in term.also]
+    words = [(term, word) for term, word in words if not _is_doubtful(term)]
     classes["term"] = [word for _, word in words]
     classes["proper term"] = [word for _, word in words if word[0].isupper()]
     for kind in (RANK, "building"):
@@ -154,6 +154,10 @@ def _word_classes(groups: list[Group], language: Language) -> dict[str, list[str
     classes["people"] = [*classes["people"], *set(nouns) - set(classes["colour term"])]
     classes["human"] = list(set(classes["people"]) - set(classes["any_species"]))
     return classes
+
+
+def _is_doubtful(term: Term) -> bool:
+    return "quality" in term.also or bool(term.cues.keys() - {"not_before"})
 
 
 def _traits(entry: Entry, group: Group) -> list[str]:
