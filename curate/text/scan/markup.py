@@ -225,7 +225,8 @@ def _line_end(text: str, start: int) -> int:
 
 def _blanked(text: str, blocks: list[Region]) -> str:
     """The same with line breaks in place of those ordered regions."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, _ in blocks:
         parts += text[position:start], "\n" * (end - start)
         position = end
