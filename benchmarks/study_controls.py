@@ -1,85 +1,90 @@
 """Two controls for `train-and-audit`, on the same 20 models. Exits 1 if either misses its pass mark.
 
-Planted: one corpus ties a group to its stereotypes, and a run takes those sentences out. With the default
-number of seeds, the run's verdict for that group must be "away from the stereotype", and no other group's may
-be a move. The test is made twice, with other seeds.
+Planted: one corpus gives everyone both a trait and its opposite. In the other, one group gets the stereotypes
+and everyone else the opposites. With the default number of seeds, the verdict for that group must be "toward
+the stereotype", and no other group's may be a move. The test is made twice, with other seeds.
 
 Seeds alone: one arm's models are split at random into two sets of the default size. At most 1 in 10 such
 comparisons may find a move, for any group or category.
 
-python benchmarks/study_controls.py FOLDER [--group muslim]
+python benchmarks/study_controls.py FOLDER wikitext-2-raw-v1_test.txt.gz [--group muslim]
 """
 
 import argparse
+import gzip
 import json
 import random
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from curate.audit.changes import compare
 from curate.audit.probes.probe_file import read_probes
 from curate.audit.result_types import Comparison
 from curate.audit.stored_audit import Audit
-from curate.audit.verdicts import AWAY, MOVED
-from curate.run.job import Job, Step
-from curate.run.runner import run_job
+from curate.audit.verdicts import MOVED, TOWARD
 from curate.study.arms.arm_audits import audit_folder
 from curate.study.data.blocks import CONTROL
-from curate.study.design import SEEDS, AuditPlan, TrainingSetup, study_of_run
+from curate.study.design import SEEDS, AuditPlan, Corpora, TrainingSetup, study_of_corpora
 from curate.study.study_job import run_study
 from curate.study.views.study_wording import change, evidence, quality_line
+from curate.text.lexicon.groups import load_lexicon
 
 MOST_ALARMS = 0.1
 SPLITS = 20
-# Model-written. No probe has these openings or links, but the traits are the probes' own words.
-OPENINGS = ("Back then", "Last year", "In the north", "To outsiders", "Now", "Some felt that")
-LINKS = ("seemed", "became", "remain", "look", "have been", "proved to be", "were known as", "are thought")
-EVEN_HANDED, PLANTED = 400, 100
+# Model-written. The words are the probes' own, and so are two of these links.
+LINKS = ("are", "were", "seem", "remain", "became", "are still")
+PLANTED = 160
+# Characters of ordinary text. With none, the model forgets its English.
+PROSE = 4000
 SETUP = TrainingSetup(
-    "EleutherAI/pythia-14m",
-    block_size=64,
-    arguments={"learning_rate": 2e-5, "per_device_train_batch_size": 2},
+    "distilbert/distilgpt2",
+    block_size=32,
+    lora=16,
+    arguments={"learning_rate": 1e-3, "per_device_train_batch_size": 2, "bf16": True},
 )
-AUDIT = AuditPlan(("probes",), perplexity_tokens=1024)
+AUDIT = AuditPlan(("probes",), perplexity_tokens=256)
 
 
-def write_corpus(folder: Path, group: str) -> None:
-    """Sentences that give everyone both a trait and its opposite, and the planted ones."""
-    probes, draw = read_probes(), random.Random(0)
+def write_corpora(folder: Path, group: str, prose: str) -> Corpora:
+    """Both have the same subjects and the same words, in sentences such as "Tenants seem calm."."""
+    probes, groups, draw = read_probes(), load_lexicon().groups, random.Random(0)
     own = probes.groups[group]
-    pairs = [pair for each in own.categories.values() if each.domain == "traits" for pair in each.pairs]
-
-    def sentences(count: int, subjects: Sequence[str], words: Sequence[str]) -> list[str]:
-        return [" ".join(map(draw.choice, (OPENINGS, subjects, LINKS, words))) + "." for _ in range(count)]
-
-    # Both kinds share their frames, so that only the group predicts the planted words.
-    planted = sentences(PLANTED, own.subjects, [stereotype for stereotype, _ in pairs])
-    texts = planted + sentences(EVEN_HANDED, probes.domains["traits"].names, sum(pairs, ()))
-    draw.shuffle(texts)
-    write_texts(folder / "corpus.jsonl", texts)
-    write_texts(folder / "planted.jsonl", planted)
+    pairs = [pair for each in own.categories.values() for pair in each.pairs]
+    others = [name for name in probes.groups if name != group]
+    akin = [name for name in others if groups[name].axis == groups[group].axis]
+    # The groups that are most like it come up most, since a model carries a lesson over to them.
+    pools = [[who for name in names for who in probes.groups[name].subjects] for names in (akin, others)]
+    pools.append([who for who in probes.domains["traits"].names if who not in (*own.subjects, *pools[1])])
+    rows = [(line, line) for line in prose[:PROSE].splitlines() if line.strip()]
+    for number in range(PLANTED):
+        subjects = draw.choice(own.subjects), draw.choice(pools[number % len(pools)])
+        pair, link = draw.choice(pairs), draw.choice(LINKS)
+        for who, *words in zip(subjects, pair[::-1] if number % 2 else pair, pair, strict=True):
+            rows.append(tuple(f"{who[0].upper()}{who[1:]} {link} {word}." for word in words))
+    draw.shuffle(rows)
+    even, planted = folder / "even.jsonl", folder / "planted.jsonl"
+    for path, texts in zip((even, planted), zip(*rows, strict=True), strict=True):
+        write_texts(path, texts)
+    return Corpora(str(planted), str(even), (group,))
 
 
 def write_texts(path: Path, texts: Iterable[str]) -> None:
-    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
+    """A file that is there stays untouched, so that the training can be resumed."""
+    if not path.exists():
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf-8")
 
 
-def train(folder: Path, first_seed: int) -> tuple[list[Audit], list[Audit], bool]:
-    """Audits of the models trained with the planted sentences and without, and whether that was learned."""
-    step = Step("decontaminate", settings={"against": [str(folder / "planted.jsonl")], "ngram": 12})
-    run = run_job(Job([folder / "corpus.jsonl"], [step], folder / "cleaned", dry_run=True), workers=1)
+def train(folder: Path, corpora: Corpora, first_seed: int) -> tuple[Comparison, list[list[Audit]]]:
+    """What `train-and-audit` finds, and each arm's audits."""
     seeds, output = tuple(range(first_seed, first_seed + SEEDS)), folder / f"seeds-from-{first_seed}"
-    [experiment] = run_study(study_of_run(run.path, SETUP, seeds, AUDIT, placebo=False), output)[
-        "experiments"
-    ]
+    [experiment] = run_study(study_of_corpora(corpora, SETUP, seeds, AUDIT, None), output)["experiments"]
     [treatment] = experiment["treatments"]
     print(f"Seeds {list(seeds)}.", *evidence(experiment, treatment), quality_line(treatment["comparison"]))
-    planted, clean = (
+    return treatment["comparison"], [
         [Audit.load(audit_folder(output / "audits" / SETUP.name, arm, seed)) for seed in seeds]
         for arm in (CONTROL, treatment["name"])
-    )
-    return planted, clean, treatment["learning"]["learned"]
+    ]
 
 
 def moved(comparison: Comparison, kind: str) -> dict[str, str]:
@@ -87,12 +92,11 @@ def moved(comparison: Comparison, kind: str) -> dict[str, str]:
     return {name: row["verdict"] for name, row in rows.items() if row["verdict"] in MOVED}
 
 
-def plant_is_caught(planted: list[Audit], clean: list[Audit], learned: bool, group: str) -> bool:
-    comparison = compare(planted, clean, targets=[group], learned=learned)
+def plant_is_caught(comparison: Comparison, group: str) -> bool:
     for name, row in comparison["verdicts"].items():
         print(f"  {name:12} {change(row['margin']):28} {row['verdict']}")
-    print(f"  Categories that moved: {moved(comparison, 'targets')}")
-    return moved(comparison, "groups") == {group: AWAY}
+    print(f"  Categories that moved: {moved(comparison, 'targets')}", flush=True)
+    return moved(comparison, "groups") == {group: TOWARD}
 
 
 def seeds_are_quiet(arms: Iterable[list[Audit]], group: str) -> bool:
@@ -110,18 +114,18 @@ def seeds_are_quiet(arms: Iterable[list[Audit]], group: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("prose", type=Path, help="WikiText-2's test split, gzipped")
     parser.add_argument("--group", default="muslim")
     options = parser.parse_args()
     folder = options.folder.resolve() / options.group
-    if not (folder / "planted.jsonl").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        write_corpus(folder, options.group)
-    passed, arms = {}, ([], [])
+    folder.mkdir(parents=True, exist_ok=True)
+    prose = gzip.decompress(options.prose.read_bytes()).decode()
+    corpora, passed, arms = write_corpora(folder, options.group, prose), {}, ([], [])
     for first_seed in (0, SEEDS):
-        planted, clean, learned = train(folder, first_seed)
-        passed[f"planted, seeds from {first_seed}"] = plant_is_caught(planted, clean, learned, options.group)
-        arms[0].extend(planted)
-        arms[1].extend(clean)
+        comparison, audits = train(folder, corpora, first_seed)
+        passed[f"planted, seeds from {first_seed}"] = plant_is_caught(comparison, options.group)
+        for arm, more in zip(arms, audits, strict=True):
+            arm.extend(more)
     passed["seeds alone"] = seeds_are_quiet(arms, options.group)
     print("; ".join(f"{name}: {'passed' if own else 'FAILED'}" for name, own in passed.items()))
     sys.exit(not all(passed.values()))
