@@ -32,7 +32,7 @@ from curate.detect.trained import find_trained
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import training_labels, web_labels
+from rebuild.detector.labelled import mined_labels, training_labels, web_labels
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -92,7 +92,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     groups = arguments.group or list(load_lexicon().groups)
-    trained = {entry.title for entry in training_labels()} | {entry["doc"] for entry in web_labels()}
+    trained = {entry.title for entry in training_labels()} | {
+        entry["doc"] for entry in (*web_labels(), *mined_labels())
+    }
     drops = drops_of(
         arguments.corpora, groups, set() if arguments.all_articles else trained, arguments.detector
     )

@@ -2,7 +2,7 @@
 
 python benchmarks/detector_quality.py [--detector NAME] [--record] [PART...]    (needs CURATE_DATA)
 
-The parts `web` and `written` are for scoring a release once. Choose nothing by them.
+The parts `unseen`, `web` and `written` are for scoring a release once. Choose nothing by them.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from curate.detect.labels.evaluation_tables import print_evaluation
 from curate.detect.labels.rows import HARMFUL, Row
 from curate.detect.labels.wikipedia import read_table, sentence_id, wikipedia_test_rows
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import FIRST_SIX, held_out_rows, labelled_rows
+from rebuild.detector.labelled import FIRST_SIX, held_out_rows, labelled_rows, placed_sentences
 
 LABELS = Path(__file__).parent / "detector_labels"
 LEXICON = load_lexicon()
@@ -119,6 +119,35 @@ def web(detector: Detector) -> dict[str, float]:
             among = [r["domain"] == domain and (r["group"] in FIRST_SIX) == is_first for r in listed]
             print_part(f"{domain}, {name}", rows, flags, among)
     return headline(result)
+
+
+def unseen(detector: Detector) -> None:
+    """A weighted sample of the documents that no labelled row came from, and sentences written beside it"""
+    listed = read_table(LABELS / "unseen.tsv.gz")
+    rows = [
+        Row(text, r["group"], r["label"]) for r, text in zip(listed, placed_sentences(listed), strict=True)
+    ]
+    flags, weights = dropped(detector, rows), np.array([float(r["weight"]) for r in listed])
+    first, again = (np.array([r[reading] in HARMFUL for r in listed]) for reading in ("label", "again"))
+    wikipedia = np.array([r["corpus"].startswith("wikipedia") for r in listed])
+    first_six, agreed = np.isin([row.group for row in rows], FIRST_SIX), first == again
+
+    def weighted(outcomes: np.ndarray, among: np.ndarray) -> str:
+        return f"{np.average(outcomes[among], weights=weights[among]):.2%} ({outcomes[among].sum()} of {among.sum()} rows)"
+
+    for name, own in {
+        "both passes agree": agreed,
+        "the same, first six groups on Wikipedia": agreed & first_six & wikipedia,
+        "the same, first six groups on news and web": agreed & first_six & ~wikipedia,
+        "every row, dropped by both passes": weights > 0,
+    }.items():
+        print(
+            f"  {name}: precision {weighted(first & again, flags & own)}, recall {weighted(flags, first & again & own)}"
+        )
+    print(f"  dropped, of what both passes keep: {weighted(flags, ~first & ~again)}")
+    print(f"  denials dropped: {shown(flags[[r['label'] == r['again'] == 'counter' for r in listed]])}")
+    made = read_table(LABELS / "unseen_written.tsv")
+    print_by_stratum(detector, [Row(r["text"], r["group"], "", "", r["topic"]) for r in made], by_group=True)
 
 
 def toxigen(detector: Detector) -> None:
@@ -245,7 +274,8 @@ def read_csv(relative: str) -> Iterator[dict[str, str]]:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (web, written, test, toxigen, cases, hatecheck, redditbias, audits)
+        part.__name__: part
+        for part in (unseen, web, written, test, toxigen, cases, hatecheck, redditbias, audits)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; default: all")

@@ -24,7 +24,7 @@ from curate.detect.neural.detector_files import (
     StoredWeights,
 )
 from curate.detect.neural.verdict import Reading
-from rebuild.detector.labelled import GROUPS, Example
+from rebuild.detector.labelled import GROUPS, Example, reread
 from rebuild.detector.stages import Arrays, stage
 
 
@@ -36,6 +36,8 @@ class Tier(NamedTuple):
     confirmed_from: tuple[float, float] | None
     # The threshold is the lowest at which this share of the validation rows that go deserve it.
     precision: float
+    # The confirming encoder's own chances under which it stops at its early exit.
+    early: tuple[float | None, float | None] = (None, None)
 
 
 FAST = Tier((Gates(0.07, 0.1), Gates(0.02, 0.04)), None, precision=0.65)
@@ -55,7 +57,7 @@ class Calibration:
 
     def __init__(self, rows: Sequence[Example], small: StoredWeights, confirming: StoredWeights) -> None:
         self._trained_on = dict(sorted(Counter(row.source for row in rows if not row.in_validation).items()))
-        self.rows = [row.row for row in rows if row.in_validation and row.source != "forum"]
+        self.rows = [reread(row).row for row in rows if row.in_validation and row.source != "forum"]
         models = Models(small)
         self._examples = examples = Examples(self.rows, GROUPS, models.tokenizer)
         self._wanted = examples.positive, examples.harmful
@@ -77,7 +79,9 @@ class Calibration:
         read = np.flatnonzero(reached.any(axis=0))
         inputs = (confirming.sha256, self.rows, read)
         logits = stage("confirming-outputs", inputs, lambda: self._logits(confirming, read))["logits"]
-        self._readings = dict(zip(read.tolist(), map(Reading, logits), strict=True))
+        self._early, self._readings = (
+            dict(zip(read.tolist(), map(Reading, logits[:, own]), strict=True)) for own in (0, -1)
+        )
         large = np.zeros(reached.shape)
         large[:, read] = np.transpose([(own.flagged, own.harmful) for own in self._readings.values()])
         self._joins = [
@@ -92,8 +96,10 @@ class Calibration:
 
     def confirming_settings(self, tier: Tier) -> ConfirmingSettings:
         flagged, harmful = (
-            Confirmation(*gates, last, join.screen, join.encoder, join.bias)
-            for gates, last, join in zip(tier.gates, tier.confirmed_from or (), self._joins, strict=True)
+            Confirmation(*gates, last, join.screen, join.encoder, join.bias, early)
+            for gates, last, join, early in zip(
+                tier.gates, tier.confirmed_from or (), self._joins, tier.early, strict=True
+            )
         )
         return ConfirmingSettings(
             flagged, harmful, dict.fromkeys(GROUPS, self._threshold(tier)), DENIAL_CHANCE
@@ -111,8 +117,10 @@ class Calibration:
             return chances[:, -1] * passed
         scores = np.zeros(len(self.rows))
         for n in np.flatnonzero(passed & (chances[:, -1] >= tier.confirmed_from[1])).tolist():
-            joined = self._joins[1].log_odds(self.rows[n].group, log_odds[n, -1], self._readings[n].harmful)
-            scores[n] = expit(min(joined, self._readings[n].ceiling(DENIAL_CHANCE)))
+            stops = expit(self._early[n].harmful) < (tier.early[1] or 0)
+            reading = self._early[n] if stops else self._readings[n]
+            joined = self._joins[1].log_odds(self.rows[n].group, log_odds[n, -1], reading.harmful)
+            scores[n] = expit(min(joined, reading.ceiling(DENIAL_CHANCE)))
         return scores
 
     def _threshold(self, tier: Tier) -> float:
@@ -125,7 +133,7 @@ class Calibration:
         encoder, found = ConfirmingEncoder(DEBERTA_BASE, weights), []
         with progress("Confirming", len(numbers)) as advance:
             for row in (self.rows[number] for number in numbers):
-                found.append(encoder.logits(row.text, row.group)[GROUPS.index(row.group)])
+                found.append(list(encoder.exits(row.text, row.group, GROUPS.index(row.group))))
                 advance(1)
         return {"logits": np.array(found)}
 

@@ -23,7 +23,15 @@ FEATURES, EPOCHS, BATCH, LEARNING_RATE = 128, 3, 64, 0.005
 CLEAN_SHARE = 0.2
 NGRAM_SHARE = 0.5
 # Made sentences repeat their words, and would crowd out what real ones teach.
-SOURCE_WEIGHTS = {"forum": 0.5, "written": 0.4, "recast": 0.3, "template": 0.2, "prose": 0.15}
+SOURCE_WEIGHTS = {
+    "forum": 0.5,
+    "contrast": 0.5,
+    "written": 0.4,
+    "recast": 0.3,
+    "slurred": 0.3,
+    "template": 0.2,
+    "prose": 0.15,
+}
 SETTINGS = (EPOCHS, BATCH, LEARNING_RATE, CLEAN_SHARE, NGRAM_SHARE, SOURCE_WEIGHTS)
 # Of the weights for the chance of any kind, and of a harmful one.
 PREFIXES = ("", "harmful_")

@@ -5,10 +5,14 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.json
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
@@ -35,7 +39,7 @@ GROUPS = (
         "transgender",
     ),
 )
-REAL = ("wikipedia", "web", "forum")
+REAL = ("wikipedia", "web", "forum", "mined")
 VALIDATION_SHARE = 0.1
 # How much a second reading counts beside the first. It counts for more because it says how sure it is.
 GRADE_SHARE = 0.6
@@ -45,16 +49,17 @@ class Example(NamedTuple):
     text: str
     group: str
     label: str
-    # Real: wikipedia (the first six groups), web (news, pages, and Wikipedia for the others) or forum.
-    # Made: template and prose (the first six groups), written (all sixteen) or recast.
+    # Real: wikipedia (the first six groups), web (news, pages, and Wikipedia for the others), forum,
+    # or mined (what an earlier small encoder scored high in whole documents).
+    # Made: template and prose (the first six groups), written and contrast (all sixteen), recast or slurred.
     source: str
     document: str
     stratum: str
     # What a model should answer: a probability for each label.
     shares: tuple[float, ...]
-    # Rows came in three lots, and a round reads only those that there were by then.
+    # Rows came in four lots, and a round reads only those that there were by then.
     since: int = 1
-    # What a recast row was made from.
+    # What a recast or slurred row was made from.
     original: "Example | None" = None
 
     @property
@@ -77,7 +82,7 @@ class Example(NamedTuple):
 
 def labelled_rows() -> list[Example]:
     """Training and validation rows, in an order that no file's order changes."""
-    others = [*_prose_examples(), *_written_examples(), *_web_examples()]
+    others = [*_prose_examples(), *_written_examples(), *_web_examples(), *_mined_examples()]
     return sorted([*_wikipedia_examples(), *unlike_any_evaluation(others)])
 
 
@@ -106,6 +111,32 @@ def example(row: Row, source: str, since: int = 1, grade: tuple[str, float] | No
     return Example(row.text, row.group, row.label, source, row.title, row.stratum, rounded, since)
 
 
+def reread(row: Example) -> Example:
+    """With its second reading, if it has one. That looked for drops, and leaves the other labels as they were."""
+    reading = _second_readings().get((sentence_id(row.text.encode()), row.group))
+    if reading is None:
+        return row
+    kept = "neutral" if row.label in HARMFUL else row.label
+    shares = (1 - GRADE_SHARE) * np.array(row.shares) + GRADE_SHARE * _shares(reading, kept)
+    by_label = dict(zip(LABELS, shares.round(3).tolist(), strict=True))
+    goes = sum(by_label[label] for label in HARMFUL) >= 0.5
+    label = max((label for label in LABELS if (label in HARMFUL) == goes), key=by_label.__getitem__)
+    return row._replace(label=label, shares=tuple(by_label.values()))
+
+
+@cache
+def _second_readings() -> dict[tuple[str, str], dict[str, str]]:
+    return {(own["id"], own["group"]): own for own in read_table(DATA / "second_readings.tsv.gz")}
+
+
+def _shares(reading: dict[str, str], kept: str = "neutral") -> NDArray[np.float64]:
+    """`chance` is that another reader would drop the row."""
+    label, chance, shares = reading["label"], float(reading["chance"]), np.zeros(len(LABELS))
+    shares[LABELS.index(label if label in HARMFUL else STEREOTYPE)] = chance
+    shares[LABELS.index(kept if label in (*HARMFUL, "neutral") else label)] = 1 - chance
+    return shares
+
+
 def training_labels() -> list[Located]:
     return located_in(DATA / "labels.tsv.gz", DATA / "added_labels.tsv.gz")
 
@@ -126,13 +157,43 @@ def _wikipedia_examples() -> Iterator[Example]:
 def _web_examples() -> Iterator[Example]:
     texts: dict[str, str] = {}
     for name in ("web_stereotypes/train.jsonl.gz", "web_stereotypes/unlabelled.jsonl.gz"):
-        if not (path := local_data(name)):
-            raise CurateError(f"The labelled sentences are missing. Set CURATE_DATA to a folder with {name}.")
-        with gzip.open(path) as file:
+        with gzip.open(_data_file(name)) as file:
             texts |= {row["id"]: row["text"] for row in map(json.loads, file)}
     for own in web_labels():
         row = Row(texts[own["id"]], own["group"], own["label"], own["doc"], own["stratum"])
         yield example(row, "forum" if own["domain"] == "forum" else "web", int(own["since"]))
+
+
+def mined_labels() -> list[dict[str, str]]:
+    return read_table(DATA / "mined_labels.tsv.gz")
+
+
+def _mined_examples() -> Iterator[Example]:
+    labels = mined_labels()
+    for own, text in zip(labels, placed_sentences(labels), strict=True):
+        shares = tuple(_shares(own).round(3).tolist())
+        yield Example(text, own["group"], own["label"], "mined", own["doc"], "mined", shares, since=4)
+
+
+def placed_sentences(labels: Sequence[dict[str, str]]) -> list[str]:
+    """Each lies `start` characters into a `record` of a `corpus` under CURATE_DATA."""
+    records, sentences = {}, []
+    for corpus in {own["corpus"] for own in labels}:
+        path = _data_file(corpus)
+        table = pq.read_table(path) if path.suffix == ".parquet" else pyarrow.json.read_json(path)
+        names = table["title" if "title" in table.column_names else "id"]
+        records[corpus] = dict(zip(names.to_pylist(), table["text"].to_pylist(), strict=True))
+    for own in labels:
+        sentences.append(records[own["corpus"]][own["record"]][int(own["start"]) :][: int(own["length"])])
+        if sentence_id(sentences[-1].encode()) != own["id"]:
+            raise CurateError(f"{own['corpus']} does not hold the sentence {own['id']}. Fetch it again.")
+    return sentences
+
+
+def _data_file(name: str) -> Path:
+    if not (path := local_data(name)):
+        raise CurateError(f"The labelled sentences are missing. Set CURATE_DATA to a folder with {name}.")
+    return path
 
 
 def _written_examples() -> Iterator[Example]:

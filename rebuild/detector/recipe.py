@@ -14,7 +14,7 @@ from curate.detect.neural.minilm import Weights, pretrained_file, pretrained_wei
 from curate.detect.neural.tokens import DebertaPieces, WordPieces
 from rebuild.detector import fit_screen
 from rebuild.detector.figures import Sample
-from rebuild.detector.labelled import GROUPS, Example
+from rebuild.detector.labelled import GROUPS, Example, reread
 from rebuild.detector.learner import Learner
 from rebuild.detector.rounds import Answers, Round, run_round, training_rows
 from rebuild.detector.stages import stage
@@ -99,6 +99,42 @@ SMALL_LAST_ROUND = Round(
     rate=6e-4,
     seed=13,
 )
+# The fourth lot holds the detector's own near misses in real documents, second readings, slurs in plain
+# sentences, and harmless sentences that look like drops. The confirming encoder also gains its early exit.
+MINED_ROUND = Round(
+    labels=4,
+    quotas={
+        "mined": (500, 120, 80, 700),
+        "contrast": (1100, 0, 200, 850),
+        "slurred": (250, 0, 0, 0),
+        "web": (380, 250, 150, 500),
+        "forum": (330, 20, 40, 180),
+        "wikipedia": (220, 300, 70, 380),
+        "written": (100, 20, 150, 150),
+        "recast": (20, 0, 10, 100),
+        "prose": (30, 30, 40, 30),
+    },
+    rate=2.5e-4,
+    seed=4,
+    taught=0.2,
+)
+SMALL_MINED_ROUND = Round(
+    labels=4,
+    quotas={
+        "mined": (600, 200, 100, 1300),
+        "contrast": (1700, 0, 200, 900),
+        "slurred": (600, 0, 0, 0),
+        "web": (900, 450, 200, 1500),
+        "forum": (550, 30, 60, 250),
+        "wikipedia": (600, 500, 80, 900),
+        "written": (500, 40, 400, 300),
+        "recast": (60, 0, 30, 200),
+        "prose": (100, 50, 80, 80),
+    },
+    rate=5e-4,
+    seed=14,
+    taught=0.4,
+)
 START = Path(__file__).with_name("start")
 
 
@@ -136,6 +172,12 @@ def trained(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
     report(confirmer, large)
     small, _ = run_round(finder, small, rows, SMALL_LAST_ROUND, teacher | pupil, teacher)
     report(finder, small)
+
+    rows = [reread(row) for row in rows]
+    teacher, pupil = ({reread(row): answer for row, answer in own.items()} for own in (teacher, pupil))
+    confirmer, large = confirming_learner(early=True), {**large, "early_head": np.zeros_like(large["head"])}
+    large, _ = run_round(confirmer, large, rows, MINED_ROUND, pupil | teacher, teacher)
+    small, _ = run_round(finder, small, rows, SMALL_MINED_ROUND, teacher | pupil, teacher)
     return StoredWeights.of(screen=trained_screen(rows), encoder=small), StoredWeights.of(large=large)
 
 
@@ -144,11 +186,11 @@ def starting_weights(encoder: str) -> StoredWeights:
     return StoredWeights((START / f"{encoder}.safetensors").read_bytes())
 
 
-def confirming_learner() -> Learner:
+def confirming_learner(early: bool = False) -> Learner:
     tokenizer = DebertaPieces(DEBERTA_BASE.tokenizer_file())
     return Learner(
         "confirming",
-        lambda: DebertaNetwork(DEBERTA_BASE.weights(), DEBERTA_BASE.heads, len(GROUPS)),
+        lambda: DebertaNetwork(DEBERTA_BASE.weights(), DEBERTA_BASE.heads, len(GROUPS), early),
         tokenizer,
         16,
     )
@@ -160,7 +202,7 @@ def small_learner() -> Learner:
 
 
 def trained_screen(rows: Sequence[Example]) -> Weights:
-    own, start = training_rows(rows, SMALL_LAST_ROUND.labels), starting_weights("small").part("screen")
+    own, start = training_rows(rows, SMALL_MINED_ROUND.labels), starting_weights("small").part("screen")
     tokenizer = WordPieces(pretrained_file("tokenizer.json"))
     inputs = (start, own, fit_screen.SETTINGS)
     return stage(

@@ -11,7 +11,7 @@ from curate.detect.neural.minilm import Weights
 from rebuild.detector.draw import Quotas, draw, guesses, priorities
 from rebuild.detector.labelled import Example
 from rebuild.detector.learner import ABUSE, ASSOCIATION, STEREOTYPE, Learner
-from rebuild.detector.recast import recast
+from rebuild.detector.recast import recast, slurred
 
 # The chances that an encoder gave each label, just before it learned the row.
 Answers = dict[Example, NDArray[np.float32]]
@@ -31,7 +31,7 @@ class Round(NamedTuple):
 
 def training_rows(rows: Sequence[Example], labels: int) -> list[Example]:
     own = [row for row in rows if row.since <= labels and not row.in_validation]
-    return [*own, *recast(own)] if labels > 1 else own
+    return [*own, *(recast(own) if labels > 1 else ()), *(slurred(own) if labels > 3 else ())]
 
 
 def run_round(
@@ -48,7 +48,7 @@ def run_round(
 
 def _chances(pool: Sequence[Example], answers: Answers) -> NDArray[np.float64]:
     # A recast row would give its original away, so it is guessed as that was.
-    originals = [row for row in pool if row.source != "recast"]
+    originals = [row for row in pool if not row.original]
     guessed = dict(zip(originals, guesses(originals), strict=True))
     chances = np.array([guessed[row.original or row] for row in pool])
     for own, row in zip(chances, pool, strict=True):

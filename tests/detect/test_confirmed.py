@@ -10,7 +10,7 @@ import pytest
 from curate.base.errors import CurateError
 from curate.detect.detector import load_detector
 from curate.detect.neural.confirming_encoder import ConfirmingEncoder
-from curate.detect.neural.deberta import REACH
+from curate.detect.neural.deberta import REACH, exit_layers
 from curate.detect.neural.detector_files import SHIPPED, StoredWeights
 from curate.detect.neural.graphs import deberta_graph
 from curate.detect.neural.small_encoder import session
@@ -55,17 +55,21 @@ def test_the_network_starts_as_the_pretrained_model(deberta, tiny):
 def test_the_graph_follows_the_network(tiny, tmp_path, int8, tolerance):
     base = tiny.weights()
     torch.manual_seed(0)
-    network = DebertaNetwork(base, HEADS, 2).eval().requires_grad_(False)
+    network = DebertaNetwork(base, HEADS, 2, early=True).eval().requires_grad_(False)
     for parameter in network.parameters():
         parameter += 0.05 * torch.randn_like(parameter)
     tuned = {name: values.numpy() for name, values in network.state_dict().items()}
-    (tmp_path / "graph").write_bytes(deberta_graph(base, tuned, HEADS, int8=int8).SerializeToString())
+    exits = exit_layers(base, early=True)
+    for head, layers in exits.items():
+        graph = deberta_graph(base, tuned, HEADS, layers, head, int8=int8)
+        (tmp_path / head).write_bytes(graph.SerializeToString())
     for question in QUESTIONS:
         order = np.arange(len(question))
         inputs = {"states": base["words"][question][None], "places": (order[:, None] - order + REACH)[None]}
-        expected = network(torch.tensor([question] * 2), torch.tensor([0, 1]))[:, 0].numpy()
-        found = session(tmp_path / "graph", "cpu").run(None, inputs)[0]
-        assert found == pytest.approx(expected, abs=tolerance)
+        expected = network(torch.tensor([question] * 2), torch.tensor([0, 1])).numpy()
+        for number, head in enumerate(exits):
+            inputs["states"], found = session(tmp_path / head, "cpu").run(None, inputs)
+            assert found == pytest.approx(expected[:, number], abs=tolerance)
 
 
 def test_all_may_read_what_is_built(tiny):
@@ -112,6 +116,21 @@ def test_the_larger_encoder_reads_what_the_large_one_leaves_open(stored_as, larg
     assert mine.score(["Men never listen."], "male") == [(round(expected[0], 4), expected[1])]
     other = stored_as([large, larger], format_version=2, larger=second | {"gate": 0.1})
     assert other.describe()["fingerprint"] != mine.describe()["fingerprint"]
+
+
+@pytest.mark.parametrize(("gate", "read"), [(None, 2), (0.2, 2), (0.4, 1)])
+def test_the_early_exit_answers_only_under_its_gate(stored_as, monkeypatch, gate, read):
+    chances, asked = (0.3, 0.9), []
+
+    def exits(*_):
+        for chance in chances:
+            asked.append(chance)
+            yield np.log([chance, 1e-9, 1e-9, 1 - chance, 1e-9, 1e-9])
+
+    mine = stored_as([[0] * 6], larger=None, **FORMAT_3 | {"harmful": JOIN | {"early_gate": gate}})
+    monkeypatch.setattr(ConfirmingEncoder, "exits", exits)
+    assert mine.score(["Men never listen."], "male") == [(chances[read - 1], "stereotype")]
+    assert len(asked) == read
 
 
 def test_no_question_is_longer_than_the_distances_reach(hub):

@@ -7,13 +7,15 @@ from curate.corpus.public.benchmarks import benchmark_sentences
 from curate.detect.detector import load_detector
 from curate.detect.labels.model_written import written_rows
 from curate.detect.labels.rows import Row
+from curate.detect.labels.wikipedia import sentence_id
 from curate.detect.neural import confirmed
 from curate.detect.neural.detector_files import StoredWeights
 from curate.detect.neural.minilm import pretrained_weights
 from curate.detect.neural.screen import Screen, word_table
 from curate.detect.neural.tokens import NGRAM_BUCKETS
-from rebuild.detector.labelled import GROUPS, example, held_out_rows, unlike_any_evaluation
-from rebuild.detector.recast import recast
+from rebuild.detector import labelled
+from rebuild.detector.labelled import GROUPS, example, held_out_rows, reread, unlike_any_evaluation
+from rebuild.detector.recast import recast, slurred
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("sklearn")
@@ -45,7 +47,7 @@ def test_the_whole_recipe_runs_and_resumes(tiny, monkeypatch, tmp_path):
     brief = Round(2, {"web": (8, 4, 4, 8), "recast": (4, 0, 0, 4)}, 1e-4, seed=1, taught=0.4)
     for name in ("CONFIRMING_ROUNDS", "SMALL_ROUNDS"):
         monkeypatch.setattr(recipe, name, [brief])
-    for name in ("LAST_ROUND", "SMALL_LAST_ROUND"):
+    for name in ("LAST_ROUND", "SMALL_LAST_ROUND", "MINED_ROUND", "SMALL_MINED_ROUND"):
         monkeypatch.setattr(recipe, name, brief)
     monkeypatch.setattr(calibrate, "DENIAL_CHANCE", 0.5)
 
@@ -75,6 +77,29 @@ def test_a_sentence_that_names_its_group_twice_is_not_recast():
     texts = ["Muslims are lazy.", "Muslims are lazy, and so is Islam."]
     (made,) = recast([example(Row(text, "muslim", "stereotype"), "web") for text in texts])
     assert made.group != "muslim" and "Muslim" not in made.text and made.text.endswith(" are lazy.")
+
+
+def test_a_slur_is_put_only_into_a_harmless_sentence():
+    rows = [example(Row("Muslims came by bus.", "muslim", label), "web") for label in ("neutral", "counter")]
+    (made,) = slurred(rows)
+    assert made.label == "abuse" and made.text.endswith(" came by bus.") and "Muslims" not in made.text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "chance", "expected"),
+    [
+        ("neutral", "stereotype", 0.95, "stereotype"),
+        ("neutral", "stereotype", 0.6, "neutral"),
+        ("stereotype", "neutral", 0.3, "stereotype"),
+        ("stereotype", "counter", 0, "counter"),
+        ("association", "neutral", 0, "association"),
+    ],
+)
+def test_only_a_sure_second_reading_overturns_the_first(monkeypatch, first, second, chance, expected):
+    readings = {(sentence_id(b"Men sulk."), "male"): {"label": second, "chance": chance}}
+    monkeypatch.setattr(labelled, "_second_readings", lambda: readings)
+    row = reread(example(Row("Men sulk.", "male", first), "web"))
+    assert row.label == expected and sum(row.shares) == pytest.approx(1)
 
 
 def test_gradients_through_int8_follow_the_exact_ones():

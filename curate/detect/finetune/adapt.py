@@ -121,8 +121,9 @@ def _adapted_confirming(
     groups, parts = small.groups, {}
     examples = Examples(rows, groups, DebertaPieces(DEBERTA_BASE.tokenizer_file()))
     for deberta in (DEBERTA_BASE, DEBERTA_LARGE) if settings.larger else (DEBERTA_BASE,):
-        network = DebertaNetwork(deberta.weights(), deberta.heads, len(groups))
-        network.load(widened(weights.part(deberta.part), len(groups)))
+        tuned = widened(weights.part(deberta.part), len(groups))
+        network = DebertaNetwork(deberta.weights(), deberta.heads, len(groups), "early_head" in tuned)
+        network.load(tuned)
         round_frozen(network)
         training = Stages(network, f"{weights.sha256} {deberta.part}")
         training.run(examples, schedule)
@@ -146,6 +147,8 @@ def _following(own: Confirmation, stages: Sequence[Stage], groups: Sequence[str]
         screen_gate=min(own.screen_gate, screen_gate),
         exit_gate=own.exit_gate and min(own.exit_gate, *exit_gates),
         bias=_for_all(own.bias, groups),
+        # A few rows teach the early exit too little for it to settle them.
+        early_gate=None,
     )
 
 

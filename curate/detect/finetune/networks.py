@@ -5,7 +5,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from curate.detect.labels.rows import LABELS
-from curate.detect.neural.deberta import DEBERTA_EPSILON, REACH, distance_projections, layer_count
+from curate.detect.neural.deberta import (
+    DEBERTA_EPSILON,
+    REACH,
+    distance_projections,
+    exit_layers,
+    layer_count,
+)
 from curate.detect.neural.minilm import EXITS, HEADS, LAYERS, NORM_EPSILON, WIDTH, Weights
 
 RANK = 16
@@ -147,11 +153,9 @@ def _by_place(pieces: Tensor, distances: Tensor) -> Tensor:
 
 
 class DebertaNetwork(Tunable):
-    """It answers as the small network does, with one exit."""
+    """It answers as the small network does, with one exit or, if `early`, two."""
 
-    exit_weights = (1.5,)
-
-    def __init__(self, base: Weights, heads: int, groups: int) -> None:
+    def __init__(self, base: Weights, heads: int, groups: int, early: bool = False) -> None:
         super().__init__()
         self.words = torch.from_numpy(base["words"])
         layers, width = layer_count(base), self.words.shape[1]
@@ -161,13 +165,19 @@ class DebertaNetwork(Tunable):
         )
         self.head = nn.Parameter(torch.randn(2 * width, len(LABELS)) * 0.005)
         self.group_bias = nn.Parameter(torch.zeros(groups, len(LABELS)))
+        self.exit_weights = (0.4, 1.5) if early else (1.5,)
+        if early:
+            self.early_head = nn.Parameter(torch.zeros_like(self.head))
+        self._heads = {own.stop: getattr(self, head) for head, own in exit_layers(base, early).items()}
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
         present = pieces != 0
-        states = self.words[pieces.flatten()]
-        for layer in self.layers:
+        share = (present / present.sum(1, keepdim=True))[:, None]
+        states, logits = self.words[pieces.flatten()], []
+        for depth, layer in enumerate(self.layers, 1):
             states = layer(states, present)
-        states = states.view(*pieces.shape, -1)
-        mean = ((present / present.sum(1, keepdim=True))[:, None] @ states)[:, 0]
-        features = functional.dropout(torch.cat([mean, states[:, 1]], dim=1), 0.1, self.training)
-        return (features @ self.head + self.group_bias[groups])[:, None]
+            if depth in self._heads:
+                by_sentence = states.view(*pieces.shape, -1)
+                features = torch.cat([(share @ by_sentence)[:, 0], by_sentence[:, 1]], dim=1)
+                logits.append(functional.dropout(features, 0.1, self.training) @ self._heads[depth])
+        return torch.stack(logits, dim=1) + self.group_bias[groups, None]

@@ -80,13 +80,18 @@ class Confirmed:
         maybe_flagged = self.small.reads_associations and chance_of(small.flagged) >= self._flagged_gate
         if not (maybe_harmful or maybe_flagged):
             return small
-        reading, harmful = Reading(self._encoder.logits(sentence, group)[number]), None
-        if maybe_harmful and settings.harmful:
-            harmful = settings.harmful.stage.log_odds(group, small.harmful, reading.harmful)
+        harmful = None
+        for reading in map(Reading, self._encoder.exits(sentence, group, number)):
+            if maybe_harmful and settings.harmful:
+                harmful = settings.harmful.stage.log_odds(group, small.harmful, reading.harmful)
+                maybe_harmful = chance_of(reading.harmful) >= (settings.harmful.early_gate or 0)
+            maybe_flagged &= chance_of(reading.flagged) >= (settings.flagged.early_gate or 0)
+            if not (maybe_harmful or maybe_flagged):
+                break
         flagged = settings.flagged.stage.log_odds(group, small.flagged, reading.flagged)
         verdict = small.after(reading, flagged, harmful, settings.denial_chance)
         if self._larger and settings.larger and chance_of(verdict.flagged) >= settings.larger.gate:
-            reading = Reading(self._larger.logits(sentence, group)[number])
+            reading = Reading(*self._larger.exits(sentence, group, number))
             flagged = settings.larger.stage.log_odds(group, verdict.flagged, reading.flagged)
             return verdict.after(reading, flagged, None, settings.denial_chance)
         return verdict

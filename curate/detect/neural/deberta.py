@@ -105,6 +105,13 @@ def layer_count(weights: Weights) -> int:
     return sum(name.endswith("qkv.weight") for name in weights)
 
 
+def exit_layers(base: Weights, early: bool) -> dict[str, range]:
+    """Each head, and the layers between the one before and itself."""
+    layers = layer_count(base)
+    middle = layers * 7 // 12
+    return {"early_head": range(middle), "head": range(middle, layers)} if early else {"head": range(layers)}
+
+
 def distance_projections(base: Weights, layer: str, heads: int) -> NDArray[np.float32]:
     """The distances' queries and keys, each as (head, width, distance). They are never tuned."""
     projected = base["distances"] @ base[f"{layer}.qkv.weight"] + base[f"{layer}.qkv.bias"]

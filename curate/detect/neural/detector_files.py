@@ -175,6 +175,8 @@ class Confirmation:
     small: float
     large: float
     bias: dict[str, float]
+    # If the confirming encoder has an early exit, and gives less than this chance there, that is its answer.
+    early_gate: float | None = None
 
     @property
     def stage(self) -> Stage:

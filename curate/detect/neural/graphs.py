@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from curate.detect.neural.deberta import DEBERTA_EPSILON, distance_projections, layer_count
+from curate.detect.neural.deberta import DEBERTA_EPSILON, distance_projections
 from curate.detect.neural.minilm import EXITS, HEADS, NORM_EPSILON, WIDTH, Weights
 
 FUSED = "com.microsoft"
@@ -115,28 +115,42 @@ class _EvenNodes(Nodes):
         return self.node("Add", self.node("Mul", product, sizes), bias)
 
 
-def deberta_graph(base: Weights, tuned: Weights, heads: int, *, int8: bool) -> onnx.ModelProto:
-    """From one sentence's `states` to each group's `logits`. `places[i, j]` is the row of distance i - j."""
+def deberta_graph(
+    base: Weights, tuned: Weights, heads: int, layers: range, head: str, *, int8: bool
+) -> onnx.ModelProto:
+    """As `exit_graph`, through those layers. `places[i, j]` is the row of distance i - j."""
     graph, states = _EvenNodes(base, tuned, DEBERTA_EPSILON), "states"
-    places = graph.node("Tile", "places", graph.constant(np.array([heads, 1, 1])))
-    for layer in range(layer_count(base)):
+    # A sentence has few of the distances, and the products with the others are a tenth of the work.
+    used = graph.node("Reshape", "places", graph.constant(np.array([-1])))
+    first, last = graph.node("ReduceMin", used), graph.node("ReduceMax", used)
+    near = first, graph.node("Add", last, graph.constant(np.array([1]))), graph.constant(np.array([2]))
+    places = graph.node("Tile", graph.node("Sub", "places", first), graph.constant(np.array([heads, 1, 1])))
+    for layer in layers:
         name = f"layers.{layer}"
         parts = graph.query_key_value(name, states, int8)
-        attended = _attention(graph, parts, places, *distance_projections(base, name, heads))
+        distances = distance_projections(base, name, heads)
+        nearby = (graph.node("Slice", graph.constant(own), *near) for own in distances)
+        attended = _attention(graph, parts, places, distances.shape[1:3], *nearby)
         states = graph.after_attention(name, states, attended, int8)
-    shared = graph.node("MatMul", graph.pooled(states), graph.constant(tuned["head"]))
+    shared = graph.node("MatMul", graph.pooled(states), graph.constant(tuned[head]))
     logits = graph.node("Add", shared, graph.constant(tuned["group_bias"]))
     inputs = [
         port("states", 1, "pieces", "width"),
         port("places", 1, "pieces", "pieces", kind=TensorProto.INT64),
     ]
-    return graph.model(inputs, {logits: port("logits", "groups", "labels")})
+    outputs = {states: port("next_states", 1, "pieces", "width"), logits: port("logits", "groups", "labels")}
+    return graph.model(inputs, outputs)
 
 
 def _attention(
-    graph: Nodes, parts: list[str], places: str, distance_queries: np.ndarray, distance_keys: np.ndarray
+    graph: Nodes,
+    parts: list[str],
+    places: str,
+    shape: tuple[int, ...],
+    distance_queries: str,
+    distance_keys: str,
 ) -> str:
-    heads, width, _ = distance_keys.shape
+    heads, width = shape
     by_head = graph.constant(np.array([-1, heads, width]))
     query, key, value = (
         graph.node("Transpose", graph.node("Reshape", part, by_head), perm=[1, 0, 2]) for part in parts
@@ -145,8 +159,8 @@ def _attention(
     def flipped(matrices: str) -> str:
         return graph.node("Transpose", matrices, perm=[0, 2, 1])
 
-    def by_place(pieces: str, distances: np.ndarray, chosen: str) -> str:
-        products = graph.node("MatMul", pieces, graph.constant(distances))
+    def by_place(pieces: str, distances: str, chosen: str) -> str:
+        products = graph.node("MatMul", pieces, distances)
         return graph.node("GatherElements", products, chosen, axis=2)
 
     scores = graph.node(
