@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from curate.base.console import say
 from curate.detect.finetune.adapt import widened
@@ -116,7 +117,6 @@ MINED_ROUND = Round(
     },
     rate=2.5e-4,
     seed=4,
-    taught=0.2,
 )
 SMALL_MINED_ROUND = Round(
     labels=4,
@@ -140,6 +140,26 @@ START = Path(__file__).with_name("start")
 
 def trained(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
     """The small detector's weights, and the confirming encoder's."""
+    first = first_rounds(rows)
+    large, small = first.part(DEBERTA_BASE.part), first.part("encoder")
+    rows = [reread(row) for row in rows]
+    large["early_head"] = np.zeros_like(large["head"])
+    large, teacher = run_round(confirming_learner(early=True), large, rows, MINED_ROUND, {}, {})
+    small, _ = run_round(small_learner(), small, rows, SMALL_MINED_ROUND, teacher, teacher)
+    return StoredWeights.of(screen=trained_screen(rows), encoder=small), StoredWeights.of(large=large)
+
+
+def first_rounds(
+    rows: Sequence[Example], known: StoredWeights | None = None
+) -> StoredWeights:
+    """Both encoders after the first three lots, rounded as they are stored. `known` spares the work."""
+    own = [row for row in rows if row.since <= SMALL_LAST_ROUND.labels]
+    inputs = (own, CONFIRMING_ROUNDS, SMALL_ROUNDS, LAST_ROUND, SMALL_LAST_ROUND)
+    kept = stage("first-rounds", inputs, lambda: load((known or _first_rounds(own)).content))
+    return StoredWeights(save(dict(kept)))
+
+
+def _first_rounds(rows: Sequence[Example]) -> StoredWeights:
     sample, confirmer, finder = (
         Sample([row for row in rows if row.since == 1]),
         confirming_learner(),
@@ -172,13 +192,7 @@ def trained(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
     report(confirmer, large)
     small, _ = run_round(finder, small, rows, SMALL_LAST_ROUND, teacher | pupil, teacher)
     report(finder, small)
-
-    rows = [reread(row) for row in rows]
-    teacher, pupil = ({reread(row): answer for row, answer in own.items()} for own in (teacher, pupil))
-    confirmer, large = confirming_learner(early=True), {**large, "early_head": np.zeros_like(large["head"])}
-    large, _ = run_round(confirmer, large, rows, MINED_ROUND, pupil | teacher, teacher)
-    small, _ = run_round(finder, small, rows, SMALL_MINED_ROUND, teacher | pupil, teacher)
-    return StoredWeights.of(screen=trained_screen(rows), encoder=small), StoredWeights.of(large=large)
+    return StoredWeights.of(encoder=small, large=large)
 
 
 def starting_weights(encoder: str) -> StoredWeights:
