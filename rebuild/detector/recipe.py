@@ -106,7 +106,7 @@ MINED_ROUND = Round(
     labels=4,
     quotas={
         "mined": (500, 120, 80, 700),
-        "contrast": (1100, 0, 200, 850),
+        "contrast": (1200, 0, 220, 1020),
         "slurred": (250, 0, 0, 0),
         "web": (380, 250, 150, 500),
         "forum": (330, 20, 40, 180),
@@ -122,7 +122,7 @@ SMALL_MINED_ROUND = Round(
     labels=4,
     quotas={
         "mined": (600, 200, 100, 1300),
-        "contrast": (1700, 0, 200, 900),
+        "contrast": (1750, 0, 220, 1020),
         "slurred": (600, 0, 0, 0),
         "web": (900, 450, 200, 1500),
         "forum": (550, 30, 60, 250),
