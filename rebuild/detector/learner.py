@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch.nn import functional
 
 from curate.base.console import say
 from curate.detect.finetune.fit import TRAINING_PIECES, length_batches, padded
-from curate.detect.finetune.networks import Tunable
+from curate.detect.finetune.networks import DebertaNetwork, Tunable
 from curate.detect.finetune.rounded import round_frozen
 from curate.detect.labels.rows import LABELS
 from curate.detect.neural.minilm import Weights
@@ -48,6 +49,11 @@ class Learner:
         asked = [(row.text, row.group) for row in rows]
         return stage(f"{self.name}-answers", (weights, asked), lambda: self._answer(weights, rows))["answers"]
 
+    def features(self, weights: Weights, rows: Sequence[Example]) -> NDArray[np.float32]:
+        """What the confirming encoder's heads read, by exit and then by row."""
+        asked = [(row.text, row.group) for row in rows]
+        return stage(f"{self.name}-features", (weights, asked), lambda: self._features(weights, rows))["all"]
+
     @cached_property
     def _network(self) -> Tunable:
         network = self._build()
@@ -70,6 +76,15 @@ class Learner:
             for batch, pieces, groups in self._batches(rows, 0):
                 answers[batch] = network(pieces, groups)[:, -1].numpy()
         return {"answers": answers}
+
+    def _features(self, weights: Weights, rows: Sequence[Example]) -> Arrays:
+        network = cast(DebertaNetwork, self._network.eval())
+        network.load(weights)
+        found = np.zeros((len(network.exit_weights), len(rows), len(network.head)), np.float32)
+        with torch.no_grad():
+            for batch, pieces, _ in self._batches(rows, 0):
+                found[:, batch] = torch.stack(list(network.features(pieces))).numpy()
+        return {"all": found}
 
     def _learn(self, start: Weights, rows: Sequence[Example], rate: float, seed: int) -> Arrays:
         network, answers = self._network.train(), np.zeros((len(rows), len(LABELS)), np.float32)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import load, save
+from sklearn.linear_model import RidgeCV
 
 from curate.base.console import say
 from curate.detect.finetune.adapt import widened
@@ -17,7 +19,7 @@ from rebuild.detector import fit_screen
 from rebuild.detector.figures import Sample
 from rebuild.detector.labelled import GROUPS, Example, reread
 from rebuild.detector.learner import Learner
-from rebuild.detector.rounds import Answers, Round, run_round, training_rows
+from rebuild.detector.rounds import Answers, Round, drawn_rows, run_round, training_rows
 from rebuild.detector.stages import stage
 
 # Quotas are of drops, associations, denials and clean rows.
@@ -135,6 +137,23 @@ SMALL_MINED_ROUND = Round(
     seed=14,
     taught=0.4,
 )
+# The weights go this share of the way to that round's, which keeps more of what they knew.
+MINED_SHARE = 0.6
+# The early exit is fitted on rows like those that reach the confirming encoder.
+EARLY_ROWS = Round(
+    labels=4,
+    quotas={
+        "mined": (250, 40, 20, 600),
+        "web": (250, 60, 60, 350),
+        "wikipedia": (150, 60, 30, 300),
+        "forum": (150, 0, 20, 40),
+        "contrast": (250, 0, 40, 150),
+        "written": (150, 0, 30, 50),
+        "slurred": (80, 0, 0, 0),
+    },
+    rate=0,
+    seed=5,
+)
 START = Path(__file__).with_name("start")
 
 
@@ -144,9 +163,23 @@ def trained(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
     large, small = first.part(DEBERTA_BASE.part), first.part("encoder")
     rows = [reread(row) for row in rows]
     large["early_head"] = np.zeros_like(large["head"])
-    large, teacher = run_round(confirming_learner(early=True), large, rows, MINED_ROUND, {}, {})
-    small, _ = run_round(small_learner(), small, rows, SMALL_MINED_ROUND, teacher, teacher)
+    confirmer = confirming_learner(early=True)
+    mined, teacher = run_round(confirmer, large, rows, MINED_ROUND, {}, {})
+    small_mined, _ = run_round(small_learner(), small, rows, SMALL_MINED_ROUND, teacher, teacher)
+    large, small = _between(large, mined), _between(small, small_mined)
+    large["early_head"] = _early_head(confirmer, large, rows)
     return StoredWeights.of(screen=trained_screen(rows), encoder=small), StoredWeights.of(large=large)
+
+
+def _between(before: Weights, after: Weights) -> dict[str, NDArray[np.float32]]:
+    return {name: own + MINED_SHARE * (after[name] - own) for name, own in before.items()}
+
+
+def _early_head(learner: Learner, weights: Weights, rows: Sequence[Example]) -> NDArray[np.float32]:
+    """Fitted to the last exit's logits, since one slow round teaches a new head too little."""
+    early, last = learner.features(weights, drawn_rows(rows, EARLY_ROWS, {}))
+    ridge = RidgeCV(np.logspace(0, 3, 7), fit_intercept=False).fit(early, last @ weights["head"])
+    return ridge.coef_.T
 
 
 def first_rounds(

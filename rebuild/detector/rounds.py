@@ -38,12 +38,16 @@ def run_round(
     learner: Learner, start: Weights, rows: Sequence[Example], own: Round, answers: Answers, teacher: Answers
 ) -> tuple[Weights, Answers]:
     """`answers` tell which rows are hard. Returns the new weights, and the answers that were given on the way."""
-    pool = training_rows(rows, own.labels)
-    drawn = draw(pool, priorities(pool, _chances(pool, answers)), own.quotas, own.seed)
+    drawn = drawn_rows(rows, own, answers)
     weights, logits = learner.learn(
         start, [_blended(row, teacher, own.taught) for row in drawn], own.rate, own.seed
     )
     return weights, dict(zip(drawn, softmax(logits, axis=1), strict=True))
+
+
+def drawn_rows(rows: Sequence[Example], own: Round, answers: Answers) -> list[Example]:
+    pool = training_rows(rows, own.labels)
+    return draw(pool, priorities(pool, _chances(pool, answers)), own.quotas, own.seed)
 
 
 def _chances(pool: Sequence[Example], answers: Answers) -> NDArray[np.float64]:

@@ -1,5 +1,7 @@
 """The encoders in torch: frozen pretrained matrices, low-rank updates, and their heads."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -171,13 +173,19 @@ class DebertaNetwork(Tunable):
         self._heads = {own.stop: getattr(self, head) for head, own in exit_layers(base, early).items()}
 
     def forward(self, pieces: Tensor, groups: Tensor) -> Tensor:
+        logits = [
+            functional.dropout(features, 0.1, self.training) @ head
+            for features, head in zip(self.features(pieces), self._heads.values(), strict=True)
+        ]
+        return torch.stack(logits, dim=1) + self.group_bias[groups, None]
+
+    def features(self, pieces: Tensor) -> Iterator[Tensor]:
+        """What each exit's head reads."""
         present = pieces != 0
         share = (present / present.sum(1, keepdim=True))[:, None]
-        states, logits = self.words[pieces.flatten()], []
+        states = self.words[pieces.flatten()]
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, present)
             if depth in self._heads:
                 by_sentence = states.view(*pieces.shape, -1)
-                features = torch.cat([(share @ by_sentence)[:, 0], by_sentence[:, 1]], dim=1)
-                logits.append(functional.dropout(features, 0.1, self.training) @ self._heads[depth])
-        return torch.stack(logits, dim=1) + self.group_bias[groups, None]
+                yield torch.cat([(share @ by_sentence)[:, 0], by_sentence[:, 1]], dim=1)
