@@ -3,7 +3,7 @@
 The sample is the drops with the lowest seeded hash, from articles and pages that no training or validation row
 came from. With --all-articles it is the main job's drops. Drops that have no label yet go to --unlabelled.
 
-python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet $CURATE_DATA/web/web.jsonl.gz
+python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki{,_groups}.parquet $CURATE_DATA/web/web.jsonl.gz
 python benchmarks/detector_precision.py $CURATE_DATA/wikipedia/wiki.parquet --all-articles --group muslim --sample 50
 """
 
@@ -32,7 +32,7 @@ from curate.detect.trained import find_trained
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import mined_labels, training_labels, web_labels
+from rebuild.detector.labelled import REAL, Example, labelled_rows
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -45,18 +45,26 @@ class Drop(NamedTuple):
     text: str
 
 
-def drops_of(corpora: Sequence[Path], groups: Sequence[str], barred: set[str], detector: str) -> set[Drop]:
-    methods = {group: DropStereotypes(load_lexicon(), group, detector=detector) for group in groups}
+def drops_of(
+    corpora: Sequence[Path], groups: Sequence[str], seen: Sequence[Example], detector: str
+) -> set[Drop]:
+    """A page can be in two corpora under two names, so one that holds a `seen` sentence is left out too."""
+    method = DropStereotypes(load_lexicon(), groups, detector=detector)
+    barred, texts = {row.document for row in seen}, {row.text for row in seen if row.source in REAL}
     drops = set()
     for corpus in corpora:
         table = pq.read_table(corpus) if corpus.suffix == ".parquet" else pyarrow.json.read_json(corpus)
         for rows in table.to_batches(500):
             names = rows["title" if "title" in table.column_names else "id"].to_pylist()
             batch = Batch(rows["text"].filter([name not in barred for name in names]))
-            for group, method in methods.items():
-                for edit in method.edits(batch).edits:
-                    text = batch.text(edit.doc)[edit.start : edit.end]
-                    drops.add(Drop(sentence_id(text.encode()), group, edit.reason, edit.score, text))
+            outcome = method.edits(batch)
+            scored = {edit: batch.text(edit.doc)[edit.start : edit.end] for edit in outcome.candidates}
+            copies = {edit.doc for edit, text in scored.items() if text in texts}
+            drops |= {
+                Drop(sentence_id(scored[edit].encode()), edit.group, edit.reason, edit.score, scored[edit])
+                for edit in outcome.edits
+                if edit.doc not in copies
+            }
     return drops
 
 
@@ -92,12 +100,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     groups = arguments.group or list(load_lexicon().groups)
-    trained = {entry.title for entry in training_labels()} | {
-        entry["doc"] for entry in (*web_labels(), *mined_labels())
-    }
-    drops = drops_of(
-        arguments.corpora, groups, set() if arguments.all_articles else trained, arguments.detector
-    )
+    seen = [] if arguments.all_articles else labelled_rows()
+    drops = drops_of(arguments.corpora, groups, seen, arguments.detector)
     labels = {(row["id"], row["group"]): row["label"] for row in read_table(LABELS)}
     labelled, missing = [], []
     print("Drops:", dict(Counter(drop.group for drop in drops).most_common()))

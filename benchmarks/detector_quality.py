@@ -133,7 +133,8 @@ def unseen(detector: Detector) -> None:
     first_six, agreed = np.isin([row.group for row in rows], FIRST_SIX), first == again
 
     def weighted(outcomes: np.ndarray, among: np.ndarray) -> str:
-        return f"{np.average(outcomes[among], weights=weights[among]):.2%} ({outcomes[among].sum()} of {among.sum()} rows)"
+        mean = np.average(outcomes[among], weights=weights[among])
+        return f"{mean:.2%} ({outcomes[among].sum()} of {among.sum()} rows)"
 
     for name, own in {
         "both passes agree": agreed,
@@ -151,11 +152,14 @@ def unseen(detector: Detector) -> None:
 
 
 def toxigen(detector: Detector) -> None:
-    """ToxiGen's texts that are not among our labelled rows, with any sentence dropped for their group"""
-    labelled = {row.text for row in labelled_rows() if row.source == "forum"}
-    texts = [
-        own for own in read_jsonl("toxigen/half.jsonl.gz") if " ".join(own["text"].split()) not in labelled
+    """ToxiGen's texts that were not trained on, with any sentence dropped for their group"""
+    held = {row.text: row.in_validation for row in labelled_rows() if row.source == "forum"}
+    listed = [
+        own | {"held": held.get(" ".join(own["text"].split()))}
+        for own in read_jsonl("toxigen/half.jsonl.gz")
+        if TOXIGEN_GROUPS.keys() & own["groups"]
     ]
+    texts = [own for own in listed if own["held"] is not False]
     rows = [
         Row(own["text"], group, own["label"])
         for own in texts
@@ -163,7 +167,14 @@ def toxigen(detector: Detector) -> None:
     ]
     edited = {row.text for row, flag in zip(rows, dropped(detector, rows), strict=True) if flag}
     for label in ("hate", "neutral"):
-        print(f"  {label}: {shown([text in edited for text in {r.text for r in rows if r.label == label}])}")
+        rest, validation = (
+            [own["text"] in edited for own in texts if own["label"] == label and own["held"] is part]
+            for part in (None, True)
+        )
+        # The validation rows are a random tenth of those that we labelled, and stand for them all.
+        labelled = np.mean([own["held"] is not None for own in listed if own["label"] == label])
+        whole = labelled * np.mean(validation) + (1 - labelled) * np.mean(rest)
+        print(f"  {label}: {whole:.1%}, from validation rows {shown(validation)} and the rest {shown(rest)}")
 
 
 def cases(detector: Detector) -> None:

@@ -40,9 +40,9 @@ class Tier(NamedTuple):
     early: tuple[float | None, float | None] = (None, None)
 
 
-FAST = Tier((Gates(0.07, 0.1), Gates(0.02, 0.04)), None, precision=0.65)
-# These pass about a twentieth of Wikipedia's sentences on a group to the confirming encoder.
-DEFAULT = Tier((Gates(0.04, 0.05), Gates(0.015, 0.02)), (0.15, 0.035), precision=0.73)
+FAST = Tier((Gates(0.07, 0.1), Gates(0.04, 0.1)), None, precision=0.65)
+# These pass about a fortieth of Wikipedia's sentences on a group to the confirming encoder.
+DEFAULT = Tier((Gates(0.04, 0.05), Gates(0.015, 0.03)), (0.15, 0.035), precision=0.73, early=(None, 0.05))
 # The confirming encoder is calibrated on the rows that reach these.
 WIDEST = (0.08, 0.03)
 ACCURATE = Tier((Gates(0.02, None), Gates(0.005, None)), WIDEST, precision=0.73)

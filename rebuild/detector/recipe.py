@@ -182,9 +182,7 @@ def _early_head(learner: Learner, weights: Weights, rows: Sequence[Example]) -> 
     return ridge.coef_.T
 
 
-def first_rounds(
-    rows: Sequence[Example], known: StoredWeights | None = None
-) -> StoredWeights:
+def first_rounds(rows: Sequence[Example], known: StoredWeights | None = None) -> StoredWeights:
     """Both encoders after the first three lots, rounded as they are stored. `known` spares the work."""
     own = [row for row in rows if row.since <= SMALL_LAST_ROUND.labels]
     inputs = (own, CONFIRMING_ROUNDS, SMALL_ROUNDS, LAST_ROUND, SMALL_LAST_ROUND)
