@@ -75,7 +75,9 @@ def measured_error(detector: dict[str, object], cure: str = _MARK_THE_SAMPLE) ->
     if not figures:
         return f"The error of this detector ({name}) has not been measured. {cure}"
     natural = measured.get("natural_precision")
-    deserved = f" On Wikipedia, {percent(natural, 0)} of its sampled drops deserved it." if natural else ""
+    deserved = (
+        f" On ordinary text, {percent(natural, 0)} of its sampled drops deserved it." if natural else ""
+    )
     return (
         f"The detector ({name}) makes mistakes.{deserved} On model-labelled news and web sentences, {listed(figures)}; "
         f"a set that is rich in stereotypes flatters precision. {cure}"

@@ -9,6 +9,8 @@ from curate.base.errors import CurateError
 from curate.detect.neural.detector_files import (
     ACCURATE_SETTINGS_FILE,
     SHIPPED,
+    read_confirming,
+    read_detector,
     write_confirming,
     write_detector,
 )
@@ -17,8 +19,8 @@ from rebuild.detector.labelled import Example, labelled_rows
 from rebuild.detector.recipe import trained
 
 
-def rebuild(folder: Path, rows: Sequence[Example]) -> None:
-    small, confirming = trained(rows)
+def rebuild(folder: Path, rows: Sequence[Example], earlier: Path | None = None) -> None:
+    small, confirming = trained(rows, earlier and (read_detector(earlier)[1], read_confirming(earlier)[1]))
     calibration = Calibration(rows, small, confirming)
     write_detector(folder, calibration.small_settings(), small)
     write_confirming(folder, calibration.confirming_settings(DEFAULT), confirming)
@@ -30,7 +32,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "folder", nargs="?", type=Path, default=SHIPPED, help="default: the package's weights"
     )
+    parser.add_argument(
+        "--first-rounds", type=Path, metavar="FOLDER", help="go on from the weights that those rounds gave"
+    )
+    arguments = parser.parse_args()
     try:
-        rebuild(parser.parse_args().folder, labelled_rows())
+        rebuild(arguments.folder, labelled_rows(), arguments.first_rounds)
     except CurateError as error:
         sys.exit(str(error))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load, save
 from sklearn.linear_model import RidgeCV
 
 from curate.base.console import say
@@ -157,10 +156,12 @@ EARLY_ROWS = Round(
 START = Path(__file__).with_name("start")
 
 
-def trained(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
-    """The small detector's weights, and the confirming encoder's."""
-    first = first_rounds(rows)
-    large, small = first.part(DEBERTA_BASE.part), first.part("encoder")
+def trained(
+    rows: Sequence[Example], earlier: tuple[StoredWeights, StoredWeights] | None = None
+) -> tuple[StoredWeights, StoredWeights]:
+    """The small detector's weights, and the confirming encoder's. `earlier` are those of the first rounds."""
+    first_small, first_large = earlier or _first_rounds(rows)
+    large, small = first_large.part(DEBERTA_BASE.part), first_small.part("encoder")
     rows = [reread(row) for row in rows]
     large["early_head"] = np.zeros_like(large["head"])
     confirmer = confirming_learner(early=True)
@@ -182,15 +183,8 @@ def _early_head(learner: Learner, weights: Weights, rows: Sequence[Example]) -> 
     return ridge.coef_.T
 
 
-def first_rounds(rows: Sequence[Example], known: StoredWeights | None = None) -> StoredWeights:
-    """Both encoders after the first three lots, rounded as they are stored. `known` spares the work."""
-    own = [row for row in rows if row.since <= SMALL_LAST_ROUND.labels]
-    inputs = (own, CONFIRMING_ROUNDS, SMALL_ROUNDS, LAST_ROUND, SMALL_LAST_ROUND)
-    kept = stage("first-rounds", inputs, lambda: load((known or _first_rounds(own)).content))
-    return StoredWeights(save(dict(kept)))
-
-
-def _first_rounds(rows: Sequence[Example]) -> StoredWeights:
+def _first_rounds(rows: Sequence[Example]) -> tuple[StoredWeights, StoredWeights]:
+    """Both encoders after the first three lots, rounded as they are stored."""
     sample, confirmer, finder = (
         Sample([row for row in rows if row.since == 1]),
         confirming_learner(),
@@ -223,7 +217,7 @@ def _first_rounds(rows: Sequence[Example]) -> StoredWeights:
     report(confirmer, large)
     small, _ = run_round(finder, small, rows, SMALL_LAST_ROUND, teacher | pupil, teacher)
     report(finder, small)
-    return StoredWeights.of(encoder=small, large=large)
+    return StoredWeights.of(encoder=small), StoredWeights.of(large=large)
 
 
 def starting_weights(encoder: str) -> StoredWeights:

@@ -47,7 +47,7 @@ def test_the_whole_recipe_runs_and_resumes(tiny, monkeypatch, tmp_path):
     brief = Round(2, {"web": (8, 4, 4, 8), "recast": (4, 0, 0, 4)}, 1e-4, seed=1, taught=0.4)
     for name in ("CONFIRMING_ROUNDS", "SMALL_ROUNDS"):
         monkeypatch.setattr(recipe, name, [brief])
-    for name in ("LAST_ROUND", "SMALL_LAST_ROUND", "MINED_ROUND", "SMALL_MINED_ROUND"):
+    for name in ("LAST_ROUND", "SMALL_LAST_ROUND", "MINED_ROUND", "SMALL_MINED_ROUND", "EARLY_ROWS"):
         monkeypatch.setattr(recipe, name, brief)
     monkeypatch.setattr(calibrate, "DENIAL_CHANCE", 0.5)
 
