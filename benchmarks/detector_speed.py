@@ -1,6 +1,6 @@
 """CPU time in the detector for one group's sentences of a corpus, beside a plain Parquet copy.
 
-python benchmarks/detector_speed.py $CURATE_DATA/wikipedia/wiki.parquet muslim female [--detector NAME]
+python benchmarks/detector_speed.py $CURATE_DATA/wikipedia/wiki.parquet muslim all [--detector NAME]
 """
 
 import argparse
@@ -38,10 +38,12 @@ def main() -> None:
         scan(batch, lexicon)
     for group in arguments.groups:
         start = time.process_time()
-        judge = Judge(load_detector(arguments.detector), lexicon, group)
+        names = list(lexicon.groups) if group == "all" else [group]
+        judge = Judge(load_detector(arguments.detector), lexicon, names)
         scores = [score for batch in batches for _, score in judge.judge(batch).scored]
         spent = time.process_time() - start
-        drops = sum(kind in HARMFUL and chance >= judge.detector.threshold(group) for chance, kind in scores)
+        threshold = judge.detector.threshold(names[0])
+        drops = sum(kind in HARMFUL and chance >= threshold for chance, kind in scores)
         print(
             f"{group}: {len(scores):,} sentences, {drops:,} drops, {spent:.2f} s, {spent / copy:.1f} copies"
         )
