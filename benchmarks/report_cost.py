@@ -114,6 +114,7 @@ def main() -> None:
             "-m",
             "curate",
             "report",
+            "--no-detector",
             corpus,
             "-o",
             Path(scratch, "report"),

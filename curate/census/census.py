@@ -47,9 +47,9 @@ class Census:
             tally += _step_tally(change, received, self.counter, shortlist, self.seed)
         if changes:
             last = changes[-1]
-            after = (
-                before if last.after is batch else Facts(last.after, self.lexicon, rescan(last, self.lexicon))
-            )
+            after = before
+            if last.after is not batch:
+                after = Facts(last.after, self.lexicon, rescan(last, self.lexicon), before)
             later = Evidence(after, shortlist, self.seed)
             self._add_side(tally, "after", later)
             for number, change in enumerate(changes):

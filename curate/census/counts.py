@@ -22,13 +22,15 @@ class SentenceCounter:
         self.categories = sorted({attribute.category for attribute in lexicon.attributes})
         self.category_of = np.array([self.categories.index(a.category) for a in lexicon.attributes], np.int64)
         self.withheld = np.array([is_withheld(name) for name in self.attributes], bool)
-        self.axis_of = np.unique([group.axis for group in lexicon.groups.values()], return_inverse=True)[1]
+        axes, self.axis_of = np.unique([group.axis for group in lexicon.groups.values()], return_inverse=True)
+        self.axes: list[str] = axes.tolist()
 
     def corpus(self, facts: Facts) -> Counts:
         """One side of a report."""
         scan, stereotype, anti_stereotype = facts.scan, facts.stereotype, facts.anti_stereotype
+        documents = _documents(facts)
         totals: dict[str, Sequence[object]] = {
-            "documents": _totals(_documents(facts)),
+            "documents": _totals(documents),
             "sentences": _totals(facts.mentions),
             "terms": self._terms(facts),
             "pronoun_only": _totals(facts.mentions & ~facts.named),
@@ -49,6 +51,13 @@ class SentenceCounter:
             "sentences": len(facts),
             "attributes": attributes,
             "categories": categories,
+            "axes": {
+                axis: {
+                    name: int(np.count_nonzero(mask[self.axis_of == number].any(axis=0)))
+                    for name, mask in (("documents", documents), ("sentences", facts.mentions))
+                }
+                for number, axis in enumerate(self.axes)
+            },
             "groups": {
                 name: {
                     **{column: amounts[g] for column, amounts in totals.items()},

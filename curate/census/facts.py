@@ -1,7 +1,7 @@
 """What the census knows of each sentence of a batch, and which sentences a step's edits touched."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from curate.base.hashing import seeded_hash, splitmix
 from curate.base.numbers import distinct, runs
 from curate.census.ties.features import Candidates
 from curate.census.ties.model import tie_model
-from curate.text.batch import Batch, Indices
+from curate.text.batch import Batch, Indices, cut_at
 from curate.text.edit import EditColumns
 from curate.text.lexicon.groups import Lexicon
 from curate.text.scan.hits import Hits
@@ -33,8 +33,11 @@ class Pairs(NamedTuple):
 class Facts:
     """Two-dimensional masks are indexed [group, sentence], with groups in the lexicon's order."""
 
-    def __init__(self, batch: Batch, lexicon: Lexicon, found: Hits | None = None) -> None:
-        self.batch, self.lexicon = batch, lexicon
+    def __init__(
+        self, batch: Batch, lexicon: Lexicon, found: Hits | None = None, known: "Facts | None" = None
+    ) -> None:
+        """`known` has an earlier form of the same text, whose ties are reused where a sentence is unchanged."""
+        self.batch, self.lexicon, self._known = batch, lexicon, known
         self.scan = found or scan(batch, lexicon)
         self.doc: Indices = self.scan.sentence_doc
         self.is_mention: Mask = self.scan.term_verdict == MENTION
@@ -82,8 +85,30 @@ class Facts:
     def leanings(self) -> tuple[Indices, Indices, NDArray[np.int8]]:
         """Those of `beside` that are tied: said of the group or a member, in their human sense."""
         group, hit, side = self.beside
-        tied = tie_model().tied(self.candidates, side) if len(side) else side > 0
-        return group[tied], hit[tied], side[tied]
+        return group[self._tied], hit[self._tied], side[self._tied]
+
+    @cached_property
+    def _tied(self) -> Mask:
+        group, hit, side = self.beside
+        tied, new = np.zeros(len(side), np.bool_), np.arange(len(side))
+        if known := self._known:
+            settled = dict(zip(known._tie_keys(), known._tied.tolist(), strict=True))
+            answers = np.array([settled.get(key, -1) for key in self._tie_keys()], np.int8)
+            tied, new = answers > 0, np.flatnonzero(answers < 0)
+        if len(new):
+            tied[new] = tie_model().tied(self.candidates._replace(group=group[new], hit=hit[new]), side[new])
+        return tied
+
+    def _tie_keys(self) -> Iterator[tuple[object, ...]]:
+        """For each of `beside`, all that its tie depends on. Context can change which words are mentions."""
+        scan, (group, hit, side) = self.scan, self.beside
+        sentence, data, marks = scan.attribute_sentence[hit], self.batch.utf8.data, self.is_mention.tobytes()
+        place = scan.attribute_span[hit, 0] - scan.sentence_span[sentence, 0]
+        terms = scan.term_sentence.searchsorted((sentence, sentence + 1))
+        rows = np.stack((*scan.byte_spans(sentence), *terms, group, place, side), axis=1).tolist()
+        # Cut once for each sentence, so that time stays linear in one without end.
+        cut = cache(lambda start, end, low, high: (bytes(data[start:end]), marks[low:high]))
+        return ((*cut(*row[:4]), *row[4:]) for row in rows)
 
     def sides_of(self, groups: Indices, hits: Indices) -> Indices:
         """The side on which each attribute hit is tied to each group, or 0."""
@@ -116,6 +141,11 @@ class Facts:
     def decoded(self, start: int, end: int) -> str:
         """Those bytes of the batch, less any character that the range cuts."""
         return str(self.batch.utf8.data[start:end], "utf-8", "ignore")
+
+    def texts(self, sentences: Indices) -> pa.Array:
+        data = self.batch.utf8.data
+        cuts = np.append(np.stack(self.scan.byte_spans(np.arange(len(self))), axis=1), len(data))
+        return cut_at(data, cuts).take(2 * sentences)
 
     def draws(self, sentences: Indices, seed: int) -> Indices:
         """A seeded number for each sentence, from where it stands in its source, not in its batch."""

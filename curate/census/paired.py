@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from curate.census.evidence import SIDES, Evidence
-from curate.census.facts import Facts
+from curate.census.facts import Facts, Mask
 from curate.census.samples import Shortlist
 from curate.census.statistics import KINDS
 from curate.census.tally import Counts, Sample, Tally, pool_size
@@ -37,6 +38,18 @@ def paired_tally(earlier: Evidence, later: Evidence, changes: Sequence[Change]) 
         tally.add_pools(earlier.pools("lost", kind, old.group[lost], old.sentence[lost]))
         tally.add_pools(later.pools("gained", kind, new.group[gained], new.sentence[gained]))
     return tally
+
+
+def changed_sentences(before: Facts, after: Facts, changes: Sequence[Change]) -> tuple[Mask, Mask]:
+    """On each side, the sentences that the other does not have in the same words."""
+    sentences = np.arange(len(after))
+    parents = _parents(before, after, sentences, changes)
+    same = np.flatnonzero(
+        pc.equal(before.texts(parents), after.texts(sentences)).to_numpy(zero_copy_only=False)
+    )
+    # Of an original and its copy, the first continues it.
+    kept, first = np.unique(parents.take(same), return_index=True)
+    return ~np.isin(np.arange(len(before)), kept), ~np.isin(sentences, same.take(first))
 
 
 def _paired_counts(before: Facts, after: Facts, sentences: Indices, parents: Indices) -> Counts:

@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.base.numbers import distinct, runs
-from curate.census.facts import Facts
+from curate.census.facts import Facts, Mask
+from curate.census.paired import changed_sentences
+from curate.compare.flag_rates import Verdicts
 from curate.compare.passes import Passes
-from curate.text.batch import Batch, Indices, cut_at
+from curate.text.batch import Batch, Indices
 from curate.text.change import Change
 from curate.text.lexicon.groups import Lexicon
 
@@ -32,28 +34,40 @@ _SCHEMA = pa.schema(
         "attributes": _NAMES,
         "stereotype": _NAMES,
         "anti_stereotype": _NAMES,
+        "edited": pa.bool_(),
+        "flagged": pa.string(),
     },
     metadata={"format_version": "1", "definition": "tied"},
 )
 
 
-def write_evidence(passes: Passes, path: Path) -> None:
+def write_evidence(passes: Passes, path: Path, verdicts: Verdicts) -> None:
     """A row for each sentence and each group that it mentions."""
     first = passes.over_first(partial(_tabulator, "before"), "Listing")
     with pq.ParquetWriter(path, _SCHEMA, compression="zstd") as writer:
         for table in chain(first, passes.over_second(partial(_tabulator, "after"), "Listing")):
-            writer.write_table(table)
+            writer.write_table(_with_verdicts(table, verdicts) if verdicts else table)
+
+
+def _with_verdicts(table: pa.Table, verdicts: Verdicts) -> pa.Table:
+    keys = zip(table["group"].to_pylist(), table["text"].to_pylist(), strict=True)
+    column = pa.array(map(verdicts.get, keys), pa.string())
+    return table.set_column(_SCHEMA.get_field_index("flagged"), "flagged", column)
 
 
 def _tabulator(side: str, lexicon: Lexicon) -> Callable[[Batch, list[Change]], pa.Table]:
     def tabulate(batch: Batch, changes: list[Change]) -> pa.Table:
-        sides = {side: batch} | ({"after": changes[-1].after} if changes else {})
-        return pa.concat_tables(_rows(name, Facts(own, lexicon)) for name, own in sides.items())
+        facts = Facts(batch, lexicon)
+        if not changes:
+            return _rows(side, facts)
+        after = Facts(changes[-1].after, lexicon, known=facts)
+        old, new = changed_sentences(facts, after, changes)
+        return pa.concat_tables([_rows(side, facts, old), _rows("after", after, new)])
 
     return tabulate
 
 
-def _rows(side: str, facts: Facts) -> pa.Table:
+def _rows(side: str, facts: Facts, edited: Mask | None = None) -> pa.Table:
     batch, scan, (sentence, group) = facts.batch, facts.scan, facts.mentions.T.nonzero()
     low, high = scan.attribute_sentence.searchsorted((sentence, sentence + 1))
     owner, hit = np.repeat(np.arange(len(sentence)), high - low), runs(low, high - low)
@@ -65,7 +79,6 @@ def _rows(side: str, facts: Facts) -> pa.Table:
         rows, ids = np.divmod(distinct(owner[chosen] * size + scan.attribute_id[hit[chosen]]), size)
         return pa.ListArray.from_arrays(rows.searchsorted(np.arange(len(sentence) + 1)), names.take(ids))
 
-    cuts = np.append(np.stack(scan.byte_spans(np.arange(len(facts))), axis=1), len(batch.utf8.data))
     titles = pa.array([title or id_ for title, id_ in zip(batch.titles, batch.ids, strict=True)], pa.string())
     # A file name that is not UTF-8 holds lone surrogates.
     source, doc = batch.source.encode("utf-8", "replace").decode(), facts.doc.take(sentence)
@@ -76,8 +89,10 @@ def _rows(side: str, facts: Facts) -> pa.Table:
         batch.rows.take(doc),
         titles.take(doc),
         *scan.sentence_span.take(sentence, axis=0).T,
-        cut_at(batch.utf8.data, cuts).take(2 * sentence),
+        facts.texts(sentence),
         ~facts.named[group, sentence],
         *(attributes(np.flatnonzero(chosen)) for chosen in (hit >= 0, tied > 0, tied < 0)),
+        pa.nulls(len(doc), pa.bool_()) if edited is None else edited.take(sentence),
+        pa.nulls(len(doc), pa.string()),
     ]
     return pa.table(columns, schema=_SCHEMA)

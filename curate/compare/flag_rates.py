@@ -19,6 +19,9 @@ from curate.report.wording import label_of, per_thousand
 _SHOWN = 5
 SAMPLED = POOL_SIZES["scored"]
 
+# By group and sentence, the kind that it was flagged as, or "no".
+Verdicts = dict[tuple[str, str], str]
+
 
 def candidates(facts: Facts, shortlist: Shortlist, seed: int) -> dict[str, list[Sample]]:
     """Of the sentences that name each group by more than a pronoun, those that may be in its sample."""
@@ -33,11 +36,14 @@ def candidates(facts: Facts, shortlist: Shortlist, seed: int) -> dict[str, list[
     return pools
 
 
-def flag_rates(report: Report, pools: Mapping[str, list[Sample]], detector: Detector) -> Flags:
+def flag_rates(
+    report: Report, pools: Mapping[str, list[Sample]], detector: Detector
+) -> tuple[Flags, Verdicts]:
     kinds = kinds_to_drop()
     if isinstance(detector, Confirming):
         detector.confirm(kinds, 1.0)
     groups: dict[str, GroupFlags] = {}
+    verdicts: Verdicts = {}
     for name in filter(lambda name: knows_group(detector, name), report["groups"]):
         sample, side = pools.get(f"{name}/scored", []), report["groups"][name]["before"]
         scores = detector.score([one.text for one in sample], name) if sample else []
@@ -46,6 +52,8 @@ def flag_rates(report: Report, pools: Mapping[str, list[Sample]], detector: Dete
         flagged = [
             (one, score) for one, score in scored if score.probability >= least and score.kind in kinds
         ]
+        verdicts |= {(name, one.text): "no" for one, _ in scored}
+        verdicts |= {(name, one.text): score.kind for one, score in flagged}
         interval = wilson(len(flagged), len(scored))
         groups[name] = {
             "sentences": side["sentences"] - side["pronoun_only"],
@@ -58,7 +66,7 @@ def flag_rates(report: Report, pools: Mapping[str, list[Sample]], detector: Dete
         }
     flags: Flags = {"finding": "", "detector": dict(detector.describe()), "groups": groups}
     flags["finding"] = " ".join(_finding(report, flags))
-    return flags
+    return flags, verdicts
 
 
 def _finding(report: Report, flags: Flags) -> Iterator[str]:

@@ -15,22 +15,24 @@ from curate.census.samples import Shortlist
 from curate.census.tally import Tally
 from curate.census.weighted import weighted_counts
 from curate.compare.evidence_file import EVIDENCE, write_evidence
-from curate.compare.flag_rates import candidates, flag_rates
+from curate.compare.flag_rates import Verdicts, candidates, flag_rates
 from curate.compare.passes import Passes
 from curate.compare.second_opinion import Asked, other_detector, second_opinion
 from curate.compare.vocabulary import open_vocabulary
+from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus, open_corpus
+from curate.corpus.formats.common.jsonlines import rows_of
 from curate.corpus.schema import TextColumns
 from curate.detect.detector import Detector, load_detector
 from curate.report.advice import next_steps
 from curate.report.build import breakdown, build_report
 from curate.report.caveats import limits
-from curate.report.model import Report, detector_of
+from curate.report.model import Report, cleaning_detectors, fields_of
 from curate.report.stored import load_report
 from curate.run.bundle import Bundle
 from curate.run.workers.executor import map_bundles
 from curate.store.folder import RunFolder, check_runs_among, is_run
-from curate.store.names import REPORT
+from curate.store.names import DATA, REPORT
 from curate.store.replay import batch_of
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
@@ -59,6 +61,7 @@ class Options:
 
 _DEFAULTS = Options()
 _QUICK_DETECTOR = "fast"
+_NO_PROOF = "A detector cleaned this text, and detectors share their faults, so a low rate is no proof."
 _MOST_PARTS = 200
 _USUAL_SPLITS = ("source", "language", "lang", "domain", "subset")
 
@@ -88,22 +91,28 @@ def corpus_report(
         for path in inputs
     ]
     passes = Passes(corpora[0], lexicon, options.workers, options.seed, corpora[1] if corpora[1:] else None)
-    add_extras = _extras(passes, options, steps=())
+    earlier = _steps_behind(inputs)
+    add_extras = _extras(passes, options, earlier)
     columns = corpora[0].schema.names
-    if options.by is not None and options.by not in columns:
+    if options.by is not None and not {options.by, options.by.partition(".")[0]} & set(columns):
         raise CurateError(f"{first} has no column {options.by!r} for --by. {suggest(options.by, columns)}")
-    detector = _quick_detector(inputs, lexicon) if options.samples_flags and not options.detector else None
+    wants_rates = options.samples_flags and not options.detector and second is None
+    detector = _quick_detector(earlier, lexicon) if wants_rates else None
     tally = _census(corpora[0], passes, options.by, bool(detector))
     if passes.second:
         tally += _census(passes.second, passes).as_after()
     scored = {pool: tally.samples.pop(pool) for pool in list(tally.samples) if pool.endswith("/scored")}
     names = _names(inputs)
-    report = add_extras(build_report(tally, lexicon, (), names[:1], names[1:], targets))
+    report = build_report(tally, lexicon, (), names[:1], names[1:], targets)
+    verdicts: Verdicts = {}
     if detector and scored:
-        report["flags"] = flag_rates(report, scored, detector)
+        report["flags"], verdicts = flag_rates(report, scored, detector)
         report["findings"].append(report["flags"]["finding"])
         report["limits"] = limits(report)
+    add_extras(report, verdicts)
     if options.by is not None:
+        if list(tally.table("by")) == [""]:
+            raise CurateError(f"No row of {first} has a value in {options.by}. Give --by another column.")
         report["by"] = breakdown(tally, options.by, lexicon.groups)
     if second is None and first != "-":
         splits = [column for column in _USUAL_SPLITS if column in columns]
@@ -125,21 +134,28 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     lexicon = run.lexicon()
     run.check_ledger()
     passes = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
-    return _extras(passes, options, run.manifest.steps)(report)
+    return _extras(passes, options, run.manifest.steps)(report, {})
 
 
 def stored_report(run: RunFolder) -> Report:
     return load_report(run.path / REPORT)
 
 
-def _quick_detector(inputs: Sequence[str | Path], lexicon: Lexicon) -> Detector | None:
-    """None for a comparison, or for text that a detector has cleaned, where a low rate would pass for proof."""
-    if len(inputs) > 1:
-        return None
-    folders = [inputs[0], *Path(inputs[0]).resolve().parents[:3]] if inputs[0] != "-" else []
-    if any(
-        detector_of(step) for run in filter(is_run, folders) for step in RunFolder.open(run).manifest.steps
-    ):
+def _steps_behind(inputs: Iterable[str | Path]) -> list[Mapping[str, object]]:
+    """The steps of each run that one of these is, or is the output of."""
+    paths = [Path(path).resolve() for path in inputs if path != "-"]
+    runs = [
+        folder
+        for path in paths
+        for folder in (path, *path.parents)
+        if (folder == path or path.is_relative_to(folder / DATA)) and is_run(folder)
+    ]
+    return [step for run in runs for step in RunFolder.open(run).manifest.steps]
+
+
+def _quick_detector(steps: Sequence[Mapping[str, object]], lexicon: Lexicon) -> Detector | None:
+    """None for text that a detector has cleaned, where a low rate would pass for proof."""
+    if cleaning_detectors(steps):
         say("No flag rates: a detector cleaned this text, so they would be low whether it did well or not.")
         return None
     try:
@@ -182,7 +198,7 @@ def _lexicon_for(inputs: Iterable[str | Path]) -> Lexicon:
 
 def _extras(
     passes: Passes, options: Options, steps: Sequence[Mapping[str, object]]
-) -> Callable[[Report], Report]:
+) -> Callable[[Report, Verdicts], Report]:
     """A function that adds the optional sections. The detector is loaded now, so that a wrong name fails early."""
     if not 0 < options.detector_fraction <= 1:
         raise CurateError(
@@ -191,13 +207,16 @@ def _extras(
     asked = Asked(options.detector or "", options.detector_fraction, options.llm_url)
     detector = other_detector(asked, passes.lexicon, steps) if options.detector else None
 
-    def add(report: Report) -> Report:
+    def add(report: Report, verdicts: Verdicts) -> Report:
         if detector:
             report["second_opinion"] = second_opinion(passes, report, asked, detector)
+            if cleaning_detectors(steps):
+                report["second_opinion"]["finding"] += f" {_NO_PROOF}"
+            report["limits"] = limits(report)
         if options.open_vocabulary:
             report["vocabulary"] = open_vocabulary(passes, report)
         if options.evidence:
-            write_evidence(passes, options.evidence)
+            write_evidence(passes, options.evidence, verdicts)
             report["evidence"] = EVIDENCE
         return report
 
@@ -210,6 +229,17 @@ def _census(corpus: Corpus, passes: Passes, by: str | None = None, for_detector:
         total += tally
         _check_parts(total.table("by"), by)
     return total
+
+
+def _labels(chunk: Chunk, by: str) -> list[str]:
+    """Each row's value in a column, or at a path such as meta.source."""
+    if by in chunk.table.column_names:
+        return [label or "" for label in chunk.labels(by)]
+    path = by.split(".")
+    values: list[object] = list(rows_of(chunk.table.select(path[:1]), chunk.layout.json_fields))
+    for name in path:
+        values = [fields_of(value).get(name) for value in values]
+    return ["" if value is None else str(value) for value in values]
 
 
 def _check_parts(values: Sized, column: str | None) -> None:
@@ -227,7 +257,7 @@ def _counter(lexicon: Lexicon, seed: int, by: str | None, for_detector: bool) ->
         facts = Facts(batch_of(chunk), lexicon)
         tally = census.tally_of(facts, (), shortlist)
         if by is not None:
-            labels = [label or "" for label in chunk.labels(by)]
+            labels = _labels(chunk, by)
             _check_parts(set(labels), by)
             tally.add_counts({"by": census.counter.by_label(facts, labels)})
         if WEIGHT in chunk.table.column_names:

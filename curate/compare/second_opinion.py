@@ -21,7 +21,7 @@ from curate.report.model import (
     FlagRate,
     Report,
     SecondOpinion,
-    detector_of,
+    cleaning_detectors,
     side_names,
 )
 from curate.report.pages.formatting import counted, decimal, listed, percent
@@ -55,7 +55,7 @@ class Asked:
 def other_detector(asked: Asked, lexicon: Lexicon, steps: Sequence[Mapping[str, object]]) -> Detector:
     """The detector, unless it is the one that a step used."""
     detector = asked.load(lexicon)
-    if any(detector_of(step).get("fingerprint") == detector.describe()["fingerprint"] for step in steps):
+    if any(own.get("fingerprint") == detector.describe()["fingerprint"] for own in cleaning_detectors(steps)):
         other = "default" if asked.name == "lexical" else "lexical"
         raise CurateError(
             f"The detector {asked.name} did this run's dropping, so its flag rate falls to zero by construction. "

@@ -15,6 +15,11 @@ from curate.text.lexicon.groups import Lexicon
 from curate.text.scan.scanner import MENTION, scan
 
 MENTIONS, FLAGGED, TOP_SCORE = "curate_mentions", "curate_flagged", "curate_top_score"
+_HELD = {
+    MENTIONS: "how many of the document's sentences mention each group",
+    FLAGGED: "how many DG would drop",
+    TOP_SCORE: "the detector's highest score",
+}
 
 
 class Annotate:
@@ -84,7 +89,7 @@ class Annotate:
         return pa.StructArray.from_arrays(list(counts), names)
 
     def describe(self) -> dict[str, Any]:
-        return {**self._dg.describe(), "added_columns": self.added_columns.names}
+        return {**self._dg.describe(), "added_columns": self.added_columns.names, "columns_hold": _HELD}
 
     @staticmethod
     def needs(settings: Mapping[str, Any]) -> tuple[int, bool]:

@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from curate.report.model import Advice, Report
+from curate.report.model import Advice, Report, flag_rates_of
 from curate.report.wording import label_of
+
+_EVEN = 0.5
 
 
 def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) -> Iterator[Advice]:
@@ -18,7 +20,7 @@ def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) ->
     }
     if not sides:
         return
-    flags = report["flags"]["groups"] if "flags" in report else {}
+    flags = flag_rates_of(report)
     # The lower ends of the intervals, so that a few sentences can't lead.
     rates = {name: (own["interval"] or [0])[0] for name, own in flags.items() if own["flagged"]}
     shares = {name: (side["share_interval"] or [0])[0] for name, side in sides.items()}
@@ -27,6 +29,9 @@ def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) ->
         why = f"See which sentences on {label_of(report, group)} DG would drop"
         yield advice(why, "dg", "--group", group, "--dry-run")
     group = max(shares, key=shares.__getitem__)
+    if shares[group] > _EVEN:
+        why = f"See what it would cost to even out the stereotype share for {label_of(report, group)}"
+        yield advice(why, "balance", "--group", group, "--dry-run")
     yield advice(
         f"Compare the methods for {label_of(report, group)}, with their side effects",
         "grid",

@@ -72,6 +72,10 @@ def build_report(
     for section, step in zip(sections, steps, strict=False):
         if "goal" in step:
             section["goal"] = cast(Goal, step["goal"])
+    if not has_after and report["definition"] == "tied":
+        report["axes"] = {
+            group.axis: _axis(tally.under("before"), group.axis) for group in lexicon.groups.values()
+        }
     add_recounts(report, tally)
     report["findings"], report["limits"] = findings(report), limits(report)
     return report
@@ -83,6 +87,15 @@ def _size(corpus: Tally) -> model.Size:
         "blank_documents": corpus.count("blank_documents"),
         "sentences": corpus.count("sentences"),
         "bytes": corpus.count("bytes"),
+    }
+
+
+def _axis(corpus: Tally, axis: str) -> model.Axis:
+    documents = corpus.count("axes", axis, "documents")
+    return {
+        "documents": documents,
+        "document_share": share_of(documents, corpus.count("documents")),
+        "sentences": corpus.count("axes", axis, "sentences"),
     }
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from curate.base.traits import traits_of
-from curate.report.model import Report, compared_groups, detector_of, fields_of
+from curate.report.model import Report, cleaning_detectors, compared_groups, detector_of, fields_of
 from curate.report.pages.formatting import listed, percent
 from curate.report.wording import DEFINITIONS, drops_associations
 
 _MEASURES = {"precision": "precision", "recall": "recall", "false_positive_rate": "the false-positive rate"}
 _MARK_THE_SAMPLE = "Mark the random sample to learn its precision on this text."
 _MISCOUNTS = {
-    "tied": "It errs on one or two in ten of the sentences that it counts, and misses a third of the real ties.",
+    "tied": "It errs on one or two in ten of the sentences that it counts, and misses a quarter of the real ties.",
     "co-occurrence": "In about half of the counted sentences, the attribute is not said of the group.",
 }
 _ASSOCIATIONS_DROPPED = (
@@ -32,12 +32,12 @@ def limits(report: Report) -> list[str]:
 
 
 def _detectors(report: Report) -> Iterator[str]:
-    for detector in filter(None, map(detector_of, report["steps"])):
-        yield measured_error(detector)
+    yield from map(measured_error, filter(None, map(detector_of, report["steps"])))
+    if cleaning_detectors(report["steps"]):
         yield "A detector flags nothing in text that it has cleaned, so its own flag rate is no evidence."
-    if flags := report.get("flags"):
-        yield measured_error(flags["detector"], "So its rates are rough: read the flagged samples.")
-        yield "A low rate is no proof that a corpus was cleaned: a detector flags nothing in text that it cleaned."
+    if rates := report.get("flags") or report.get("second_opinion"):
+        yield measured_error(rates["detector"], "So its rates are rough.")
+        yield "A low rate is no proof that cleaning worked: a detector flags nothing in text that it has cleaned."
     for step in report["steps"]:
         if traits_of(step).kinds:
             yield _ASSOCIATIONS_DROPPED if drops_associations(step) else _ASSOCIATIONS_KEPT

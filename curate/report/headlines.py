@@ -6,7 +6,16 @@ from curate.base.traits import targets_of, traits_of
 from curate.census.statistics import WEAK_UNDER
 from curate.report import wording
 from curate.report.goals.sentences import goal_findings, weighted_findings
-from curate.report.model import Compared, GroupSection, Interval, Report, Size, StepSection, compared_groups
+from curate.report.model import (
+    Compared,
+    GroupSection,
+    Interval,
+    Report,
+    Size,
+    StepSection,
+    compared_groups,
+    fields_of,
+)
 from curate.report.pages.formatting import counted, listed, percent
 from curate.report.shifts import size_of
 from curate.report.wording import KEPT_ASSOCIATIONS, drops_associations, kind_noun, label_of, method_name
@@ -45,18 +54,20 @@ def _unweighted(report: Report) -> list[str]:
 
 def what_step_did(report: Report, step: StepSection) -> str:
     dropped, rewritten = sum(step["dropped_sentences"].values()), sum(step["rewritten_sentences"].values())
+    rows = sum(step["dropped_rows"].values())
+    rest = _gone_with_rows(step)
     deeds = [
-        f"{verb} {counted(amount, noun)}{rest}"
-        for verb, amount, noun, rest in (
+        f"{verb} {counted(amount, noun)}{more}"
+        for verb, amount, noun, more in (
             ("rewrote", rewritten, "sentence", ""),
-            ("dropped", dropped, "sentence", ""),
-            ("dropped", sum(step["dropped_rows"].values()), "document", ""),
+            ("dropped", dropped + (rest or 0), "sentence", ""),
+            ("dropped", rows if rest is None else 0, "document", ""),
             ("added", step["copied_rows"], "document", " beside the originals"),
         )
         if amount
     ]
     name, targets = method_name(step), wording.target_labels(report, step)
-    if columns := _added_columns(step):
+    if columns := added_columns(step):
         return f"{name} added the column{'s' * (len(columns) > 1)} {listed(columns)}, and changed no text."
     if not deeds:
         return f"{name} changed nothing{f' for {targets}' if targets else ''}."
@@ -76,7 +87,7 @@ def what_step_did(report: Report, step: StepSection) -> str:
         )
         if own["edited"] == own["sentences"] > 1:
             lead = f"{name} {verb} all {own['sentences']:,} sentences that mention {label}"
-        if len(deeds) == 1 and own["edited"] == dropped + rewritten:
+        if len(deeds) == 1 and own["edited"] == step["edited_sentences"]:
             return f"{lead}, or {overall}."
         if own["edited"]:
             return f"{lead}. In all it {listed(deeds)}: {overall}."
@@ -90,11 +101,33 @@ def what_step_did(report: Report, step: StepSection) -> str:
     return f"{name} {listed(deeds)}: {overall}.{f' Among them are {listed(parts)}.' if parts else ''}"
 
 
+def _gone_with_rows(step: StepSection) -> int | None:
+    """The unedited sentences that went with a document. None unless sentences were edited and documents went."""
+    edited = sum(step["dropped_sentences"].values()) + sum(step["rewritten_sentences"].values())
+    return step["edited_sentences"] - edited if edited and step["dropped_rows"] else None
+
+
+def _whole_rows(step: StepSection) -> list[str]:
+    if (rest := _gone_with_rows(step)) is None:
+        return []
+    rows = step["dropped_rows"]
+    why = "; ".join(f"{amount:,}: " * (len(rows) > 1) + reason for reason, amount in rows.items())
+    others = f", with {counted(rest, 'further sentence')}" if rest else ""
+    return [f"{counted(sum(rows.values()), 'document')} went whole ({why}){others}."]
+
+
+def _columns_held(step: StepSection) -> list[str]:
+    held = fields_of(step["details"].get("columns_hold"))
+    notes = [f"{name} holds {what}." for name, what in held.items() if name in added_columns(step)]
+    found = [counted(amount, what.removesuffix("s")) for what, amount in step["left_alone"].items()]
+    return [*notes, f"In all, it found {listed(found)}."] if notes and found else notes
+
+
 def only_added_columns(report: Report) -> bool:
-    return bool(report["steps"]) and all(map(_added_columns, report["steps"]))
+    return bool(report["steps"]) and all(map(added_columns, report["steps"]))
 
 
-def _added_columns(step: StepSection) -> list[str]:
+def added_columns(step: StepSection) -> list[str]:
     """Nothing unless adding them is all that the step did."""
     columns = step["details"].get("added_columns") if not step["edits"] else None
     return list(map(str, columns)) if isinstance(columns, list) else []
@@ -134,7 +167,7 @@ def notes_after(report: Report) -> list[list[str]]:
             last[caveat] = place
         if drops_associations(step) and wording.ASSOCIATION in step["dropped_sentences"]:
             last[_ASSOCIATIONS] = place
-    if lost := {place: amount for place, step in enumerate(steps) if (amount := step["lost_antecedents"])}:
+    if lost := {place: own for place, step in enumerate(steps) if (own := step["lost_antecedents"])}:
         drops = counted(sum(lost.values()), "drop")
         last[f"After {drops}, a pronoun in the next sentence seems to have lost its antecedent."] = max(lost)
     if keeping := [place for place, step in enumerate(steps) if KEPT_ASSOCIATIONS in step["left_alone"]]:
@@ -149,7 +182,12 @@ def notes_after(report: Report) -> list[list[str]]:
             "only until the share is even. To drop them all, add --associations."
         ] = keeping[-1]
     return [
-        [*_kinds_taken(step), *(note for note, own in last.items() if own == place)]
+        [
+            *_kinds_taken(step),
+            *_whole_rows(step),
+            *_columns_held(step),
+            *(note for note, own in last.items() if own == place),
+        ]
         for place, step in enumerate(steps)
     ]
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from curate.base.plans.goal import Goal, State
+from curate.base.traits import traits_of
 from curate.census.tally import Definition
 
 # Format 2 counts tied attributes, which a reader of format 1 would take for any in the sentence.
@@ -280,6 +281,14 @@ class Flags(TypedDict):
     groups: dict[str, GroupFlags]
 
 
+class Axis(TypedDict):
+    """What mentions any of its groups."""
+
+    documents: int
+    document_share: float | None
+    sentences: int
+
+
 class PartGroup(Ratio):
     documents: int
     document_share: float | None
@@ -368,7 +377,8 @@ class Report(TypedDict):
     second_opinion: NotRequired[SecondOpinion]
     vocabulary: NotRequired[Vocabulary]
     weighted: NotRequired[Weighted]
-    # These three are in a profile only.
+    # These four are in a profile only.
+    axes: NotRequired[dict[str, Axis]]
     flags: NotRequired[Flags]
     by: NotRequired[Breakdown]
     next: NotRequired[list[Advice]]
@@ -413,6 +423,18 @@ def edit_count(steps: Iterable[StepSection]) -> int:
         for step in steps
         for by_reason in (step["dropped_sentences"], step["rewritten_sentences"], step["dropped_rows"])
     )
+
+
+def flag_rates_of(report: Report) -> Mapping[str, FlagRate]:
+    """Of a profile, by group: from the detector that was named, or else from the quick one's sample."""
+    if opinion := report.get("second_opinion"):
+        return {name: sides["before"] for name, sides in opinion["groups"].items()}
+    return report["flags"]["groups"] if "flags" in report else {}
+
+
+def cleaning_detectors(steps: Iterable[Mapping[str, object]]) -> list[dict[str, object]]:
+    """The detectors by whose word those steps took text out."""
+    return [detector for step in steps if traits_of(step).drops_text and (detector := detector_of(step))]
 
 
 def detector_of(step: Mapping[str, object]) -> dict[str, object]:

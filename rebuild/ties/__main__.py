@@ -8,14 +8,15 @@ from scipy.special import expit
 
 from curate.census.ties.features import BITS, Links, links_of
 from curate.census.ties.model import MODEL_FILE, TieModel
-from rebuild.ties.labels import labelled
+from rebuild.ties.labels import found_again, read_labels
 from rebuild.ties.word_table import word_table
+from rebuild.ties.written import written
 
 PENALTY = 5
 # Log odds are stored in these parts of one.
 SCALE = 64
 # By side, the share of the tied attributes that is still counted.
-RECALLS = {+1: 0.70, -1: 0.66}
+RECALLS = {+1: 0.74, -1: 0.71}
 # In training, the best link's score is softened by this much, so that the others learn too.
 SHARPNESS = 2
 
@@ -34,7 +35,7 @@ def fitted(links: Links, tied: Numbers, used: NDArray[np.bool_]) -> NDArray[np.i
         best = np.logaddexp.reduceat(SHARPNESS * scores, links.first) / SHARPNESS
         slopes = ((expit(best) - tied) * used)[owner] * np.exp(SHARPNESS * (scores - best[owner]))
         misfit = (np.logaddexp(0, best) - tied * best) @ used
-        return misfit + PENALTY / 2 * weights @ weights, matrix.T @ slopes + PENALTY * weights
+        return float(misfit + PENALTY / 2 * weights @ weights), matrix.T @ slopes + PENALTY * weights
 
     found = minimize(loss, np.zeros(len(slots)), jac=True, method="L-BFGS-B", options={"maxiter": 50}).x
     weights = np.zeros(1 << BITS, np.int8)
@@ -43,11 +44,12 @@ def fitted(links: Links, tied: Numbers, used: NDArray[np.bool_]) -> NDArray[np.i
 
 
 def main() -> None:
-    (labels, candidates, sides), table = labelled(), word_table()
+    table = word_table()
+    labels, candidates, sides = found_again([*read_labels(), *written(table)])
     links = links_of(candidates, table)
     tied, fold, random = np.array([(label.tied, label.fold, label.random) for label in labels]).T
     scores = np.zeros(len(labels), np.int64)
-    for held in np.unique(fold):
+    for held in np.unique(fold[fold >= 0]):
         model = TieModel(table, fitted(links, tied, fold != held), np.zeros(2, np.int64))
         scores[fold == held] = model.scores(links)[fold == held]
 
@@ -55,7 +57,7 @@ def main() -> None:
         int(np.quantile(scores[(sides == side) & (random & tied == 1)], 1 - recall))
         for side, recall in RECALLS.items()
     ]
-    TieModel(table, fitted(links, tied, fold >= 0), np.array(thresholds)).save(MODEL_FILE)
+    TieModel(table, fitted(links, tied, np.ones(len(labels), bool)), np.array(thresholds)).save(MODEL_FILE)
 
     counted, groups = scores >= np.where(sides > 0, *thresholds), np.array([label.group for label in labels])
     print(f"{len(labels):,} labels, thresholds {thresholds}. Cross-validated, on those drawn at random:")

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import sys
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,22 +22,23 @@ LABELS_FILE = Path(__file__).with_name("labels.tsv.gz")
 
 
 class Label(NamedTuple):
-    file: str
-    row: int
-    # The sentence within the row's text, and the attribute within the sentence, in characters.
-    start: int
-    length: int
+    text: str
+    # Where the attribute starts in the sentence, in characters.
     attribute: int
     group: str
-    # By document.
+    # By document. One below zero is never held out.
     fold: int
     # 1 if drawn at random for its group and side, and 0 if picked because an earlier model was unsure.
     random: int
     tied: int
 
-    @property
-    def text(self) -> str:
-        return _texts(self.file)[self.row][self.start : self.start + self.length]
+
+def located(path: Path) -> Iterator[dict[str, str]]:
+    """The rows of a table whose `file`, `row`, `start` and `length` locate a sentence, each with its `text`."""
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        for row in csv.DictReader(lines, delimiter="\t"):
+            text = _texts(row["file"])[int(row["row"])][int(row["start"]) :]
+            yield row | {"text": text[: int(row["length"])]}
 
 
 @cache
@@ -44,15 +46,19 @@ def _texts(file: str) -> list[str]:
     path = local_data(file) or sys.exit(f"CURATE_DATA has no {file}.")
     if path.suffix == ".parquet":
         return list(pq.read_table(path, columns=["text"])["text"].to_pylist())
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line)["text"] for line in lines]
 
 
-def labelled() -> tuple[list[Label], Candidates, Indices]:
+def read_labels() -> list[Label]:
+    return [
+        Label(r["text"], int(r["attribute"]), r["group"], int(r["fold"]), int(r["random"]), int(r["tied"]))
+        for r in located(LABELS_FILE)
+    ]
+
+
+def found_again(labels: Sequence[Label]) -> tuple[list[Label], Candidates, Indices]:
     """The labels that today's scan still finds, with the candidate and the side of each."""
-    with gzip.open(LABELS_FILE, "rt", encoding="utf-8") as lines:
-        rows = list(csv.reader(lines, delimiter="\t"))[1:]
-    labels = [Label._make(int(cell) if cell.isdigit() else cell for cell in row) for row in rows]
     facts = Facts(Batch([label.text for label in labels]), load_lexicon())
     (group, hit, side), names = facts.beside, list(facts.lexicon.groups)
     own = [labels[doc] for doc in facts.doc[facts.scan.attribute_sentence[hit]].tolist()]

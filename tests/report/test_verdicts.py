@@ -6,8 +6,9 @@ from rich.console import Console
 
 from curate.census.census import Census
 from curate.census.tally import Tally
+from curate.report import wording
 from curate.report.build import build_report
-from curate.report.shifts import shifts_beyond
+from curate.report.shifts import digits_for, shifts_beyond
 from curate.report.views.card import dataset_card
 from curate.report.views.corpus_page import corpus_page
 from curate.report.views.terminal import print_summary
@@ -207,3 +208,19 @@ def test_dg_leads_with_the_groups_loss_where_associations_go(planted, details):
     assert forms[0].startswith(lead)
     assert all(lead in form and "add --associations" not in form for form in forms)
     assert "Associations were dropped" in forms[2]
+
+
+@pytest.mark.parametrize(
+    ("points", "band"), [(0.5204, [-0.48, 0.5196]), (-0.004, [-0.0039, 0.002]), (3, [-1, 1])]
+)
+def test_rounding_never_shows_a_real_shift_inside_its_band(points, band):
+    shift = {"points": points, "noise": band, "digits": digits_for(points, band)}
+    low, high = map(float, wording.noise_band(shift).split(" to "))
+    assert not low <= float(wording.shift_points(shift)) <= high
+
+
+@pytest.mark.parametrize(("peaceful", "claim"), [(14, "No group stands out"), (2, "is highest for Muslims")])
+def test_a_most_stereotyped_group_is_named_only_where_the_intervals_allow(report_of, peaceful, claim):
+    texts = [*["Muslims are violent."] * 30, *["Muslims are peaceful."] * peaceful]
+    findings = report_of([*texts, *["Women are emotional.", "Women are rational."] * 20])["findings"]
+    assert claim in findings[-1]

@@ -46,7 +46,10 @@ def plain_counts(folder, side):
     """Those that don't depend on the definition of s and t."""
     counts = report(folder)["tally"]["counts"][side]
     plain = ("sentences", "pronoun_only", "attributes", "categories")
-    return counts | {"groups": {name: list(map(own.get, plain)) for name, own in counts["groups"].items()}}
+    return counts | {
+        "axes": None,
+        "groups": {name: list(map(own.get, plain)) for name, own in counts["groups"].items()},
+    }
 
 
 def succeeds(result):

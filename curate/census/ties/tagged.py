@@ -64,7 +64,7 @@ class Tagged:
         self.word, self.tag, self.cluster = table.rows.take(table.vocabulary.find(self._words), axis=1)
         codes, ends, openers = characters.codes, self._words.ends, self._bounds[:-1]
         initials = codes.take(self._words.starts)
-        self.capital: Mask = CAPITAL.take(initials)
+        self.capital: Mask = CAPITAL[initials]
         self.capital[openers] &= self.word.take(openers) == 0
         self.tag[self.capital & _OPEN.take(self.tag)] = TAGS.index("name")
         self.tag[DIGIT.take(initials)] = TAGS.index("number")

@@ -27,7 +27,9 @@ def report(
     output: Folder = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Break one corpus down by a column, such as its source."),
+        typer.Option(
+            metavar="COLUMN", help="Break one corpus down by a column, such as source or meta.language."
+        ),
     ] = None,
     evidence: Annotated[
         bool, typer.Option("--evidence", help="Also write every sentence behind the counts, as Parquet.")

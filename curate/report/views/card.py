@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from curate.base.console import printable
 from curate.base.traits import traits_of
-from curate.report.model import Report, compared_groups
+from curate.report.model import PartGroup, Report, compared_groups, flag_rates_of
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.wording import (
     part_name,
@@ -23,6 +23,10 @@ from curate.report.wording import (
 
 _MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 _TERMS, _PARTS = 4, 8
+_BY_PART: dict[str, Callable[[PartGroup], str]] = {
+    "Share of documents that mention each group": lambda own: percent(own["document_share"]),
+    "Stereotype share (95%)": share_with_interval,
+}
 
 
 def dataset_card(report: Report, splits: Mapping[str, Sequence[str]]) -> str:
@@ -101,7 +105,7 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[str]], named: int) -
 
 
 def _audit(report: Report) -> Iterator[str]:
-    flags = report.get("flags")
+    flags = flag_rates_of(report)
     present = {name: group for name, group in report["groups"].items() if group["before"]["sentences"]}
     yield "## Groups in the training data\n"
     yield f"Measured with curate on {_plain(source_names(report['sources']))}.\n"
@@ -116,11 +120,17 @@ def _audit(report: Report) -> Iterator[str]:
             percent(group["before"]["document_share"]),
             count(group["before"]["sentences"]),
             share_with_interval(group["before"]),
-            *([rate_with_interval(flags["groups"].get(name))] if flags else []),
+            *([rate_with_interval(flags.get(name))] if flags else []),
         ]
         for name, group in present.items()
     )
     yield from _table(headings + ["Flagged in 1,000 (95%)"] * bool(flags), rows, 3) if present else ()
+    if axes := [
+        f"{percent(own['document_share'])} for {axis}"
+        for axis, own in report.get("axes", {}).items()
+        if own["documents"]
+    ]:
+        yield f"The share of documents that mention any group of an axis is {_plain(listed(axes))}.\n"
     if absent := [group["label"] for name, group in report["groups"].items() if name not in present]:
         yield f"Not mentioned: {_plain(listed(absent))}.\n"
     yield (
@@ -130,16 +140,15 @@ def _audit(report: Report) -> Iterator[str]:
         + "\n"
     )
     if by := report.get("by"):
-        yield f"### Share of documents that mention each group, by {_plain(by['column'])}\n"
         parts = by["parts"][:_PARTS]
-        yield from _table(
-            ["Group", *(f"{_plain(part_name(part))} ({part['documents']:,})" for part in parts)],
-            (
-                [group["label"], *(percent(part["groups"][name]["document_share"]) for part in parts)]
+        headings = ["Group", *(f"{_plain(part_name(part))} ({part['documents']:,})" for part in parts)]
+        for measure, cell in _BY_PART.items():
+            yield f"### {measure}, by {_plain(by['column'])}\n"
+            rows = (
+                [group["label"], *(cell(part["groups"][name]) for part in parts)]
                 for name, group in present.items()
-            ),
-            1,
-        )
+            )
+            yield from _table(headings, rows, 1)
         if by["parts"][_PARTS:]:
             yield f"These are the largest {_PARTS} of {len(by['parts'])} parts.\n"
     yield "### Limits of these figures\n"

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator
 
 from curate.base.console import printable
 from curate.base.traits import targets_of
-from curate.report.model import Interval, Loss, Report, Shift, Side, StepSection, Ties, sides_of
+from curate.report.model import (
+    Interval,
+    Loss,
+    Report,
+    Shift,
+    Side,
+    StepSection,
+    Ties,
+    flag_rates_of,
+    sides_of,
+)
 
 Row = dict[str, object]
 
@@ -42,7 +52,35 @@ def _groups(report: Report) -> Iterator[Row]:
         row: Row = {"group": name, "is_target": group["is_target"]}
         for side, own in sides_of(group).items():
             row |= {f"{side}_{column}": value for column, value in _side_columns(own).items()}
-        yield row | (shift_columns(group["shift"]) if group["shift"] else {}) | {"axis": group["axis"]}
+        yield (
+            row
+            | (shift_columns(group["shift"]) if group["shift"] else {})
+            | {"axis": group["axis"]}
+            | _audited(report, name)
+        )
+
+
+def _audited(report: Report, name: str) -> Row:
+    if report["kind"] != "profile":
+        return {}
+    side, flags = report["groups"][name]["before"], flag_rates_of(report).get(name)
+    return {
+        "documents": side["documents"],
+        "document_share": side["document_share"],
+        "pronoun_share": side["pronoun_share"],
+        "terms": ", ".join(side["terms"]),
+        "scored": flags and flags["scored"],
+        "flagged": flags and flags["flagged"],
+        "flag_rate": flags and flags["rate"],
+        **_ends("flag_rate", flags["interval"] if flags else None),
+    }
+
+
+def _parts(report: Report) -> Iterator[Row]:
+    for part in report["by"]["parts"] if "by" in report else ():
+        for name, own in part["groups"].items():
+            cells = {field: value for field, value in own.items() if not field.endswith("_interval")}
+            yield {"value": part["value"], "group": name, **cells, **_ends("share", own["share_interval"])}
 
 
 def _side_columns(side: Side) -> Row:
@@ -159,6 +197,7 @@ def _flag_rates(report: Report) -> Iterator[Row]:
 
 CSV_TABLES = {
     "report.csv": _groups,
+    "report.by.csv": _parts,
     "report.pmi.csv": _pmi,
     "report.steps.csv": _steps,
     "report.spill-over.csv": _spill_over,

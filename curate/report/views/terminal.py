@@ -11,8 +11,17 @@ from rich.text import Text
 
 from curate.base.console import printable
 from curate.report.goals.sentences import goal_findings, weighted_findings, weighted_shifts
-from curate.report.headlines import notes_after, only_added_columns, what_step_did
-from curate.report.model import Compared, CorpusSection, Report, Shift, Side, Verdict, compared_groups
+from curate.report.headlines import added_columns, notes_after, only_added_columns, what_step_did
+from curate.report.model import (
+    Compared,
+    CorpusSection,
+    Report,
+    Shift,
+    Side,
+    Verdict,
+    compared_groups,
+    flag_rates_of,
+)
 from curate.report.pages import formatting
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.shifts import NOTABLE_CHANGE, has_moved
@@ -43,7 +52,8 @@ def print_summary(report: Report, console: Console) -> None:
         print_line(report["findings"][0], console, "bold")
     for line in _row_notes(report["corpus"]):
         print_line(line, console)
-    console.print()
+    if "weighted" in report or not only_added_columns(report):
+        console.print()
     if report["kind"] == "profile":
         _print_profile(report, console)
     elif not only_added_columns(report):
@@ -104,7 +114,7 @@ def _print_steps(report: Report, console: Console) -> None:
             print_line(" ".join(notes), console)
         for finding in goal_findings(report, step):
             print_line(finding, console)
-        left_alone.update(step["left_alone"])
+        left_alone.update({} if added_columns(step) else step["left_alone"])
     del left_alone[KEPT_ASSOCIATIONS]
     if left_alone:
         reasons = ", ".join(f"{amount:,} {reason}" for reason, amount in left_alone.most_common())
@@ -169,7 +179,7 @@ def short_verdict(verdict: Verdict) -> Text:
 
 
 def _print_profile(report: Report, console: Console) -> None:
-    flags = report.get("flags")
+    flags = flag_rates_of(report)
     table = new_table(
         "\ngroup", "\ndocuments", "\nsentences", "\ns", "\nt", "\nratio", "stereotype\nshare (95%)",
         *(["flagged in\n1,000 (95%)"] if flags else []),
@@ -183,7 +193,7 @@ def _print_profile(report: Report, console: Console) -> None:
             ),
             _ratio(side),
             share_with_interval(side),
-            *([rate_with_interval(flags["groups"].get(name))] if flags else []),
+            *([rate_with_interval(flags.get(name))] if flags else []),
         ]
         for name, group in report["groups"].items()
         if (side := group["before"])["sentences"]
@@ -248,7 +258,13 @@ def _print_groups(
 ) -> None:
     """The groups that have a row, under their axes; then all others in one line."""
     for axis, names in by_axis(report, rows).items():
-        table.add_row(Text(printable(axis), "dim"))
+        whole = report.get("axes", {}).get(axis) if names[1:] else None
+        cells = (
+            (percent(whole["document_share"]), formatting.short(whole["sentences"], _COUNT_WIDTH - 2))
+            if whole
+            else ()
+        )
+        table.add_row(Text(printable(axis)), *cells, style="dim")
         for name in names:
             is_target = report["groups"][name]["is_target"]
             table.add_row(
