@@ -75,7 +75,7 @@ def _first_release(method: str, details: Mapping[str, Any]) -> dict[str, Any]:
         "dg": {
             "label": "DG",
             "action": dropping,
-            "meaning": "DG drops stereotypes: a detector reads the sentences on a group, and those that it flags go.",
+            "meaning": "DG drops stereotypes: it takes out each sentence on the group that a detector flags.",
             "scores": True,
             "kinds": kinds,
             "joins_groups": True,

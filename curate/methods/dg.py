@@ -43,7 +43,7 @@ class DropStereotypes:
 
     traits = Traits(
         "DG",
-        meaning="DG drops stereotypes: a detector reads the sentences on a group, and those that it flags go.",
+        meaning="DG drops stereotypes: it takes out each sentence on the group that a detector flags.",
         scores=True,
         joins_groups=True,
         compared=True,

@@ -95,7 +95,7 @@ def _sentences(report: Report) -> Figure:
         "title": {"text": "change in the group's sentences"},
         "ticksuffix": "%",
         "range": span,
-        "nticks": 6,
+        "nticks": 4,
     }
     return _by_group(report, [bars], xaxis)
 
