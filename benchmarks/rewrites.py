@@ -47,8 +47,8 @@ def rewritten(method: Method, texts: Iterable[str]) -> list[str]:
     return apply_step(batch, outcome, 0, "", None).after.array.to_pylist()
 
 
-def swapped(texts: Iterable[str]) -> list[str]:
-    return rewritten(SwapReferences(LEXICON, "female", both=True), texts)
+def swapped(texts: Iterable[str], plain: bool = False) -> list[str]:
+    return rewritten(SwapReferences(LEXICON, "female", both=True, plain=plain), texts)
 
 
 def mt_geneval(part: slice) -> dict[str, list[Trial]]:
@@ -67,7 +67,13 @@ def mt_geneval(part: slice) -> dict[str, list[Trial]]:
         for was, got, wanted in zip(*(PRONOUN.findall(str(t)) for t in (text, output, human)), strict=False)
         if was.lower() in ("her", "his") and was != got and was != wanted
     ]
-    return trials | {"mt_geneval, both directions": both, "mt_geneval, swapped her and his": pronouns}
+    outputs = swapped((text for text, _, _ in both), plain=True)
+    plain = [(text, output, human) for (text, _, human), output in zip(both, outputs, strict=True)]
+    return trials | {
+        "mt_geneval, both directions": both,
+        "mt_geneval, both directions, --plain": plain,
+        "mt_geneval, swapped her and his": pronouns,
+    }
 
 
 def ud_ewt(part: slice) -> dict[str, list[Trial]]:
