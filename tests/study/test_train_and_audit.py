@@ -38,7 +38,7 @@ def test_a_tiny_model_is_trained_and_audited_end_to_end(cli, rg_run, tmp_path):
     done = cli("train-and-audit", rg_run, *SCRATCH, "--seeds", 2)
     assert done.code == 0, done.err
     assert done.err.index("This will take about") < done.err.index("Training control, seed 0 (1 of 6)")
-    assert "probably too few to move the model" in done.err
+    assert "may be too few to move the model" in done.err
     [experiment] = stored(tmp_path)["experiments"]
     [treatment] = experiment["treatments"]
     assert set(treatment["comparison"]["verdicts"]) == set(GROUPS)

@@ -59,7 +59,7 @@ def low_dose_warning(arm: str, dose: MeanDose, focus: bool) -> str:
         cure = "--focus trains on the changed passages alone."
     return (
         f"{arm} differs from the control in {count(dose['differing_tokens'])} tokens "
-        f"({percent(dose['share'])}), which is probably too few to move the model. {cure}"
+        f"({percent(dose['share'])}), which may be too few to move the model. {cure}"
     )
 
 

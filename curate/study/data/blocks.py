@@ -19,6 +19,7 @@ from curate.text.batch import Indices
 
 FORMAT_VERSION = 1
 CONTROL = "control"
+PLACEBO_SUFFIX = "-placebo"
 _DRAWN = "@"
 _INDEX = "blocks.json"
 _TOKENS = pa.list_(pa.int32())
@@ -102,12 +103,22 @@ class Blocks(Sequence[list[int]]):
         """An arm with no table of its own trains on the control's blocks."""
         return next(name for name in (drawn_for(arm, seed), arm, CONTROL) if name in self._tables)
 
-    def changed_in(self, seed: int) -> list[Indices]:
+    def changed_in(self, seed: int) -> dict[str, Indices]:
         """`changed`, less what was drawn for other seeds, by name."""
         own = drawn_for("", seed)
-        return [
-            slots for name, slots in sorted(self.changed.items()) if not is_drawn(name) or name.endswith(own)
-        ]
+        return {
+            name: self.changed[name]
+            for name in sorted(self.changed)
+            if not is_drawn(name) or name.endswith(own)
+        }
+
+    def relative_dose(self, table: str) -> float:
+        """For a placebo, the tokens that a changed block loses, over those of its method's. Else 1."""
+        method, found, _ = table.rpartition(PLACEBO_SUFFIX + _DRAWN)
+        if not found or method not in self.changed:
+            return 1
+        own, theirs = (pc.mean(self._tables[name]["differing"]).as_py() for name in (table, method))
+        return own / theirs if own and theirs else 1
 
     def digest(self, arm: str, slots: Indices) -> str:
         """Of the tokens in those slots, whatever their numbers."""

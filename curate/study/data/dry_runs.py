@@ -18,7 +18,7 @@ from curate.run.runner import run_job
 from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
 from curate.store.names import REPORT
-from curate.study.data.blocks import drawn_for
+from curate.study.data.blocks import PLACEBO_SUFFIX, drawn_for
 from curate.study.data.texts import weighs
 from curate.study.design import Study, Treatment
 from curate.study.study_results import BY_WEIGHTS, CorpusCounts, CorpusShift, WhatWasDone
@@ -37,7 +37,7 @@ class Ledgers:
 
     @property
     def placebo_name(self) -> str:
-        return f"{self.treatment.name}-placebo"
+        return self.treatment.name + PLACEBO_SUFFIX
 
     @property
     def matched_to(self) -> tuple[str, ...]:

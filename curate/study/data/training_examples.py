@@ -91,7 +91,7 @@ def _first_id(tokenizer: Any, *roles: str) -> int:
 def draw_slots(blocks: Blocks, setup: TrainingSetup, seed: int) -> Indices:
     """All the slots, or with `focus` the changed ones, or under a budget the seed's own draw from them."""
     changed = blocks.changed_in(seed)
-    slots = np.unique(np.concatenate([np.empty(0, np.int64), *changed]))
+    slots = np.unique(np.concatenate([np.empty(0, np.int64), *changed.values()]))
     slots = np.union1d(slots % len(blocks) if setup.focus else np.arange(len(blocks)), slots)
     wanted = len(slots) if setup.max_tokens is None else setup.max_tokens // setup.block_size
     if wanted >= len(slots):
@@ -100,9 +100,12 @@ def draw_slots(blocks: Blocks, setup: TrainingSetup, seed: int) -> Indices:
     if not setup.focus:
         return np.sort(random.choice(slots, wanted, replace=False))
     # The arms take turns, so that one that changed few blocks is not drowned by one that changed many.
-    pools = [_with_originals(random.permutation(own), len(blocks)) for own in changed]
-    turns = np.concatenate([np.arange(len(pool)) for pool in pools])
-    drawn = np.concatenate(pools)[np.argsort(turns, kind="stable")]
+    # A placebo's drops are spread thinner than its method's, so it gets more turns, to lose as much.
+    pools = {name: _with_originals(random.permutation(own), len(blocks)) for name, own in changed.items()}
+    turns = np.concatenate(
+        [np.arange(len(pool)) * blocks.relative_dose(name) for name, pool in pools.items()]
+    )
+    drawn = np.concatenate(list(pools.values()))[np.argsort(turns, kind="stable")]
     _, first = np.unique(drawn, return_index=True)
     return np.sort(drawn[np.sort(first)[:wanted]])
 

@@ -94,7 +94,7 @@ def _cell(comparison: Comparison, group: str, is_target: bool) -> Cell:
     if not row or not row["margin"]:
         return Cell(None, "", "no items")
     strength = DIRECTION.get(row["verdict"], 0)
-    text = _MARKS.get(strength, "") + signed(row["margin"]["change"], wording.MARGIN_DIGITS)
+    text = _MARKS.get(strength, "") + signed(row["margin"]["change"], 2)
     return Cell(
         strength,
         f"<b>{text}*</b>" if is_target else text,

@@ -61,6 +61,12 @@ def evidence(experiment: ExperimentResult, treatment: TreatmentResult) -> Iterat
             f"{f'the sentences on {listed(groups)}' if groups else 'all the text'}. "
             + (f"It moved {'; '.join(moved)}." if moved else "It was not shown to move any group.")
         )
+        for target in filter(rows.get, treatment["targets"]):
+            beyond = placebo["treated_against"]["verdicts"][target]["margin"]
+            yield (
+                f"For {target}, the placebo changed the margin by {change(rows[target]['margin'])}, "
+                f"and the method by {change(beyond)} beyond that."
+            )
     elif treatment["dose"] and not against_base(experiment):
         yield "There is no placebo, so a move may come from changing that much text, and not from which text."
 
