@@ -20,7 +20,8 @@ from rebuild.detector.recipe import trained
 
 
 def rebuild(folder: Path, rows: Sequence[Example], earlier: Path | None = None) -> None:
-    small, confirming = trained(rows, earlier and (read_detector(earlier)[1], read_confirming(earlier)[1]))
+    first_rounds = (read_detector(earlier)[1], read_confirming(earlier)[1]) if earlier else None
+    small, confirming = trained(rows, first_rounds)
     calibration = Calibration(rows, small, confirming)
     write_detector(folder, calibration.small_settings(), small)
     write_confirming(folder, calibration.confirming_settings(DEFAULT), confirming)
