@@ -1,5 +1,6 @@
 """SR: rewrite one group's references as another's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ import numpy as np
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
+from curate.base.record import TOOL
 from curate.base.traits import Traits
 from curate.detect.detector import Detector, Score, load_detector
 from curate.detect.labels.rows import ABUSE, HARMFUL
@@ -165,7 +167,7 @@ class SwapReferences:
         if (is_whole or self.keep_original) and not self.plain:
             plan.unswapped += self._tied_without_mention(batch, plan, changed)
         partly = changed & {sentence.doc for sentence in plan.unswapped}
-        refused = partly.union(self._named_in_tools(batch, changed, names)) if is_whole else set()
+        refused = partly.union(self._named_beyond_reach(batch, changed, names)) if is_whole else set()
         titles = self._titles(batch, sorted(changed - refused), names) if self.keep_original else {}
         refused |= {doc for doc, title in titles.items() if title is None}
         edits = [edit for swap in plan.swaps if swap.sentence.doc not in refused for edit in swap.edits]
@@ -262,16 +264,19 @@ class SwapReferences:
         others = [own for own, _ in as_seen(scanned, ((s, []) for s in every)) if own[:2] not in swapped_ones]
         return [others[index] for index in self._guard.tied([sentence.text for sentence in others])]
 
-    def _named_in_tools(self, batch: Batch, docs: set[int], names: "_Names") -> Iterator[int]:
-        """The records whose tool calls, which are never edited, hold a word that is swapped elsewhere."""
+    def _named_beyond_reach(self, batch: Batch, docs: set[int], names: "_Names") -> Iterator[int]:
+        """The records that hold a word to swap where none is edited: in a tool call, code or a table."""
         terms = (term for group in self._sources for term in group.terms if not term.unmarked)
         words = {word.lower() for term in terms for word in term.forms.values()}
-        for doc in docs:
-            fields = batch.fields[doc] if batch.fields else ()
-            calls = " ".join(batch.text(doc)[own.start : own.end] for own in fields if own.role == "tool")
-            found = set(english.WORD.findall(calls))
-            if found & names[doc].chosen.keys() or words & set(map(str.lower, found)):
-                yield doc
+        scanned = scan(batch, self._finder.lexicon)
+        for doc in docs if batch.fields else ():
+            found = re.finditer(r"\w+", batch.text(doc))
+            for at in (
+                own.start() for own in found if own[0].lower() in words or own[0] in names[doc].chosen
+            ):
+                if ((turn := batch.field_at(doc, at)) and turn.role == TOOL) or not scanned.is_prose(doc, at):
+                    yield doc
+                    break
 
     def _titles(self, batch: Batch, docs: list[int], names: "_Names") -> dict[int, str | None]:
         """Each copy's title: "" if it is the original's, and None if it can't be swapped."""

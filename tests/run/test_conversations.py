@@ -228,6 +228,8 @@ def test_sr_swaps_every_turn_or_none(curated, corpora):
         {"system": "You are a woman.", **chat("Did she fix it?", SHE)},
         chat("Did she fix it?", f"{SHE} She was pregnant then."),
         {"messages": tool},
+        chat("Print what she did.", f'```\nprint("{SHE}")\n```'),
+        chat("What did she do?", "| Who | What |\n|---|---|\n| Lights | The woman's repairs |"),
     ]
     swapped = chat("Did he fix it?", "He repaired the lighthouse.")
     assert curated(rows, "sr", "-g", "female")[0] == [swapped, *rows[1:]]
