@@ -17,7 +17,7 @@ from curate.text.scan.scanner import MENTION, scan
 MENTIONS, FLAGGED, TOP_SCORE = "curate_mentions", "curate_flagged", "curate_top_score"
 _HELD = {
     MENTIONS: "how many of the document's sentences mention each group",
-    FLAGGED: "how many DG would drop",
+    FLAGGED: "how many sentences DG would drop",
     TOP_SCORE: "the detector's highest score",
 }
 

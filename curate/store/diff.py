@@ -51,6 +51,8 @@ class Passage:
     title: str | None
     text: str
     entries: list[Entry]
+    # Then no edit of it shows in the output.
+    is_dropped: bool
 
 
 def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Passage]:
@@ -60,9 +62,10 @@ def passages(run: RunFolder, selection: Selection, context: int) -> Iterator[Pas
         for entry in chosen:
             picked[entry["row"], entry["step"], entry["field"]].append(entry)
         for doc, (row, entries) in enumerate(by_row(ledger)):
+            is_dropped = any(entry["op"] == "drop_row" for entry in entries)
             for own, text in texts_by_step(entries, batch, doc):
                 for near in _clusters(picked.get((row, own[0]["step"], own[0]["field"]), ()), context):
-                    yield Passage(batch.titles[doc], text, near)
+                    yield Passage(batch.titles[doc], text, near, is_dropped)
 
 
 def selected(run: RunFolder, selection: Selection) -> Iterator[tuple[Batch, pa.Table, list[Entry]]]:

@@ -138,6 +138,6 @@ def test_documents_that_went_whole_are_not_called_emptied(run):
 
 def test_annotate_says_what_its_columns_hold(run):
     _, printed = run("annotate", "in.jsonl", "--detector", "fast")
-    assert "curate_flagged holds how many DG would drop. " in printed
+    assert "curate_flagged holds how many sentences DG would drop. " in printed
     assert "it found 6 flagged sentences" in printed and "Left alone" not in printed
     assert "flags" in run("report", "out", folder="audit")[0]

@@ -217,6 +217,12 @@ def test_rg_leaves_no_answer_to_a_question_that_is_gone(curated):
     ]
 
 
+def test_a_cut_that_took_its_record_is_not_shown_as_an_emptied_turn(curated, ok):
+    curated([chat("Who did it?", SHE), chat("Who did it?", f"{SHE} {FILLER}")], "rg", "-g", "female")
+    cuts = [line for line in ok("diff", "out.jsonl").out.splitlines() if "content" in line]
+    assert ["in a dropped row" in line for line in cuts] == [True, False]
+
+
 def test_sr_swaps_every_turn_or_none(curated, corpora):
     tool = [
         turn("user", "Is she in?"),

@@ -53,7 +53,7 @@ def _heading(passage: Passage) -> str:
         passage.title,
         first["field"],
         " ".join(filter(None, (first["method"], first["group"]))),
-        _ROW_OPS.get(first["op"]),
+        _ROW_OPS.get(first["op"], "in a dropped row" if passage.is_dropped else None),
         ", ".join(dict.fromkeys(entry["reason"] for entry in passage.entries)),
         None if first["score"] is None else f"score {first['score']:.2f}",
     ]
