@@ -7,13 +7,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from curate.api.options import Paths, local_paths
 from curate.api.tables import as_table
 from curate.base.errors import CurateError
 from curate.census.census import Census
 from curate.census.samples import Shortlist
 from curate.census.tally import Tally
 from curate.corpus.chunk import Chunk
-from curate.corpus.schema import TextColumns, holds_text
+from curate.corpus.formats.common.jsonlines import rows_of
+from curate.corpus.schema import TextColumns, holds_text, is_json
 from curate.methods.method import method_traits
 from curate.report.build import build_report
 from curate.report.views.report_files import write_report
@@ -41,6 +43,11 @@ class Result:
     def table(self) -> pa.Table:
         """The curated rows, with all their columns."""
         return curated(self._given, self._changes).table
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        """The same rows as dicts, with any column of JSON decoded."""
+        return list(rows_of(self.table, [own.name for own in self.table.schema if is_json(own)]))
 
     @cached_property
     def texts(self) -> list[str | None]:
@@ -81,13 +88,13 @@ class Curator:
         method: str,
         *,
         group: str | Sequence[str] | None = None,
-        lexicons: Sequence[str | Path] = (),
+        lexicons: Paths = (),
         seed: int = 0,
         roles: str | Sequence[str] = (),
         drop_empty: bool = False,
         **settings: Any,
     ) -> None:
-        self._folders, self._seed = [Path(folder).resolve() for folder in lexicons], seed
+        self._folders, self._seed = [folder.resolve() for folder in local_paths(lexicons)], seed
         self._roles, self._drop_empty = checked_roles(roles), drop_empty
         traits = method_traits(method)
         if traits.surveys or traits.whole_documents:

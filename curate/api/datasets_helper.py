@@ -31,7 +31,8 @@ def curate_dataset(
     if not isinstance(dataset, Dataset):
         raise CurateError(
             f"curate_dataset takes a datasets.Dataset, not a {type(dataset).__name__}. Give one split, such "
-            'as dataset["train"]. For a stream, map `lambda batch: curator(batch).table` with batched=True.'
+            'as dataset["train"]. For a stream, call '
+            'stream.with_format("arrow").map(lambda rows: curator(rows).table, batched=True).'
         )
     shortlist = Shortlist()
     # Workers can hand back only rows, so their tallies go through files.

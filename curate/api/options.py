@@ -17,7 +17,18 @@ Plan = TypeVar("Plan")
 
 def paths(given: Paths) -> list[str]:
     """As strings, since `Path` would spoil a URL."""
-    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+    try:
+        return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+    except TypeError as error:
+        raise CurateError(
+            f"Give a path or a list of paths, not this {type(given).__name__}. A Curator takes rows in memory."
+        ) from error
+
+
+def corpus_paths(given: Paths) -> list[str]:
+    if not (found := paths(given)):
+        raise CurateError("The list of inputs is empty. Name a file, a folder or a glob.")
+    return found
 
 
 def local_paths(given: Paths) -> list[Path]:

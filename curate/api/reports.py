@@ -6,7 +6,16 @@ from typing import Any, cast
 
 from rich.console import Console
 
-from curate.api.options import PathLike, Paths, local_paths, names, paths, plan_of, refuse_unknown
+from curate.api.options import (
+    PathLike,
+    Paths,
+    corpus_paths,
+    local_paths,
+    names,
+    paths,
+    plan_of,
+    refuse_unknown,
+)
 from curate.base.console import results
 from curate.base.errors import CurateError
 from curate.compare import grid_runs
@@ -58,7 +67,9 @@ def run_grid(
 ) -> Grid:
     """As `curate grid`. Returns the content of its report.json."""
     refuse_unknown(options, _READING)
-    job = Job(paths(inputs), (), Path(output) if output else None, lexicons=local_paths(lexicons), **options)
+    job = Job(
+        corpus_paths(inputs), (), Path(output) if output else None, lexicons=local_paths(lexicons), **options
+    )
     return grid_runs.run_grid(job, names(method), names(group), detector, workers, _console(show), llm_url)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from curate.api.options import PathLike, Paths, local_paths, paths, refuse_unknown
+from curate.api.options import PathLike, Paths, corpus_paths, local_paths, paths, refuse_unknown
 from curate.base.errors import CurateError
 from curate.report.model import Report
 from curate.report.stored import load_report
@@ -100,7 +100,7 @@ def merge_run(path: PathLike) -> Run:
 def convert(inputs: Paths, output: PathLike, **options: Any) -> int:
     """As `curate convert`. Returns the number of rows written."""
     refuse_unknown(options, _CONVERTING)
-    return conversion.convert(paths(inputs), os.fspath(output), **options).rows
+    return conversion.convert(corpus_paths(inputs), os.fspath(output), **options).rows
 
 
 def run_job(
@@ -140,7 +140,7 @@ def _job_of(
     """With the method's own options. The shared ones come apart."""
     shared = {name: options.pop(name) for name in options.keys() & (_OPTIONS | _HOW)}
     step = Step(method, group if group is None or isinstance(group, str) else tuple(group), options)
-    return Job(paths(inputs), [step], os.fspath(output) if output else None), shared
+    return Job(corpus_paths(inputs), [step], os.fspath(output) if output else None), shared
 
 
 def run_recipe(recipe: PathLike, inputs: Paths = (), **options: Any) -> Run:

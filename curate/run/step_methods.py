@@ -24,7 +24,8 @@ def check_settings(step: Step) -> dict[str, Any]:
         if name not in own:
             raise CurateError(f"{step.method} has no setting {name}. {suggest(name, own)}")
         if not _fits(value, own[name].type):
-            raise CurateError(f"{step.method}'s {name} can't be {value!r}. See: curate {step.method} --help")
+            cure = "Give a list." if _fits([value], own[name].type) else f"See: curate {step.method} --help"
+            raise CurateError(f"{step.method}'s {name} can't be {value!r}. {cure}")
     settings = {name: setting.default for name, setting in own.items()} | dict(step.settings)
     for name, value in settings.items():
         if value is inspect.Parameter.empty:

@@ -147,7 +147,8 @@ def test_every_kind_of_frame_gives_the_same_rows():
 @pytest.mark.parametrize(
     "given",
     [None, 7, b"She won.", {"She won."}, {"text": "She won."}, {"text": [1]}, {"year": [1]}, [["She won."]],
-     {"text": ["a"], "id": [1, 2]}, pa.array([1]), ["\ud800"]],
+     {"text": ["a"], "id": [1, 2]}, pa.array([1]), ["\ud800"], CHAT, [CHAT], {"messages": CHAT},
+     pa.table([["a"], ["b"]], names=["text", "text"])],
     ids=ascii,
 )  # fmt: skip
 def test_anything_else_is_refused(given):
@@ -159,6 +160,38 @@ def test_conversations_keep_their_layout():
     result = Curator("rg", group="female", roles="assistant")([{"messages": CHAT}])
     answer = {"role": "assistant", "content": "The plane is red and has two engines."}
     assert result.table.to_pylist() == [{"messages": [CHAT[0], answer]}]
+
+
+def test_tool_calls_and_turns_of_unlike_shapes_come_back_as_they_were():
+    import pandas
+
+    def rows(said):
+        calls = ({"arguments": {"city": "Oslo"}}, {"arguments": {"city": 7, "days": 1.0}})
+        return [
+            {"messages": [{"role": "user", "content": own}, {"role": "assistant", "tool_calls": [call]}]}
+            for own, call in zip((said, [{"type": "text", "text": said}]), calls, strict=True)
+        ]
+
+    curator, given = Curator("sr", group="female"), rows("Is she in?")
+    for own in (given, {"messages": [row["messages"] for row in given]}, pandas.DataFrame(given)):
+        assert curator(own).records == rows("Is he in?")
+
+
+def test_a_stream_and_polars_categories_are_read():
+    import polars
+    from datasets import Dataset
+
+    curator, columns = Curator("sr", group="female"), {"text": ["She won."]}
+    stream = Dataset.from_dict(columns).to_iterable_dataset().with_format("arrow")
+    [table] = stream.map(lambda rows: curator(rows).table, batched=True)
+    assert table.to_pydict() == {"text": ["He won."]}
+    assert curator(polars.DataFrame(columns, schema={"text": polars.Categorical})).texts == ["He won."]
+
+
+@pytest.mark.parametrize("inputs", [[], [{"text": "She won."}]])
+def test_a_job_takes_only_paths(inputs):
+    with pytest.raises(CurateError, match=r"inputs is empty|Curator"):
+        curate.run_job("rg", inputs, group="female")
 
 
 def test_a_result_has_the_scores_of_kept_sentences_too():

@@ -60,6 +60,10 @@ def recognised(columns: Sequence[str], nested: Collection[str]) -> tuple[str, ..
     return tuple(found[name] for name in KNOWN_COLUMNS if name in names and name in found)
 
 
+def is_turn(keys: Collection[str]) -> bool:
+    return all(any(key in keys for key in own) for own in (_SPEAKER_KEYS, _TEXT_KEYS))
+
+
 @cache
 def steps_of(path: str) -> tuple[str, ...]:
     """Of a path such as meta.title, turns[0].text or turns[].text. Without an index, a list is taken whole."""
