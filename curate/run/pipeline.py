@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from curate.base.traits import Traits
 from curate.corpus.marks_file import read_marks
 from curate.methods.method import Method, Surveying
 from curate.run.bundle import Bundle
@@ -82,8 +83,17 @@ class Pipeline:
 
     def applied(self, number: int, batch: Batch, outcome: Outcome) -> Change:
         """What comes of an outcome of that step."""
-        step, traits, are_records = self.steps[number], self.methods[number].traits, batch.fields is not None
-        batch.roles = self.roles_of(number)
+        step, method, batch.roles = self.steps[number], self.methods[number], self.roles_of(number)
+        if not (isinstance(method, Recorded) and method.is_verbatim):
+            self._settle(batch, outcome, method.traits)
+        change = apply_step(batch, outcome, number, step.method, *step.groups)
+        if self.drop_empty and (emptied := _emptied(change)):
+            outcome.edits = sorted(outcome.edits + emptied, key=lambda edit: edit.doc)
+            change = apply_step(batch, outcome, number, step.method, *step.groups)
+        return change
+
+    def _settle(self, batch: Batch, outcome: Outcome, traits: Traits) -> None:
+        are_records = batch.fields is not None
         if are_records:
             keep_to_roles(batch, outcome, traits)
         if self.kept:
@@ -91,11 +101,6 @@ class Pipeline:
         if traits.document_share is not None:
             outcome.edits += flagged_documents(outcome, traits.document_share)
         outcome.edits = (settled_in_turns if are_records else settled)(batch, outcome.edits)
-        change = apply_step(batch, outcome, number, step.method, *step.groups)
-        if self.drop_empty and (emptied := _emptied(change)):
-            outcome.edits = sorted(outcome.edits + emptied, key=lambda edit: edit.doc)
-            change = apply_step(batch, outcome, number, step.method, *step.groups)
-        return change
 
 
 def _emptied(change: Change) -> list[Edit]:

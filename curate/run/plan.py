@@ -43,7 +43,7 @@ class Plan:
     def pipeline(self) -> Pipeline:
         job = self.job
         methods: list[Method] = [
-            Recorded(job.follows, number, step, self.lexicon)
+            Recorded(job, job.follows, number, self.lexicon)
             if job.follows and job.replays
             else build(step, self.lexicon, job.seed)
             for number, step in enumerate(job.steps)

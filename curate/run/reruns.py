@@ -40,8 +40,8 @@ def check_one_step(run: RunFolder) -> None:
 class Recorded:
     """A step that takes its edits from a finished run, or decides again from that run's scores."""
 
-    def __init__(self, run: RunFolder, number: int, step: Step, lexicon: Lexicon) -> None:
-        self._number, self._original = number, run.manifest.steps[number]
+    def __init__(self, job: Job, run: RunFolder, number: int, lexicon: Lexicon) -> None:
+        self._number, self._original, step = number, run.manifest.steps[number], job.steps[number]
         self._ledger, self._scores = Lookup(run), Lookup(run, SCORES)
         self._left_alone = run.report()["steps"][number]["left_alone"]
         self.traits = traits_of(self._original)
@@ -54,6 +54,10 @@ class Recorded:
             )
             self.traits = self._redecided.traits
             self._left_alone = self._redecided.still_left_alone(self._left_alone)
+        # Then the ledger stands as it is. The run's release may have tidied by other rules than today's.
+        self.is_verbatim = not (
+            self._redecided or job.keep or set(job.roles) != set(run.manifest.settings.get("roles") or ())
+        )
 
     def describe(self) -> dict[str, object]:
         return self._redecided.describe() if self._redecided else self._original["details"]
@@ -64,7 +68,10 @@ class Recorded:
             outcome = self._redecided.edits(batch, candidates)
         else:
             recorded = edits_in(self._ledger.entries(batch), self._number, batch)
-            edits = [_as_made(edit, batch) for edit in recorded if edit.reason not in _FOLLOW_FROM_EDITS]
+            if self.is_verbatim:
+                edits = [edit for edit in recorded if edit.reason != "emptied"]
+            else:
+                edits = [_as_made(edit, batch) for edit in recorded if edit.reason not in _FOLLOW_FROM_EDITS]
             outcome = Outcome(edits, candidates=candidates)
         if self.traits.weighs:
             outcome.columns[WEIGHT] = pa.array(self._weights(batch))

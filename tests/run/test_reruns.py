@@ -166,3 +166,14 @@ def test_fail_on_shift_has_its_own_exit_code(cli, corpora):
     )
     command = ("rg", "-g", "female", "in.parquet", "--fail-on-shift")
     assert (cli(*command, 5).code, cli(*command, 50).code) == (3, 0)
+
+
+def test_apply_writes_a_ledger_as_it_is_though_drops_are_now_tidied(ok, corpora, monkeypatch):
+    corpora.parquet("in.parquet", ['"She won. The race was long." He rowed home.'])
+    command = ("rg", "-g", "female", "-g", "male", "in.parquet", "--workers", 1)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("curate.text.change.tidying", lambda *_: ())
+        ok(*command, "-o", "old")
+    ok(*command, "-o", "today")
+    ok("apply", "old", "-o", "applied", "--workers", 1)
+    assert corpora.table("applied/data") == corpora.table("old/data") != corpora.table("today/data")
