@@ -83,7 +83,8 @@ def build_grid(
     if len(counted_as) > 1:
         raise CurateError(
             f"{counted_as['co-occurrence']} is from curate 0.1, which counted any attribute in a group's sentence, "
-            f"and {counted_as['tied']} counts only those said of the group. Make the older run again, or leave it out."
+            f"and {counted_as['tied']} counts only those said of the group. Leave the older run out, "
+            f"or make it again with: curate apply {counted_as['co-occurrence']}"
         )
     names = [run["name"] for run in runs]
     folders = [Path(run["run"]).name for run in runs]
