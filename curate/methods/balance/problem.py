@@ -72,17 +72,19 @@ class Problem(ABC):
         """A change that leaves the thinned groups' shares as low as can be, down to the target.
 
         A share is a ratio, so each round aims along its slope at the last round's result (Dinkelbach).
+        The first aims at the target, which is quickest if that is in reach, and may gain nothing if not.
         """
         best = np.zeros(len(self.effects))
         constraints = self.constraints(limits, self.reached(best))
-        for _ in range(_MOST_ROUNDS if self.thinned else 0):
-            left, aims = self.left(best), self.reached(best) if best.any() else self._floors
+        for later in range(_MOST_ROUNDS if self.thinned else 0):
+            left, aims = self.left(best), self.reached(best) if later else self._floors
             sizes = by_kind(left)[1:, self.thinned].sum(axis=0)
             slope = sum(map(self._excess, self.thinned, aims, sizes / sizes.max()))
             x = self.linear(-self.effects @ slope, limits, constraints, best)
-            if self.reached(x).sum() >= self.reached(best).sum() - NEAR / 100:
+            if self.reached(x).sum() < self.reached(best).sum() - NEAR / 100:
+                best = x
+            elif later:
                 break
-            best = x
         return best
 
     def linear(self, costs: Numbers, limits: Limits, constraints: Constraints, known: Numbers) -> Numbers:
@@ -119,6 +121,8 @@ class Problem(ABC):
             else:
                 centre = share if group in self.targets or np.isnan(before[group]) else before[group]
                 low, high = min(centre - tolerance, share), max(centre + tolerance, share)
+                if group in self.targets:
+                    high = min(high, max(self.target, share))
             rules += [(self._excess(group, low), 0), (-self._excess(group, high), 0)]
             rules.append((self._row(group, 0, 1, 1), _SOME))
         rows, floors = map(np.array, zip(*rules, strict=True))
