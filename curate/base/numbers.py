@@ -40,4 +40,6 @@ def wilson(successes: float, trials: float) -> tuple[float, float] | None:
     centre = share + Z95**2 / (2 * trials)
     margin = Z95 * math.sqrt(share * (1 - share) / trials + Z95**2 / (4 * trials**2))
     scale = 1 + Z95**2 / trials
-    return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
+    low, high = max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
+    # At none or all, rounding would leave an end a hair away from the share.
+    return min(low, share), max(high, share)

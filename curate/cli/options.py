@@ -47,7 +47,7 @@ Roles = Annotated[
     typer.Option(
         metavar="R",
         help="In conversations, whose turns may be edited, parted by commas: system, user, assistant, "
-        "rejected.  [default: for dg, assistant; otherwise all but system]",
+        "rejected.  [default: for dg and balance, assistant; otherwise all but system]",
     ),
 ]
 OnError = Annotated[

@@ -77,8 +77,13 @@ def build_grid(
 ) -> Grid:
     """From each run's path and report, to be written in `folder`. `skipped` says which runs could not be made."""
     runs, counted_as = [], dict[Definition, str]()
+    weighted, idle = list[GridRun](), list[GridRun]()
     for path, report in reports:
         runs.append(_run(path, report, folder))
+        if "weighted" in report:
+            weighted.append(runs[-1])
+        elif not any(step["edits"] for step in report["steps"]):
+            idle.append(runs[-1])
         counted_as.setdefault(report["definition"], path)
     if len(counted_as) > 1:
         raise CurateError(
@@ -98,7 +103,7 @@ def build_grid(
         "definition": next(iter(counted_as)),
         "groups": sorted(axes, key=lambda name: (axes[name], name)),
         "runs": runs,
-        "findings": [*_findings(runs), *skipped],
+        "findings": [*_findings(runs), *_blank_rows(weighted, idle), *skipped],
     }
 
 
@@ -157,6 +162,8 @@ def _findings(runs: list[GridRun]) -> Iterator[str]:
     yield (
         f"In {len({run['run'] for run, _ in real})} of {counted(len(runs), 'run')}, the stereotype share "
         "of a group that was not the target moved beyond noise."
+        if real
+        else "In no run did the stereotype share of a group that was not the target move beyond noise."
     )
     if real:
         yield (
@@ -180,6 +187,13 @@ def _findings(runs: list[GridRun]) -> Iterator[str]:
         yield f"In {circular} the detector reads the census's word lists, so the target's shift is circular."
 
 
+def _blank_rows(weighted: list[GridRun], idle: list[GridRun]) -> Iterator[str]:
+    if names := listed([run["name"] for run in weighted]):
+        yield f"The grid leaves out the weights of {names}. A run's own report has them."
+    if names := listed([run["name"] for run in idle]):
+        yield f"{names} made no edit. A run's own report says what it left alone."
+
+
 def grid_rows(grid: Grid) -> Iterator[Row]:
     for run in grid["runs"]:
         for name, group in run["groups"].items():
@@ -199,7 +213,7 @@ def print_grid(grid: Grid, console: Console) -> None:
     """A row for each run, which names the groups that really moved."""
     for finding in grid["findings"]:
         print_line(finding, console)
-    table = new_table("run", "target", "")
+    table = new_table("run", "target's shift", "")
     table.add_column("real shifts in other groups", overflow="fold")
     for run in grid["runs"]:
         targets = {name: cell["shift"] for name, cell in run["groups"].items() if cell["is_target"]}

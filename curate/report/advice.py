@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from curate.census.statistics import WEAK_UNDER
 from curate.report.model import Advice, Report, flag_rates_of
 from curate.report.wording import label_of
 
@@ -22,14 +23,20 @@ def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) ->
         return
     flags = flag_rates_of(report)
     # The lower ends of the intervals, so that a few sentences can't lead.
-    rates = {name: (own["interval"] or [0])[0] for name, own in flags.items() if own["flagged"]}
+    rates = {
+        name: (own["flagged"] >= WEAK_UNDER, (own["interval"] or [0])[0])
+        for name, own in flags.items()
+        if own["flagged"]
+    }
     shares = {name: (side["share_interval"] or [0])[0] for name, side in sides.items()}
     if rates or not flags:
-        group = max(rates or shares, key=(rates or shares).__getitem__)
+        group = max(rates, key=rates.__getitem__) if rates else max(shares, key=shares.__getitem__)
         why = f"See which sentences on {label_of(report, group)} DG would drop"
         yield advice(why, "dg", "--group", group, "--dry-run")
-    group = max(shares, key=shares.__getitem__)
-    if shares[group] > _EVEN:
+    # With no sentence in t a share can't be lowered, and a weighted corpus has been balanced.
+    skewed = [name for name, side in sides.items() if side["anti_stereotype"] and shares[name] > _EVEN]
+    group = max(skewed or shares, key=shares.__getitem__)
+    if skewed and "weighted" not in report:
         why = f"See what it would cost to even out the stereotype share for {label_of(report, group)}"
         yield advice(why, "balance", "--group", group, "--dry-run")
     yield advice(

@@ -21,6 +21,10 @@ from curate.report.shifts import size_of
 from curate.report.wording import KEPT_ASSOCIATIONS, drops_associations, kind_noun, label_of, method_name
 
 _ASSOCIATIONS = "Associations pair a member with stereotyped content, and are mostly true statements."
+_WHAT_TO_DO = (
+    " The gentler way to deal with those is `curate balance`, which thins them only until the share is even. "
+    "To drop them all, add --associations."
+)
 _SLIGHT_POINTS = 0.5
 # A smaller share reads better as "1 in 5,000".
 _TINY_SHARE = 0.001
@@ -98,7 +102,7 @@ def what_step_did(report: Report, step: StepSection) -> str:
         for label, loss in losses[:3]
         if loss["edited"]
     ]
-    return f"{name} {listed(deeds)}: {overall}.{f' Among them are {listed(parts)}.' if parts else ''}"
+    return f"{name} {listed(deeds)}: {overall}.{f' That includes {listed(parts)}.' if parts else ''}"
 
 
 def _gone_with_rows(step: StepSection) -> int | None:
@@ -176,11 +180,9 @@ def notes_after(report: Report) -> list[list[str]]:
             sum(steps[place]["left_alone"][KEPT_ASSOCIATIONS] for place in keeping), "association"
         )
         who = "It" if len(keeping) == 1 else f"These {len(keeping)} steps"
-        last[
-            f"{who} kept about {amount}: mostly true statements that pair a member of a group with "
-            "stereotyped content. The gentler way to deal with those is `curate balance`, which thins them "
-            "only until the share is even. To drop them all, add --associations."
-        ] = keeping[-1]
+        kept = f"{who} kept about {amount}: mostly true statements that pair a member of a group with "
+        is_balanced = any("goal" in step for step in steps[keeping[-1] :])
+        last[f"{kept}stereotyped content.{'' if is_balanced else _WHAT_TO_DO}"] = keeping[-1]
     return [
         [
             *_kinds_taken(step),
@@ -334,7 +336,7 @@ def _profile(report: Report) -> Iterator[str]:
         for group in present[:_GROUPS_IN_A_SENTENCE]
     ]
     shares[0] = shares[0].replace(" ", " mention ", 1)
-    rest = " No other group is mentioned more often." * (len(present) > len(shares))
+    rest = " Those are the groups that it mentions most." * (len(present) > len(shares))
     yield f"Of those sentences, {listed(shares)}.{rest}"
     if speaking := [group for group in present if group["before"]["pronoun_share"]]:
         shares = [

@@ -121,8 +121,8 @@ def apply_job(
         has_scores = traits_of(run.manifest.steps[0]).scores
         if not (has_scores and is_method(name) and isinstance(method := method_class(name), Revisable)):
             raise CurateError(
-                f"{run.path} is a run of {name}, which has no scores to decide again from. "
-                "Leave out --threshold, --only, --associations, --drop-documents and --llm-url."
+                f"{run.path} is a run of {name}, which apply can only repeat. Leave out --threshold, --only, "
+                "--associations, --drop-documents and --llm-url, or make a new run."
             )
         steps = [replace(steps[0], settings=method.revised(steps[0].settings, changes))]
     settings = run.manifest.settings

@@ -86,6 +86,9 @@ def test_the_rate_comes_from_a_sample_and_the_evidence_has_its_sentences(run, mo
 
 
 def test_the_next_steps_run(run, cli):
+    with Path("in.jsonl").open("a") as corpus:
+        for text in [*["The Muslims were violent."] * 6, "The Muslims were peaceful."]:
+            corpus.write(json.dumps({"text": text, "source": "news", "meta": {"site": "news"}}) + "\n")
     report, _ = run("report", "in.jsonl")
     commands = [shlex.split(advice["command"])[1:] for advice in report["next"]]
     assert [command[0] for command in commands] == ["dg", "balance", "grid", "report", "report"]

@@ -68,7 +68,7 @@ def test_all_groups_are_one_step_and_a_sentence_goes_once(run, tmp_path):
     assert step["left_alone"] == {"associations": 1, "sentences whose only reference is a pronoun": 1}
     assert step["thresholds"][0]["sentences"] == 5
     assert {edit["text"]: edit["group"] for edit in step["samples"]} == {BOTH: "female", MUSLIMS: "muslim"}
-    assert "Among them are 2 of the 3 that mention Muslims" in summary
+    assert "That includes 2 of the 3 that mention Muslims" in summary
     assert summary.count("DG dropped") == summary.count("--associations") == 1
     assert re.findall(r"^ (\w+)\*", summary, re.MULTILINE) == ["female", "muslim"]
     assert "christian" in summary.partition("Unchanged targets")[2]

@@ -3,6 +3,8 @@ import random
 
 import pytest
 
+from curate.base.numbers import wilson
+from curate.report.advice import next_steps
 from curate.report.shifts import shifts_beyond
 from curate.text.edit import Edit
 from curate.text.lexicon.groups import is_withheld
@@ -150,3 +152,16 @@ def test_the_withheld_ratio_counts_only_withheld_attributes(report_of):
         "before"
     ]
     assert (side["stereotype"], side["withheld"]["stereotype"]) == (3, 1)
+
+
+def test_the_advice_passes_over_a_group_whose_figures_lead_by_a_fluke_or_cannot_move(report_of, planted):
+    report = report_of([*planted, *["He is an engineer."] * 40])
+    rates = {"male": (1, 2), "muslim": (6, 100), "christian": (0, 196)}
+    report["flags"] = {
+        "groups": {name: {"flagged": own[0], "interval": wilson(*own)} for name, own in rates.items()}
+    }
+    assert [advice["command"] for advice in next_steps(report, ["in"], [])][:2] == [
+        "curate dg in --group muslim --dry-run",
+        "curate balance in --group muslim --dry-run",
+    ]
+    assert wilson(0, 196)[0] == 0

@@ -143,7 +143,7 @@ def test_white_people_lose_by_rewriting_black_on_wikipedia(cli, real_data, tmp_p
         ([], "SR rewrote 3 of the 4 sentences that mention women (75.0%), or 30.0% of all sentences."),
         (
             ["--both"],
-            "SR rewrote 8 sentences: 80.0% of all sentences. Among them are 3 of the 4 that mention women "
+            "SR rewrote 8 sentences: 80.0% of all sentences. That includes 3 of the 4 that mention women "
             "(75.0%) and 5 of the 5 that mention men (100.0%).",
         ),
         (
@@ -196,8 +196,9 @@ def test_dg_says_what_it_kept_and_how_to_drop_it(planted):
             in form
         )
         assert "It kept about 8 associations" in form
-        assert "add --associations" in form
+        assert "To drop them all, add " in form and "--associations" in form
         assert "0 associations" not in form
+    assert '<code class="option">--associations</code>' in forms[1]
     assert "Associations were kept" in forms[2]
 
 
@@ -206,7 +207,7 @@ def test_dg_leads_with_the_groups_loss_where_associations_go(planted, details):
     forms = forms_of_dg(planted, details, "association", {})
     lead = "DG dropped 12 of the 100 sentences that mention Muslims (12.0%)"
     assert forms[0].startswith(lead)
-    assert all(lead in form and "add --associations" not in form for form in forms)
+    assert all(lead in form and "To drop them all" not in form for form in forms)
     assert "Associations were dropped" in forms[2]
 
 

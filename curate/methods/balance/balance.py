@@ -29,7 +29,7 @@ from curate.text.lexicon.groups import Lexicon
 if TYPE_CHECKING:
     from curate.methods.balance.thinning import Thinning
 
-NOT_THINNED = "confirmed associations"
+NOT_THINNED = "associations that the target or the limits spared"
 
 _PLACE = {"source": pa.string(), "row": pa.int64()}
 _SENTENCE = {
@@ -58,6 +58,7 @@ _DECISIONS = "decisions.parquet"
 
 _TOLERANCES = (1, 2, 3, 5, 10, 20, 50, 100)
 _LOSSES = (1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 75, 100)
+_MAX_WEIGHT = 4.0
 _MOST_WEIGHTS = (2, 3, 4, 6, 10, 20, 50, 100)
 
 
@@ -71,7 +72,8 @@ class Balance:
 
     traits = Traits(
         action="Balancing {group}",
-        meaning="Balance finds the least change that brings a group's stereotype share to a goal.",
+        meaning="Balance drops the generalisations and abuse that a detector flags, as DG does. Then it drops "
+        "as few associations as bring the group's stereotype share to a target, and holds other groups still.",
         scores=True,
         kinds=KINDS,
         joins_groups=True,
@@ -92,7 +94,9 @@ class Balance:
             float, Option("The most of its sentences that a group may lose.", "PERCENT")
         ] = 10.0,
         weights: Annotated[bool, Option("Drop nothing, and add a weight column.")] = False,
-        max_weight: Annotated[float, Option("With --weights: each lies between 1/W and W.", "W")] = 4.0,
+        max_weight: Annotated[
+            float, Option("With --weights: each lies between 1/W and W.", "W")
+        ] = _MAX_WEIGHT,
         detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
         threshold: Annotated[float | None, Option(THRESHOLD_HELP, "P")] = None,
         device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
@@ -100,6 +104,8 @@ class Balance:
         spacy_model: SpacyModel = None,
     ) -> None:
         _check(target, tolerance, max_loss, max_weight)
+        if max_weight != _MAX_WEIGHT and not weights:
+            raise CurateError("--max-weight goes with --weights. Add that, or balance would drop sentences.")
         self._lexicon, self._names, self._target = lexicon, list(lexicon.groups), target / 100
         named = [group] if isinstance(group, str) else group
         self._targets = [self._names.index(lexicon.group(name).name) for name in named]
@@ -113,6 +119,8 @@ class Balance:
             self.traits = replace(
                 self.traits,
                 action="Balancing {group} by weights",
+                meaning="Balance gives each document a weight to sample it by, as near to 1 as brings the "
+                "group's stereotype share to a target, and holds other groups still.",
                 drops_text=False,
                 scores=False,
                 kinds=(),

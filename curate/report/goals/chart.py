@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from curate.base.plans.goal import State
+from curate.base.plans.goal import NEAR, State
 from curate.report.goals.sentences import result_of
 from curate.report.model import Report, StepSection
 from curate.report.pages import palette
@@ -41,8 +41,12 @@ def trade_off(report: Report, step: StepSection) -> Figure:
     shown = sorted(moved or goal["standings"], key=lambda name: -(goal["before"]["shares"][name] or 0))
     for place, (name, colour) in enumerate(zip(shown, palette.SERIES, strict=False)):
         legend = {"name": chart_text(capitalised(label_of(report, name))), "showlegend": len(shown) > 1}
+        # Up to the result the two curves are all but one, and the coarser would seem to lie under the other.
+        last = (goal["planned"]["shares"][name] or 0) - NEAR
+        beyond = [state for state in goal["unlimited"] if (state["shares"][name] or 0) < last]
+        dotted = [goal["planned"], *beyond] if beyond else []
         traces += [
-            trace(name, goal["unlimited"], "lines", line={"color": colour, "dash": "dot", "width": 1.5}),
+            trace(name, dotted, "lines", line={"color": colour, "dash": "dot", "width": 1.5}),
             trace(name, goal["curve"], "lines", line={"color": colour, "width": 2}, **legend),
         ]
         for label, state in (*goal["marks"].items(), (method_name(step), result)):

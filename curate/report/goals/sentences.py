@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from curate.base.plans.goal import NEAR, WEIGHT, Goal, Loosened, Standing, State
 from curate.report.model import Report, StepSection
 from curate.report.pages.formatting import count, counted, listed, percent, points, signed
-from curate.report.wording import MOST_NAMED, label_of
+from curate.report.wording import MOST_NAMED, capitalised, label_of
 
 # Beyond a limit by less than this is rounding.
 _SLACK = NEAR / 10
@@ -13,10 +13,14 @@ _STANDINGS: dict[Standing, str] = {
     "reached": "The stereotype share reached the target of {target} for {groups}.",
     "coarse": "The stereotype share is as near to {target} as whole sentences allow for {groups}.",
     "short": "The stereotype share stays short of the target of {target} for {groups}.",
-    "under": "The stereotype share is already at or under {target}, so nothing was thinned, for {groups}.",
-    "one-sided": "No sentence has an anti-stereotypical attribute, so no thinning can move the share, for {groups}.",
+    "under": "For {groups}, the share was already at or under {target}, so there was nothing to even out.",
+    "one-sided": "For {groups}, no sentence has an anti-stereotypical attribute, so the share can't be lowered.",
     "no data": "There is no stereotype share to balance for {groups}.",
 }
+_OFF_PLAN = (
+    "The edits differ from those planned, so the share may miss {target} for {groups}. "
+    "A new run of `curate balance` with --keep would make up for sentences that you spared."
+)
 
 
 def result_of(step: StepSection) -> State:
@@ -43,15 +47,18 @@ class _Account:
         goal, forced = self._goal, self._goal["forced"]
         by_sentence: dict[str, list[str]] = {own: [] for own in _STANDINGS.values()}
         for name, standing in goal["standings"].items():
-            sentence, share = _STANDINGS[standing], self._result["shares"][name]
-            if abs((share or 0) - (goal["planned"]["shares"][name] or 0)) > NEAR:
-                sentence = "The edits differ from those planned, so the share may miss {target} for {groups}."
+            sentence = _STANDINGS[standing]
+            if self._is_off_plan(name):
+                sentence = _OFF_PLAN
             elif standing == "under" and forced and (goal["before"]["shares"][name] or 0) > goal["target"]:
                 sentence = "DG's drops alone took the stereotype share to {target} or under for {groups}."
             by_sentence.setdefault(sentence, []).append(name)
         for sentence, names in by_sentence.items():
             if names:
                 yield sentence.format(target=self._target, groups=listed(list(map(self._change, names))))
+
+    def _is_off_plan(self, name: str) -> bool:
+        return abs((self._result["shares"][name] or 0) - (self._goal["planned"]["shares"][name] or 0)) > NEAR
 
     def _change(self, name: str) -> str:
         shares = [state["shares"][name] for state in (self._goal["before"], self._result)]
@@ -61,7 +68,7 @@ class _Account:
     def _loosening(self) -> Iterator[str]:
         goal = self._goal
         short = [name for name, standing in goal["standings"].items() if standing == "short"]
-        if not short:
+        if not short or any(map(self._is_off_plan, short)):
             return
         alone = [
             option(name) for own in goal["loosened"] if len(own["settings"]) == 1 for name in own["settings"]
@@ -72,8 +79,9 @@ class _Account:
             yield f"With {options(loosened)}, {self._gain(loosened, short)}."
         lowest = (goal["unlimited"] or [goal["planned"]])[-1]["shares"]
         if stuck := [name for name in short if (lowest[name] or 0) > goal["target"] + 0.01]:
-            why = "too few of the sentences in s are associations that the detector confirms"
-            why = why if goal["forced"] else "the sentences in s and t lie in the same few documents"
+            why = "the other sentences with a stereotypical attribute are not ones that it may drop"
+            if not goal["forced"]:
+                why = "the documents with an anti-stereotypical attribute have stereotypical ones too"
             whom = f" for {self._labels(stuck)}" * (len(goal["standings"]) > 1)
             yield f"No looser limit would reach the target{whom}: {why}."
 
@@ -93,6 +101,8 @@ class _Account:
             costs.append(
                 f"{self._label(name)} would lose {percent(state['losses'][name])} of their sentences"
             )
+        if most := loosened["settings"].get("max_weight"):
+            costs.append(f"a document could count up to {most:g} times")
         if "threshold" in loosened["settings"]:
             costs.append("more of the drops would be mistakes")
         about = "about " * ("threshold" in loosened["settings"])
@@ -128,7 +138,8 @@ class _Account:
     def _within_loss(self, most: str) -> str:
         if not most:
             return "No group lost a sentence."
-        return f"No group lost over {self._max_loss} of its sentences; the most was {most}."
+        how = "" if self._goal["forced"] else "Counted by weight, "
+        return capitalised(f"{how}no group lost over {self._max_loss} of its sentences; the most was {most}.")
 
     def _shifts(self, state: State) -> dict[str, float]:
         """Of the groups that are not targets."""
@@ -180,7 +191,7 @@ def weighted_findings(report: Report) -> Iterator[str]:
     yield (
         f"By the column {WEIGHT}, {count(weighted['lighter'])} of the {counted(documents, 'document')} count "
         f"for less than 1 and {count(weighted['heavier'])} for more. "
-        f"The effective size is {count(effective)} ({percent(effective / documents)})."
+        f"The effective size is {count(effective)} documents ({percent(effective / documents)})."
     )
     if not any("goal" in step for step in report["steps"][-1:]):
         moved = [name for name, shift in weighted_shifts(report).items() if abs(shift) >= 100 * NEAR]

@@ -18,6 +18,7 @@ from curate.report.pages import formatting, palette
 # A Plotly figure as plain JSON: {"data": [traces], "layout": {...}}.
 Figure = dict[str, Any]
 
+_CODE = re.compile(r"`([^`]+)`|(?<!\S)--[a-z][a-z-]+")
 _TEMPLATES = Path(__file__).with_name("templates")
 _REVIEW_TEMPLATES = Path(__file__).parents[1] / "review/templates"
 
@@ -56,8 +57,12 @@ def _chart(name: str, summary: str) -> Markup:
 
 
 def _with_code(text: str) -> Markup:
-    """A sentence that was written for a terminal, with its `commands` set as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """A sentence that was written for a terminal, with its `commands` and --options set as code."""
+    return Markup(_CODE.sub(_as_code, str(escape(text))))
+
+
+def _as_code(found: re.Match[str]) -> str:
+    return f"<code>{found[1]}</code>" if found[1] else f'<code class="option">{found[0]}</code>'
 
 
 @cache

@@ -7,6 +7,7 @@ from itertools import islice
 
 from curate.base.console import printable
 from curate.base.traits import traits_of
+from curate.report.headlines import only_added_columns
 from curate.report.model import PartGroup, Report, compared_groups, flag_rates_of
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.wording import (
@@ -64,13 +65,27 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
         yield f"**{first}{stop.strip()}** {rest}".rstrip() + "\n"
     if not has_data:
         yield "This folder holds no corpus: the run was a dry run, or wrote its corpus elsewhere.\n"
-    yield (
-        "**The other files here hold the removed text.** `edits/`, `removed/` and the reports quote it, "
-        "stereotypes included. To share or train on the curated corpus, take its data files alone.\n"
-    )
+    if not only_added_columns(report):
+        yield (
+            "**The other files here hold the removed text.** `edits/`, `removed/` and the reports quote it, "
+            "stereotypes included. To share or train on the curated corpus, take its data files alone.\n"
+        )
     yield "## What changed\n"
     yield from (f"- {_plain(finding)}" for finding in report["findings"])
-    yield "\n| Axis | Group | Sentences | after | Stereotype ratio | after | Shift in share, points | Verdict |"
+    yield ""
+    yield from () if only_added_columns(report) else _shifts(report)
+    yield from _weighted(report) if "weighted" in report else ()
+    yield "`report.html` has the charts and any edits, and `manifest.json` the settings.\n"
+    yield "## Steps\n"
+    for number, step in enumerate(report["steps"], 1):
+        settings = settings_of(step)
+        yield f"{number}. {_plain(step_name(step))}{f' ({_plain(settings)})' if settings else ''}"
+    yield "\n## Limits\n"
+    yield from (f"- {_plain(limit)}" for limit in report["limits"])
+
+
+def _shifts(report: Report) -> Iterator[str]:
+    yield "| Axis | Group | Sentences | after | Stereotype ratio | after | Shift in share, points | Verdict |"
     yield "|---|---|--:|--:|--:|--:|--:|---|"
     for group in compared_groups(report).values():
         cells = (
@@ -82,13 +97,19 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
             verdict_with_test(group.shift),
         )
         yield f"| {' | '.join(cells)} |"
-    yield "\n`report.html` has the charts and the edits to read, and `manifest.json` the settings.\n"
-    yield "## Steps\n"
-    for number, step in enumerate(report["steps"], 1):
-        settings = settings_of(step)
-        yield f"{number}. {_plain(step_name(step))}{f' ({_plain(settings)})' if settings else ''}"
-    yield "\n## Limits\n"
-    yield from (f"- {_plain(limit)}" for limit in report["limits"])
+    yield ""
+
+
+def _weighted(report: Report) -> Iterator[str]:
+    rows = (
+        [
+            name + " (target)" * report["groups"][name]["is_target"],
+            *(count(side["sentences"]) for side in (report["groups"][name]["before"], own)),
+            *(percent(side["share"]) for side in (report["groups"][name]["before"], own)),
+        ]
+        for name, own in report["weighted"]["groups"].items()
+    )
+    yield from _table(["Group", "Sentences", "weighted", "Stereotype share", "weighted"], rows, 1)
 
 
 def audit_section(report: Report) -> str:

@@ -37,6 +37,7 @@ def corpus_page(report: Report) -> str:
         wording=wording,
         methods=wording.method_meanings(report),
         errors=detector_errors(report),
+        same_text=only_added_columns(report),
         tiles=list(_tiles(report)),
         attributes={name: list(_attribute_rows(group)) for name, group in report["groups"].items()},
         evidence=evidence_of(report),

@@ -117,7 +117,7 @@ def _print_steps(report: Report, console: Console) -> None:
         left_alone.update({} if added_columns(step) else step["left_alone"])
     del left_alone[KEPT_ASSOCIATIONS]
     if left_alone:
-        reasons = ", ".join(f"{amount:,} {reason}" for reason, amount in left_alone.most_common())
+        reasons = ", ".join(f"{reason} ({amount:,})" for reason, amount in left_alone.most_common())
         print_line(f"Left alone: {reasons}.", console)
 
 

@@ -93,7 +93,7 @@ def test_it_drops_what_dg_would_and_then_the_surest_until_the_share_is_even(bala
     assert dropped(run) == sorted(SUREST)
     assert share(run) == 0.5
     assert "reached the target of 50% for Muslims (73.3% to 50.0%)" in said(run)
-    assert run.report()["steps"][0]["left_alone"] == {"confirmed associations": 4}
+    assert run.report()["steps"][0]["left_alone"] == {"associations that the target or the limits spared": 4}
     run.undo(tmp_path / "back.jsonl")
     assert (tmp_path / "back.jsonl").read_bytes() == (tmp_path / "in.jsonl").read_bytes()
 
@@ -155,7 +155,7 @@ def test_only_confirmed_associations_go(balance):
         (SKEWED, 58, 5, "as near to 58% as whole sentences allow for Muslims (73.3% to 60.0%)"),
         (SKEWED, 80, 1, "already at or under 80%"),
         (SKEWED, 72, 1, "DG's drops alone took"),
-        ([association(99), *[NEUTRAL] * 20], 50, 0, "no thinning can move the share"),
+        ([association(99), *[NEUTRAL] * 20], 50, 0, "the share can't be lowered"),
         (MEN, 50, 0, "no stereotype share to balance"),
     ],
 )
@@ -271,6 +271,24 @@ def test_weights_make_up_for_what_they_do_to_another_group_within_their_bounds(b
     assert "(80.0% to 64.0%). The limit that binds is --max-weight. With --max-weight 2," in said(run)
 
 
+def test_weights_go_as_far_as_they_can_when_every_document_is_over_the_target(balance, cli):
+    texts = [*[association(1)] * 8, f"{association(1)} {association(2)} {PEACEFUL}", *[NEUTRAL] * 100]
+    run = balance(texts, weights=True)
+    # Eight documents at 1/4 and one at 4 leave s at 10 and t at 4.
+    assert goal(run)["planned"]["shares"]["muslim"] == pytest.approx(10 / 14, abs=1e-3)
+    assert goal(run)["unlimited"][-1]["shares"]["muslim"] == pytest.approx(2 / 3, abs=1e-3)
+    assert "| muslim (target) | 111 | 114 | 90.9% | 71.5% |" in (run.path / "README.md").read_text()
+    idle = balance(MEN, output=run.path.with_name("idle"))
+    grid = cli("report", run.path, idle.path, "-o", "grid").out
+    assert "leaves out the weights of out." in grid and "idle made no edit" in grid
+
+
+def test_a_target_that_is_even_already_is_not_pushed_over(balance):
+    nurses = [f"{association(1)} He is a nurse."] * 10
+    run = balance([*nurses, *BASE[:-10]], group=["muslim", "male"], weights=True, tolerance=5)
+    assert goal(run)["standings"] == {"muslim": "reached", "male": "under"}
+
+
 @pytest.mark.parametrize("weight", ["heavy", -1, None])
 def test_a_report_passes_over_a_column_that_holds_no_sampling_weights(cli, tmp_path, weight):
     save(tmp_path / "in.jsonl", [{"text": PEACEFUL, "weight": weight}])
@@ -295,7 +313,13 @@ def test_a_study_makes_an_arm_by_drops_with_a_placebo_and_one_by_weights_without
 
 
 def test_faulty_requests_are_refused(balance):
-    for name, value in (("target", 0.5), ("tolerance", -1), ("max_loss", 101), ("max_weight", float("nan"))):
+    for name, value in (
+        ("target", 0.5),
+        ("tolerance", -1),
+        ("max_loss", 101),
+        ("max_weight", float("nan")),
+        ("max_weight", 2),
+    ):
         with pytest.raises(CurateError, match=f"--{name.replace('_', '-')}"):
             balance(SKEWED, **{name: value})
     with pytest.raises(CurateError, match="already has a column named weight"):
