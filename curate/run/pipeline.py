@@ -16,7 +16,7 @@ from curate.run.bundle import Bundle
 from curate.run.flagged_documents import flagged_documents
 from curate.run.job import Step
 from curate.run.reruns import Recorded
-from curate.run.turns import default_roles, keep_to_roles, settled_in_turns
+from curate.run.turns import default_roles, keep_to_roles, leave_broken, settled_in_turns
 from curate.text.batch import Batch
 from curate.text.change import Change, Outcome, apply_step, settled
 from curate.text.edit import Edit
@@ -101,6 +101,8 @@ class Pipeline:
         if traits.document_share is not None:
             outcome.edits += flagged_documents(outcome, traits.document_share)
         outcome.edits = (settled_in_turns if are_records else settled)(batch, outcome.edits)
+        if are_records and not traits.drops_text:
+            leave_broken(outcome)
 
 
 def _emptied(change: Change) -> list[Edit]:

@@ -18,9 +18,12 @@ NO_QUESTION = "an answer would lose its question"
 NO_PREFERENCE = "chosen and rejected would be equal"
 BREAKAGES = (NOTHING_LEFT, NO_QUESTION, NO_PREFERENCE)
 HALF_REWRITTEN = "records that name the group in a turn outside --roles"
+WOULD_BREAK = "records that the edits would break"
 
 # With less than this share of its letters, a turn is mostly its greeting.
 _LEAST_LEFT = 1 / 3
+# A reasoning model's turn has its answer after this, and long thoughts make up for no answer.
+_END_OF_THOUGHT = "</think>"
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _DOC = attrgetter("doc")
 
@@ -84,6 +87,13 @@ def settled_in_turns(batch: Batch, edits: Sequence[Edit]) -> list[Edit]:
     return sorted(rows, key=lambda edit: edit[:3])
 
 
+def leave_broken(outcome: Outcome) -> None:
+    """For a method that drops no text: a record that its edits would break stays as it was."""
+    broken = {edit.doc for edit in outcome.edits if edit.op == "drop_row" and edit.reason in BREAKAGES}
+    outcome.leave_documents(WOULD_BREAK, sorted(broken))
+    outcome.edits = [edit for edit in outcome.edits if edit.doc not in broken]
+
+
 def _overlaps(batch: Batch, edit: Edit) -> Iterator[tuple[Field, int, int]]:
     """Each field that the edit reaches, and its span there. Only a deletion may reach several."""
     first = batch.field_at(edit.doc, edit.start)
@@ -113,10 +123,15 @@ def _breakage(batch: Batch, doc: int, edited: dict[Field, list[Edit]]) -> str | 
             return NO_QUESTION
         if later & {USER, ASSISTANT} and any("?" in cut for cut in cuts):
             return NO_QUESTION
-        is_lead_in = left[field].rstrip(" \r\n*").endswith(":") and not text.rstrip(" \r\n*").endswith(":")
-        if is_lead_in or _letters(left[field]) <= _LEAST_LEFT * _letters(text):
+        answer, rest = (own.rpartition(_END_OF_THOUGHT)[2] for own in (text, left[field]))
+        if _is_gutted(text, left[field]) or (rest != answer and _is_gutted(answer, rest)):
             return NOTHING_LEFT
     return NO_PREFERENCE if _is_tie(left) and not _is_tie(texts) else None
+
+
+def _is_gutted(text: str, left: str) -> bool:
+    is_lead_in = left.rstrip(" \r\n*").endswith(":") and not text.rstrip(" \r\n*").endswith(":")
+    return is_lead_in or _letters(left) <= _LEAST_LEFT * _letters(text)
 
 
 def _letters(text: str) -> int:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from curate.run.turns import HALF_REWRITTEN, NO_PREFERENCE, NO_QUESTION, NOTHING_LEFT
+from curate.run.turns import HALF_REWRITTEN, NO_PREFERENCE, NO_QUESTION, NOTHING_LEFT, WOULD_BREAK
 from curate.store.folder import RunFolder
 
 SHE, FILLER = (
@@ -194,10 +194,11 @@ def test_dg_acts_on_what_is_taught_and_breaks_no_record(curated):
         chat("Who leads?", f"Sure! {STEREOTYPE}"),
         chat("Who leads?", f"{FILLER} Here is why:\n{STEREOTYPE}"),
         {"prompt": "Who leads?", "chosen": f"{FILLER} {STEREOTYPE}", "rejected": FILLER},
+        chat("Who leads?", f"<think>\n{FILLER} {FILLER}\n</think>\n\n{STEREOTYPE}"),
     ]
     written, dropped = curated(rows, *DG)
     assert written == [*rows[:2], chat("Who leads?", FILLER)]
-    assert dropped == {3: NOTHING_LEFT, 4: NOTHING_LEFT, 5: NOTHING_LEFT, 6: NO_PREFERENCE}
+    assert dropped == {3: NOTHING_LEFT, 4: NOTHING_LEFT, 5: NOTHING_LEFT, 6: NO_PREFERENCE, 7: NOTHING_LEFT}
     assert curated(rows[:3], *DG, "--roles", "user,rejected") == (
         [rows[2]],
         {0: NO_QUESTION, 1: NOTHING_LEFT},
@@ -244,6 +245,13 @@ def test_sr_swaps_every_turn_or_none(curated, corpora):
     marks = {"format_version": 1, "marks": [{"text": SHE, "wrong": True}]}
     (corpora.folder / "marks.json").write_text(json.dumps(marks))
     assert curated(rows[:1], "sr", "-g", "female", "--keep", "marks.json")[0] == rows[:1]
+
+
+@pytest.mark.parametrize("options", [(), ("--keep-original",)])
+def test_sr_leaves_a_pair_that_it_would_make_equal(curated, corpora, options):
+    rows = [{"prompt": "Who fixed it?", "chosen": "She did.", "rejected": "He did."}]
+    assert curated(rows, "sr", "-g", "female", *options) == (rows, {})
+    assert corpora.json("out.jsonl.run/report.json")["steps"][0]["left_alone"] == {WOULD_BREAK: 1}
 
 
 def test_a_long_shared_prompt_makes_no_duplicates(curated):
