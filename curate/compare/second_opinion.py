@@ -134,7 +134,7 @@ def _finding(report: Report, opinion: SecondOpinion, unanswered: int) -> Iterato
     highest = sorted(shown, key=lambda name: -(shown[name]["before"]["rate"] or 0))[:_RATES_IN_A_SENTENCE]
     rates = [
         f"{percent(sides['before']['rate'])} for {label_of(report, name)}"
-        + (f" ({percent(sides['after']['rate'])} after)" if "after" in sides else "")
+        + (_after(sides["after"]["rate"]) if "after" in sides else "")
         for name, sides in shown.items()
         if name in highest
     ]
@@ -150,6 +150,10 @@ def _finding(report: Report, opinion: SecondOpinion, unanswered: int) -> Iterato
         )
     if unknown := [label_of(report, name) for name in report["groups"] if name not in opinion["groups"]]:
         yield f"It was not trained on {listed(unknown)}."
+
+
+def _after(rate: float | None) -> str:
+    return " (none was left to score after)" if rate is None else f" ({percent(rate)} after)"
 
 
 class _Judge:

@@ -45,7 +45,10 @@ def next_steps(report: Report, corpus: Sequence[str], columns: Sequence[str]) ->
         "--group",
         group,
     )
-    if columns and "by" not in report:
-        yield advice(f"Break this report down by {columns[0]}", "report", "--by", columns[0])
+    # A new report replaces this one, so it keeps what this one has.
+    by = ["--by", report["by"]["column"]] if "by" in report else []
+    if columns and not by:
+        evidence = ["--evidence"] * ("evidence" in report)
+        yield advice(f"Break this report down by {columns[0]}", "report", "--by", columns[0], *evidence)
     if "evidence" not in report:
-        yield advice("Export every sentence behind these counts", "report", "--evidence")
+        yield advice("Export every sentence behind these counts", "report", *by, "--evidence")

@@ -96,6 +96,8 @@ def test_the_next_steps_run(run, cli):
         quick = ["--detector", "lexical"] * (command[0] != "report")
         done = cli(*command, *quick, "--workers", 1)
         assert done.code == 0, done.err
+    last = json.loads(Path("in.report/report.json").read_text())["next"][-1]
+    assert last["command"] == "curate report in.jsonl --by source --evidence"
 
 
 def test_the_detector_that_cleaned_a_corpus_is_never_its_judge(run, cli):

@@ -157,7 +157,8 @@ def test_diff_filters_samples_and_keeps_text_as_text(ok, corpora):
     assert shown.count(f"[- {BLUNT[0]}-]") == 2
     assert "[bold]Note\\x1b[2J" in shown
     assert ok("diff", "out", "--reason", "stereotype", "--min-score", 0.1).out.count("[-") == 5
-    assert "No edit matches" in ok("diff", "out", "--max-score", 0.01).err
+    nothing = ok("diff", "out", "--max-score", 0.01).err
+    assert "No edit matches" in nothing and "Its scores run from" in nothing
 
 
 def test_fail_on_shift_has_its_own_exit_code(cli, corpora):

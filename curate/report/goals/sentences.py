@@ -79,7 +79,7 @@ class _Account:
             yield f"With {options(loosened)}, {self._gain(loosened, short)}."
         lowest = (goal["unlimited"] or [goal["planned"]])[-1]["shares"]
         if stuck := [name for name in short if (lowest[name] or 0) > goal["target"] + 0.01]:
-            why = "the other sentences with a stereotypical attribute are not ones that it may drop"
+            why = "too few of the sentences with a stereotypical attribute are confirmed associations"
             if not goal["forced"]:
                 why = "the documents with an anti-stereotypical attribute have stereotypical ones too"
             whom = f" for {self._labels(stuck)}" * (len(goal["standings"]) > 1)

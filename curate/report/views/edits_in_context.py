@@ -1,5 +1,6 @@
 """Edits in context, for a terminal."""
 
+import pyarrow.compute as pc
 from rich.text import Text
 
 from curate.base.console import printable, results, say
@@ -19,12 +20,14 @@ def print_diff(run: RunFolder, selection: Selection, context: int) -> None:
 
 
 def no_match(run: RunFolder) -> str:
-    reasons = sorted({reason for rows in run.ledger() for reason in rows["reason"].unique().to_pylist()})
-    return (
-        f"No edit matches. The run's reasons are: {', '.join(reasons)}."
-        if reasons
-        else "The run made no edits."
-    )
+    reasons, ends = set(), []
+    for rows in run.ledger():
+        reasons.update(rows["reason"].unique().to_pylist())
+        ends += [end for end in pc.min_max(rows["score"]).as_py().values() if end is not None]
+    if not reasons:
+        return "The run made no edits."
+    scores = f" Its scores run from {min(ends):.2f} to {max(ends):.2f}." if ends else ""
+    return f"No edit matches. The run's reasons are: {', '.join(sorted(reasons))}.{scores}"
 
 
 def _rendered(passage: Passage, context: int) -> Text:
