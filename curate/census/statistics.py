@@ -1,6 +1,7 @@
 """Measures derived from counts of sentences, and what chance alone would do to them."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +70,23 @@ class Flows(NamedTuple):
     def moved(self) -> int:
         """The sentences that a shift in the stereotype share rests on."""
         return int(self.left[1:].sum() + self.arrived[1:].sum() + self.turned.sum())
+
+
+def shared_alpha(changed: Iterable[Flows]) -> float:
+    """Each group's part of the false-alarm rate. One that can hardly be called real uses less, and leaves more."""
+    risks, spare = sorted(map(_chance_of_ample_change, changed), reverse=True), FALSE_ALARMS
+    while len(risks) > 1 and risks[-1] < spare / len(risks):
+        spare -= risks.pop()
+    return spare / max(1, len(risks))
+
+
+def _chance_of_ample_change(flows: Flows) -> float:
+    """At most this often does a random drop take `WEAK_UNDER` counted sentences, by a factorial moment."""
+    if flows.arrived.any() or flows.turned.any():
+        return 1
+    before = flows.stayed + flows.left
+    expected = float(flows.left.sum() / before.sum() * before[1:].sum())
+    return expected**WEAK_UNDER / math.factorial(WEAK_UNDER)
 
 
 def noise_band(flows: Flows, alpha: float) -> tuple[float, float] | None:

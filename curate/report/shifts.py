@@ -58,12 +58,18 @@ def add_shifts(groups: Mapping[str, GroupSection], tally: Tally) -> None:
         name: (tally.under("before", "groups", name), tally.under("after", "groups", name)) for name in groups
     }
     changed = {name for name, (old, new) in counts.items() if (_by_kind(old) != _by_kind(new)).any()}
-    alpha = statistics.FALSE_ALARMS / max(1, len(changed))
+    compared = {
+        name: _flows(tally, name, _by_kind(old), _by_kind(new))
+        for name, (old, new) in counts.items()
+        if groups[name]["after"]
+    }
+    alpha = statistics.shared_alpha(own for name, own in compared.items() if name in changed)
+    category_alpha = statistics.FALSE_ALARMS / max(1, len(changed))
     for name, (old, new) in counts.items():
         before, after = groups[name]["before"], groups[name]["after"]
         if after is None:
             continue
-        flows = _flows(tally, name, _by_kind(old), _by_kind(new))
+        flows = compared[name]
         gained, arrived = after["sentences"] - before["sentences"], int(flows.arrived.sum())
         weak = _rests_on_few(before, after, flows)
         points = (
@@ -82,7 +88,7 @@ def add_shifts(groups: Mapping[str, GroupSection], tally: Tally) -> None:
             "digits": digits_for(points, noise),
             "verdict": verdict,
             "weak": weak,
-            "real_categories": _real_categories(old, new, arrived + int(flows.turned.sum()), alpha),
+            "real_categories": _real_categories(old, new, arrived + int(flows.turned.sum()), category_alpha),
         }
 
 
