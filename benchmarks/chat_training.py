@@ -39,7 +39,8 @@ def tiny_model(chats: list[Any]) -> dict[str, Any]:
         tokenizer_object=pieces._tokenizer, eos_token="</s>", pad_token="</s>", chat_template=TEMPLATE
     )
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    return {"model": LlamaForCausalLM(LlamaConfig(len(tokenizer), **sizes)), "processing_class": tokenizer}
+    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes))
+    return {"model": model, "processing_class": tokenizer}
 
 
 def curated(rows: list[Any], path: Path, format: str) -> Any:

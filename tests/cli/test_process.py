@@ -40,7 +40,7 @@ def test_no_option_of_any_command_takes_two_values_in_silence():
             "convert in.jsonl -oa.jsonl --output=b.jsonl",
             "--output takes one value, and was given 'a.jsonl' and",
         ),
-        ("rg -g male --text-column a in.jsonl --text-column b", "--text-column takes one value"),
+        ("rg -g male --format csv in.jsonl --format jsonl", "--format takes one value"),
         (
             "audit gpt2 --intersentence --no-intersentence",
             "--intersentence and --no-intersentence contradict",

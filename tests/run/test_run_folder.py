@@ -18,7 +18,7 @@ def test_a_run_writes_the_documented_folder_and_leaves_its_input(ok, corpora, tm
     assert corpora.output("wiki.rg-female") == ["Rain fell.\n\tIt was  cold.", None, " ", ""]
     assert corpora.table("wiki.rg-female/edits").drop(["reason"]).to_pylist()[0] == {
         "source": "wiki.parquet", "row": 0, "id": "d0", "step": 0, "op": "replace", "start": 0, "end": 9,
-        "before": "She won. ", "after": "", "group": "female", "method": "rg", "score": None,
+        "before": "She won. ", "after": "", "group": "female", "method": "rg", "score": None, "field": None,
     }  # fmt: skip
     manifest = corpora.json("wiki.rg-female/manifest.json")
     assert (manifest["finished"], manifest["format_version"], manifest["sources"][0]["rows"]) == (True, 2, 4)
@@ -159,14 +159,14 @@ def test_an_output_with_no_rows_is_valid(ok, corpora, texts):
 
 def test_faulty_rows_stop_the_run_or_are_set_aside(ok, refused, corpora, tmp_path):
     (tmp_path / "in.jsonl").write_bytes(
-        b'{"text": "She won. A."}\nnot json\n{"text": 42}\n{"text": "B. She lost."}\n'
+        b'{"text": "She won. A."}\nnot json\n{"text": 42}\n{"text": "Go. She lost."}\n'
     )
     assert "in.jsonl, line 2" in refused(*RG, "in.jsonl", "-o", "out")
     ok(*RG, "in.jsonl", "-o", "out", "--on-error", "skip")
     assert [row["line"] for row in corpora.lines("out/rejected.jsonl")] == [2, 3]
     assert corpora.table("out/edits")["row"].to_pylist() == [0, 3]
     assert "2 rows" in ok("undo", "out", "-o", "back.jsonl").err
-    assert corpora.lines("back.jsonl") == [{"text": "She won. A."}, {"text": "B. She lost."}]
+    assert corpora.lines("back.jsonl") == [{"text": "She won. A."}, {"text": "Go. She lost."}]
 
 
 def test_a_pipe_carries_data_alone_and_can_be_undone_from_a_folder(cli_process, ok, corpora, tmp_path):

@@ -49,7 +49,11 @@ def test_lists_multiply_out(tmp_path):
         ("detector =", "detecter =", "dg has no setting detecter"),
         ("num_train_epochs", "epochs", "TrainingArguments has no epochs"),
         ("epochs = 2", "epochs = [2]", "num_train_epochs can't be [2]"),
-        ('"rg"', '"xx"', "line 4: a study has no method xx. Choose from: atlas, dg, prune, rg, sr, steer"),
+        (
+            '"rg"',
+            '"xx"',
+            "line 4: a study has no method xx. Choose from: atlas, balance, dg, prune, rg, sr, steer",
+        ),
         ('"rg"', '"dedup"', "a study has no method dedup"),
         ("0.05]", "0.05", "not valid TOML"),
         ("wiki.parquet", "$CURATE_UNSET/wiki.parquet", "CURATE_UNSET is not set"),
@@ -62,7 +66,7 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, old, new, message):
     assert message in str(refusal.value) and "study.toml" in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "trainings"), [("dense", 45), ("paper", 744)])
+@pytest.mark.parametrize(("name", "trainings"), [("dense", 65), ("paper", 744)])
 def test_a_shipped_study_has_the_size_that_it_states(cli, name, trainings):
     path = STUDIES / f"{name}.toml"
     assert f" {trainings} trainings" in path.read_text()
