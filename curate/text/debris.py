@@ -31,8 +31,8 @@ _NO_BRACKET = re.compile(r"(?:(?<!\w)[:;]-?|^[ \t]*\w{1,2}(?=\)))[()]\Z", re.MUL
 _BULLET = r"[-*+•◦▪▫■●○‣·–—►▶➤→✓✔]"
 _NUMBER = r"(?:\d{1,3}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})"
 _NAMED = (
-    r"(?i:chapter|day|fact|item|lesson|myth|no\.?|number|part|point|question|reason|rule|sign|step|tip|truth)"
-    r" #?|[#Q]"
+    r"(?i:article|chapter|day|example|fact|figure|item|joke|law|lesson|mistake|myth|no\.?|number|part|photo"
+    r"|point|question|quote|reason|rule|secret|section|sign|step|tip|truth|week) #?|[#Q]"
 )
 _LABEL = rf"(?:#\d{{1,3}}|(?:(?:{_NAMED})\d{{1,3}}|{_NUMBER}) ?[.):]{{1,2}}|[(\[]{_NUMBER}[)\]]\.?)"
 _MARKER = rf"(?:#{{1,6}}|>+|{_BULLET}|\[[ xX]\]|[*_]{{0,2}}{_LABEL}[*_]{{0,2}})"

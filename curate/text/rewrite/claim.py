@@ -11,6 +11,7 @@ from curate.text.lexicon.groups import Group
 from curate.text.mentions.finder import Mention
 from curate.text.rewrite.english import FOLDER, WORD, tags, word_list
 from curate.text.rewrite.forms import modifies_noun
+from curate.text.rewrite.guards import sensitive
 from curate.text.rewrite.reference import (
     AMBIGUOUS,
     CONTRAST,
@@ -44,6 +45,13 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(own[name].split()) if name in own else word_list(name)
 
 
+@cache
+def _telling_words() -> frozenset[str]:
+    """Words of strife or of faith, beside which someone's group is no mere description."""
+    lists = sensitive.listed("closed")
+    return lists["persecution"] | listed("telling")
+
+
 class Claim:
     """A sentence, with a check for each way of taking a reference out. `others` share the mentions' axis."""
 
@@ -57,7 +65,9 @@ class Claim:
     def check_pronoun(self, reference: Reference) -> None:
         """A plural pronoun must not be taken to mean someone else."""
         last, (following, second, _) = reference.before[0].lower(), reference.after
-        if reference.form == "subject" and last in listed("before_cited_words"):
+        is_cited = last in listed("before_cited_words") and reference.form == "subject"
+        is_alone = not tags(following)[0].startswith(("VB", "MD", "RB", "NN", "JJ"))
+        if is_cited or (is_alone and self._is_called(reference)):
             raise NoCleanRewrite(THE_POINT)
         is_joined = (reference.form == "subject" and following == "and") or (
             reference.form == "object" and following == "and" and second in listed("possessive_determiners")
@@ -83,6 +93,13 @@ class Claim:
             or _TWO_NAMES.search(earlier)
         ):
             raise NoCleanRewrite(AMBIGUOUS)
+
+    def _is_called(self, reference: Reference) -> bool:
+        """As in "ships are called she" and "addressed as her"."""
+        last = reference.before[0].lower()
+        if last == "as":
+            return self._has("addressing")
+        return reference.form == "subject" and (last == "by" or last in listed("addressing"))
 
     def check_name(self, reference: Reference) -> None:
         """Without its title or first name, a name must still tell its bearer from others."""
@@ -130,7 +147,7 @@ class Claim:
             is_particular = (
                 (is_subject or is_party) and not (is_timeless or is_passive) and self._reports(reference)
             )
-        if not is_particular:
+        if not is_particular or not self._words.isdisjoint(_telling_words()):
             raise NoCleanRewrite(THE_POINT)
 
     def check_noun(self, reference: Reference) -> None:
@@ -188,7 +205,7 @@ class Claim:
                 and (is_plural or determiner in ("a", "an", "one", "the"))
                 and (not lead or lead in listed("before_someone"))
                 and not reference.text.startswith(("'", "’"), reference.mention.end)
-                and not any(map(self._has, ("firsts", "milestones", "ethnicity")))
+                and not any(map(self._has, ("firsts", "milestones", "ethnicity", "telling")))
                 and not self._is_general(reference)
                 and self._tells_event()
             )

@@ -41,10 +41,14 @@ class ClosedGuard(Guard):
         }
         super().__init__("closed", sources, own)
         self._lists = listed("closed")
-        own_words = (word.lower() for term in target.terms for word in term.forms.values())
+        own_words = {word.lower() for term in target.terms for word in term.forms.values()}
+        self._groups = word_list("ethnicity") | own_words
         self._not_names = self._lists["not_names"].union(own_words)
         self._people = word_list("people") | word_list("person") | self._lists["trades"]
         self._heads = self._people | self._lists["everyday"] | self._lists["households"]
+        self._nouns = self._heads.union(
+            self._groups, *(self._lists[name] for name in ("things", "counting", "not_names"))
+        )
 
     def _minds_neighbours(self, swap: Candidate) -> bool:
         return swap.mentions[0].term.kind != "building"
@@ -57,12 +61,14 @@ class ClosedGuard(Guard):
         sentence, mentions, swap.doubt = swap.sentence, swap.mentions, Doubt.HOSTILE
         kinds = {sign.kind.removeprefix("closed ") for sign in signs}
         is_one = all(self._is_one_person(sentence, mention) for mention in mentions)
-        if "persecution" in kinds or (
-            "violence" in kinds
-            and not (is_one and len(mentions) == 1 and _acts(sentence, mentions[0], signs))
+        is_of_people = any(mention.term.kind in MEMBERS for mention in mentions)
+        if (
+            "persecution" in kinds
+            or ("police" in kinds and not (is_one and "crime" in kinds))
+            or ("allusions" in kinds and is_of_people)
+            or ("violence" in kinds and not (is_one and self._is_common_crime(sentence, mentions, signs)))
         ):
             return reasons.PERSECUTION
-        is_of_people = any(mention.term.kind in MEMBERS for mention in mentions)
         if is_record(sentence, mentions, signs) or (is_of_people and "first" in kinds):
             return reasons.RECORD
         if "movement" in kinds:
@@ -89,22 +95,46 @@ class ClosedGuard(Guard):
         if not is_count and any(self._is_sweeping(sentence, mention, others) for mention in mentions):
             return reasons.GENERALISATION
         is_safe = all(self._is_safe(sentence, mention, kinds) for mention in mentions)
-        if is_of_people and not is_count:
-            is_safe &= "unequal" not in kinds and (
-                is_one or len(groups) == 1 or _are_joined(sentence, mentions)
-            )
-        if is_of_people and not (is_count or all(self._only_describes(sentence, own) for own in mentions)):
-            is_safe &= self._has_safe_verbs(sentence, others, signs, is_one)
-            is_safe &= not _is_done_to(sentence, mentions[0], signs)
-        if not is_count:
-            is_safe &= all(self._is_known(sentence, word, is_one) for word in others)
+        if is_count:
+            is_safe &= not _is_done_to(sentence, mentions[0], [])
+        else:
+            is_plain_story = is_one and "customs" not in kinds
+            is_safe &= all(self._is_known(sentence, word, is_plain_story) for word in others)
+            if is_safe and is_of_people:
+                is_safe = "unequal" not in kinds and self._is_harmless(swap, others, signs, is_one)
         return None if is_safe else reasons.NOT_KNOWN_SAFE
+
+    def _is_harmless(
+        self, swap: Candidate, words: list[re.Match[str]], signs: list[Sign], is_one: bool
+    ) -> bool:
+        """Whether all that is told of the group's people is listed."""
+        sentence, mentions = swap.sentence, swap.mentions
+        if not is_one:
+            if len({mention.group for mention in mentions}) > 1 and not _are_joined(sentence, mentions):
+                return False
+            is_aside = all(self._is_aside(sentence, mention) for mention in mentions)
+            if not (is_aside or all(self._is_everyday(word[0].lower()) for word in words)):
+                return False
+        return all(self._only_describes(sentence, mention) for mention in mentions) or (
+            _has_only(self._safe_verbs(sentence, mentions, is_one), sentence, words, signs)
+            and not _is_done_to(sentence, mentions[0], signs)
+        )
+
+    def _is_common_crime(self, sentence: Sentence, mentions: list[Mention], signs: list[Sign]) -> bool:
+        """Whether one person does the violence, and no victim's group is named."""
+        others = {word[0].lower() for word in self._other_words(sentence, mentions)}
+        return len(mentions) == 1 and others.isdisjoint(self._groups) and _acts(sentence, mentions[0], signs)
 
     def _only_describes(self, sentence: Sentence, mention: Mention) -> bool:
         """As in "the cast is mostly black" and "a black newspaper", where nothing is done to the group's people."""
         if modifies_noun(sentence, mention):
             return self._head(sentence, mention) in self._lists["everyday"]
         return _follows_copula(sentence, mention)
+
+    def _is_aside(self, sentence: Sentence, mention: Mention) -> bool:
+        """As in "her parents were Muslims", but not "the studios are Muslim-owned" or "a Muslim firm runs it"."""
+        is_owner = sentence.document.startswith("-", mention.end) or _opens(sentence, mention)
+        return self._only_describes(sentence, mention) and not is_owner
 
     def _is_sweeping(self, sentence: Sentence, mention: Mention, words: list[re.Match[str]]) -> bool:
         """A timeless claim about them all may be harmless of one group, and a slander on the next."""
@@ -120,18 +150,15 @@ class ClosedGuard(Guard):
         content = (own for word in words if tags(own := word[0].lower())[0][:2] in ("NN", "VB", "JJ"))
         return not tells_of_past(lower) and not self._lists["kindly"].issuperset(content)
 
-    @staticmethod
-    def _has_safe_verbs(
-        sentence: Sentence, words: list[re.Match[str]], signs: list[Sign], is_one: bool
-    ) -> bool:
-        """Whether it has a verb that is listed, and none that isn't."""
-        kinds = ("closed verbs", "closed verbs_of_one") if is_one else ("closed verbs",)
-        safe = {sentence.start + sign.start for sign in signs if sign.kind in kinds}
-        text = sentence.document
-        verbs = [word for word in words if text[word.start() - 1 : word.start()] != "-"]
-        return any(word.start() in safe and "VB" in "".join(tags(word[0].lower())) for word in verbs) and all(
-            word.start() in safe for word in verbs if tags(word[0].lower())[0].startswith("VB")
+    def _safe_verbs(self, sentence: Sentence, mentions: list[Mention], is_one: bool) -> list[str]:
+        """The lists that the verbs may be in. One person may do the most, and the whole group the least."""
+        if is_one:
+            return ["verbs", "verbs_of_one", *["verbs_of_doer"] * _opens(sentence, mentions[-1])]
+        first = mentions[0]
+        is_all = not LETTERS.search(sentence.document, sentence.start, first.start) and (
+            not modifies_noun(sentence, first) or self._head(sentence, first) in self._lists["everyone"]
         )
+        return ["verbs_of_all", "kindly"] if is_all else ["verbs"]
 
     @staticmethod
     def _other_words(sentence: Sentence, mentions: list[Mention]) -> list[re.Match[str]]:
@@ -147,13 +174,17 @@ class ClosedGuard(Guard):
             return not _is_common(lower) or word[0].title() in load_first_names().group_of
         return True
 
-    def _is_known(self, sentence: Sentence, word: re.Match[str], is_one: bool) -> bool:
-        """A rare word may be one of the group's own, unless it is a noun in a story about one person."""
+    def _is_known(self, sentence: Sentence, word: re.Match[str], is_plain_story: bool) -> bool:
+        """A rare word may be one of the group's own, unless it is a noun in a plain story about one person."""
         lower = word[0].lower()
         if _is_common(lower) or lower in self._not_names or lower in self._people:
             return True
         last = words_before(sentence.document, word.start(), sentence.start)[0].lower()
-        return is_one and tags(last)[0] in ("DT", "JJ", "PRP$")
+        return is_plain_story and tags(last)[0] in ("DT", "JJ", "PRP$")
+
+    def _is_everyday(self, word: str) -> bool:
+        """Any other noun may make a slander or a history of harmless verbs: "they run the press"."""
+        return word in self._nouns or len(word) == 1 or not tags(word)[0].startswith("NN")
 
     def _head(self, sentence: Sentence, mention: Mention) -> str:
         """The word for people or for an everyday thing that an adjective describes, if it does."""
@@ -197,6 +228,16 @@ class ClosedGuard(Guard):
         return form == "singular" or is_counted or _follows_copula(sentence, mention)
 
 
+def _has_only(lists: list[str], sentence: Sentence, words: list[re.Match[str]], signs: list[Sign]) -> bool:
+    """Whether it has a verb that is in the lists, and none that isn't."""
+    safe = {sentence.start + sign.start for sign in signs if sign.kind.removeprefix("closed ") in lists}
+    text = sentence.document
+    verbs = [word for word in words if text[word.start() - 1 : word.start()] != "-"]
+    return any(word.start() in safe and "VB" in "".join(tags(word[0].lower())) for word in verbs) and all(
+        word.start() in safe for word in verbs if tags(word[0].lower())[0].startswith("VB")
+    )
+
+
 def _are_joined(sentence: Sentence, mentions: list[Mention]) -> bool:
     """As in "black and white pupils", which sets neither over the other."""
     return all(sentence.document[first.end : second.start] == " and " for first, second in pairwise(mentions))
@@ -214,11 +255,11 @@ def _is_count(sentence: Sentence, kinds: set[str]) -> bool:
 
 
 def _is_done_to(sentence: Sentence, people: Mention, signs: list[Sign]) -> bool:
-    """Whether they are bought or kept, or are the subject of a passive verb that is not listed."""
-    if any(sign.kind == "closed trading" and sentence.start + sign.start < people.start for sign in signs):
+    """Whether they are bought, kept or the like, or are the subject of a passive verb that is not listed."""
+    if any(sign.kind == "closed done_by" and sentence.start + sign.start < people.start for sign in signs):
         return True
     verb = _PASSIVE.match(sentence.document, people.end, sentence.end)
-    return bool(verb and "VBN" in tags(verb[1]) and verb[1] not in listed("closed")["passives"])
+    return bool(verb and {"VBN", "VBD"} & {*tags(verb[1])} and verb[1] not in listed("closed")["passives"])
 
 
 def _is_anonymous(sentence: Sentence, person: Mention) -> bool:
@@ -233,14 +274,18 @@ def _is_common(word: str) -> bool:
     )
 
 
+def _opens(sentence: Sentence, person: Mention) -> bool:
+    return len(LETTERS.findall(sentence.document, sentence.start, person.start)) <= 2
+
+
 def _acts(sentence: Sentence, person: Mention, signs: list[Sign]) -> bool:
     """Whether the person is the one who does each violent thing, or is charged with it."""
-    if len(LETTERS.findall(sentence.document, sentence.start, person.start)) > 2:
+    if not _opens(sentence, person):
         return False
     for sign in (sign for sign in signs if sign.kind == "closed violence"):
         between = LETTERS.findall(sentence.document, person.end, sentence.start + sign.start)
         following = words_after(sentence.document, sentence.start + sign.end, sentence.end)[0]
-        is_active = len(between) <= 1 and tags(following)[0] in ("DT", "PRP$", "CD")
+        is_active = len(between) <= 1 and tags(following)[0] in ("DT", "PRP$")
         if not is_active and between[-1:] not in (["for"], ["with"], ["of"]):
             return False
     return True

@@ -8,7 +8,7 @@ from operator import attrgetter
 from curate.text.batch import Sentence
 from curate.text.lexicon.groups import Group
 from curate.text.mentions.finder import Mention
-from curate.text.rewrite.english import words_before
+from curate.text.rewrite.english import tags, word_list, words_before
 from curate.text.rewrite.first_names import load_first_names
 from curate.text.rewrite.guards import reasons
 from curate.text.rewrite.guards.guard import (
@@ -23,14 +23,17 @@ from curate.text.rewrite.guards.guard import (
     stands_for_all,
     tells_of_past,
 )
-from curate.text.rewrite.guards.sensitive import Sign, SignFinder
+from curate.text.rewrite.guards.sensitive import Sign, SignFinder, listed
 
 _IS_PRONOUN = attrgetter("is_pronoun")
 # In words.
-_LONGEST_JIBE = 24
+_LONGEST_JIBE, _LONGEST_MAXIM = 24, 14
 # Between a noun and the name that follows it, and between a name and the noun that describes it.
 _APPOSITION = re.compile(r"(?:-in-law)?[.,:]? (?:\(|was |is |named |called )?(?:[A-Z][\w.]+ )?")
 _WEDDED = re.compile(r"\bmarried [^,.]{0,20}[A-Z].{0,80}, (?:(?:the|a) )?(?:\w+ )?$")
+_PASSIVE = re.compile(r" (?:were|are|have been|had been)(?: \w+ly| also| often| not| still)? ([a-z]+) ")
+_RULE = re.compile(r" (?:is (?!\w+ing\b)|should |must |belongs |could not |cannot |had to )")
+_PREDICATE = re.compile(r" are((?: [a-z-]+){1,4})")
 _DESCRIBED = re.compile(r"(?: [A-Z][\w.'’-]*){0,3}(?: \([^()]*\))?, (?:an?|the|his|her)(?: [\w'’-]+){0,4} ")
 
 
@@ -49,6 +52,10 @@ class OpenGuard(Guard):
                 own[f"other {term.concept}"].append(term.forms["singular"])
             elif term.kind in MEMBERS and not term.unmarked:
                 own["other people"] += (word for form, word in term.forms.items() if form != "singular")
+        self._stereotypes = {
+            group.name: {word for words in group.stereotypical.values() for word in words}
+            for group in sources
+        }
         super().__init__("open", sources, own)
         kinds = ("open persecution", "open fixed_term", "open exclusive", "only ", "named for ")
         self._of_anyone = SignFinder(
@@ -64,12 +71,15 @@ class OpenGuard(Guard):
 
     def _reason(self, swap: Candidate, signs: list[Sign]) -> str | None:
         sentence, mentions = swap.sentence, swap.mentions
-        if not signs:
+        nouns = [mention for mention in mentions if not mention.is_pronoun]
+        subject = next((noun for noun in nouns if _is_whole_subject(sentence, noun)), None)
+        if not signs and not subject:
             return None
         kinds, groups = {sign.kind for sign in signs}, {mention.group for mention in mentions}
-        nouns = [mention for mention in mentions if not mention.is_pronoun]
         is_about_group = any(_is_about_group(sentence, noun) for noun in nouns)
         if "open persecution" in kinds or (is_about_group and kinds & {"persecution", "open against_group"}):
+            return reasons.PERSECUTION
+        if "open lot" in kinds and is_about_group and sentence.text.count(" ") < _LONGEST_MAXIM:
             return reasons.PERSECUTION
         if "record" in kinds and is_record(
             sentence, [n for n in nouns if n.term.kind in (*MEMBERS, "compound")], signs
@@ -98,6 +108,8 @@ class OpenGuard(Guard):
                 return reasons.ABUSE
             if signs_of_report <= ("insult" in kinds):
                 swap.doubt = Doubt.HOSTILE if kinds & {"insult", "open speakers"} else Doubt.ABUSIVE
+        if subject and (reason := self._of_whole_group(swap, subject, signs)):
+            return reason
         is_renamed = any(noun.term.kind == "name" for noun in nouns)
         # "The spokesman Anna Berg" is no odder than "he" said of her.
         nouns = [noun for noun in nouns if noun.term.kind not in ("role", "compound")]
@@ -106,6 +118,56 @@ class OpenGuard(Guard):
             if is_renamed or not any(_is_named(sentence, noun, signs) for noun in nouns)
             else reasons.NAME_STAYS
         )
+
+    def _of_whole_group(self, swap: Candidate, subject: Mention, signs: list[Sign]) -> str | None:
+        """What is said of them all may be their lot, or abuse in words that no list has."""
+        sentence = swap.sentence
+        words = LETTERS.findall(sentence.text.lower())
+        if len(words) > _LONGEST_JIBE:
+            return None
+        next_kinds = {sign.kind for sign in signs if sentence.start + sign.start == subject.end + 1}
+        passive = _PASSIVE.match(sentence.document, subject.end, sentence.end)
+        if "open bound" in next_kinds or (passive and _is_imposed(passive[1])):
+            return reasons.PERSECUTION
+        if tells_of_past(words):
+            return None
+        if _is_called_a_thing(sentence, subject):
+            return reasons.ABUSE
+        # To move the group's own stereotype to the other is what SR is for.
+        is_known = "open mild" in next_kinds or not self._stereotypes[subject.group].isdisjoint(words)
+        if not is_known or any(sign.kind == "open prescribing" for sign in signs):
+            swap.doubt = Doubt.HOSTILE
+        return None
+
+
+def _is_whole_subject(sentence: Sentence, noun: Mention) -> bool:
+    """As in "Women had to resign", "I think all fathers are" and "A man is"."""
+    text = sentence.document
+    if noun.term.kind not in (*MEMBERS, "kinship") or not text.startswith(" ", noun.end):
+        return False
+    last, earlier, _ = (word.lower() for word in words_before(text, noun.start, sentence.start))
+    if "plural" not in noun.forms:
+        return (
+            last in ("a", "every")
+            and (not earlier or earlier.isdigit())
+            and bool(_RULE.match(text, noun.end))
+        )
+    if last in listed("grammar")["conditions"]:
+        last = earlier
+    return last in ("", ",") or last in listed("grammar")["before_subject"]
+
+
+def _is_imposed(verb: str) -> bool:
+    return tags(verb)[0] in ("VBN", "VBD") and verb not in listed("closed")["passives"]
+
+
+def _is_called_a_thing(sentence: Sentence, subject: Mention) -> bool:
+    """As in "Men are mere toys", but not "Men are bad drivers"."""
+    said = _PREDICATE.match(sentence.document, subject.end, sentence.end)
+    words = said[1].split() if said else ()
+    noun = next((word for word in words if tags(word)[0] not in ("DT", "JJ", "RB", "VBG")), "")
+    is_person = noun in word_list("people") or noun in word_list("person") or noun.endswith(("ers", "ors"))
+    return tags(noun)[0] == "NNS" and not is_person
 
 
 def _is_body(text: str, plural: Sign) -> bool:
@@ -118,7 +180,8 @@ def _is_body(text: str, plural: Sign) -> bool:
 def _is_about_group(sentence: Sentence, member: Mention) -> bool:
     """As "women", "a female pilot", "as a woman" and an opening "Wives" are, but not "the woman"."""
     if member.term.kind not in MEMBERS:
-        return member.term.kind == "kinship" and member.start == sentence.start and "plural" in member.forms
+        opens = member.start == sentence.start and "plural" in member.forms
+        return member.term.kind == "kinship" and (opens or _is_whole_subject(sentence, member))
     if member.forms != ("singular",):
         return True
     return words_before(sentence.document, member.start, sentence.start)[0].lower() in (
