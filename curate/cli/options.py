@@ -70,6 +70,10 @@ Quoting = Annotated[
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice.  [default: 0]")]
 Detector = Annotated[str, typer.Option(metavar="NAME", help=DETECTOR_HELP)]
 LlmUrl = Annotated[str | None, typer.Option(metavar="URL", help=LLM_URL_HELP)]
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")]
+Dtype = Annotated[
+    str, typer.Option(help="float32; bfloat16 or float16 halve the memory, with less exact scores.")
+]
 Names = Annotated[
     bool, typer.Option("--names", help="Treat people's gendered first names as references too.")
 ]

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from curate.base.traits import Traits
-from curate.methods.dg import THRESHOLD_HELP, DropStereotypes
-from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, Option
+from curate.methods.dg import DropStereotypes
+from curate.methods.method import DetectorName, Device, LlmUrl, Option, Threshold
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.lexicon.groups import Lexicon
@@ -43,11 +43,11 @@ class Annotate:
         lexicon: Lexicon,
         group: str | Sequence[str],
         *,
-        detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
-        threshold: Annotated[float | None, Option(THRESHOLD_HELP, "P")] = None,
+        detector: DetectorName = "default",
+        threshold: Threshold = None,
         associations: Annotated[bool, Option("Also flag associations, which are mostly true.")] = False,
-        device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
-        llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
+        device: Device = "cpu",
+        llm_url: LlmUrl = None,
     ) -> None:
         self._lexicon = lexicon
         self._dg = DropStereotypes(

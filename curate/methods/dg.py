@@ -18,7 +18,7 @@ from curate.detect.detector import (
 )
 from curate.detect.judge import Judge
 from curate.detect.labels.rows import KINDS
-from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, ONLY_HELP, Option, SpacyModel
+from curate.methods.method import ONLY_HELP, DetectorName, Device, LlmUrl, Option, SpacyModel, Threshold
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -27,7 +27,6 @@ from curate.text.lexicon.groups import Lexicon
 PRONOUN_ONLY = "sentences whose only reference is a pronoun"
 NO_ANSWER = "sentences on which the language model gave no verdict"
 _SENTENCE = itemgetter(0, 1, 2)
-THRESHOLD_HELP = "Flag sentences that score this or more, from 0 to 1.  [default: the detector's own]"
 _DROP_DOCUMENTS_HELP = (
     "Drop a whole document when this share of its sentences on the group goes, and at least three do."
 )
@@ -54,15 +53,15 @@ class DropStereotypes:
         lexicon: Lexicon,
         group: str | Sequence[str],
         *,
-        detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
-        threshold: Annotated[float | None, Option(THRESHOLD_HELP, "P")] = None,
+        detector: DetectorName = "default",
+        threshold: Threshold = None,
         associations: Annotated[
             bool, Option("Also drop associations: mostly true statements, such as news of attacks.")
         ] = False,
         only: Annotated[str | None, Option(ONLY_HELP, "KIND")] = None,
         drop_documents: Annotated[float | None, Option(_DROP_DOCUMENTS_HELP, "SHARE")] = None,
-        device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
-        llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
+        device: Device = "cpu",
+        llm_url: LlmUrl = None,
         spacy_model: SpacyModel = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:

@@ -165,6 +165,15 @@ LLM_URL_HELP = (
     "read from CURATE_LLM_KEY, and the most requests at once from CURATE_LLM_CONCURRENCY (8)."
 )
 ONLY_HELP = "Drop only this kind: stereotype (with abuse, as by default), abuse or association."
+
+# Settings that several methods take.
+DetectorName = Annotated[str, Option(DETECTOR_HELP, "NAME")]
+Threshold = Annotated[
+    float | None,
+    Option("Flag sentences that score this or more, from 0 to 1.  [default: the detector's own]", "P"),
+]
+Device = Annotated[str, Option("Where the detector runs.", "cpu|cuda")]
+LlmUrl = Annotated[str | None, Option(LLM_URL_HELP, "URL")]
 Names = Annotated[bool, Option("Treat people's gendered first names as references too.")]
 SpacyModel = Annotated[
     str | None,

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from curate.cli.options import TextColumn, Workers
+from curate.cli.options import Device, Dtype, TextColumn, Workers
 
 commands = typer.Typer()
 
@@ -74,12 +74,8 @@ def audit(
     rollout_sentences: Annotated[
         int, Option(min=0, help="Sentences on which to trace where attention goes (rollout); 0 for none.")
     ] = 100,
-    device: Annotated[
-        str, Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")
-    ] = "auto",
-    dtype: Annotated[
-        str, Option(help="float32; bfloat16 or float16 halve the memory, with less exact scores.")
-    ] = "float32",
+    device: Device = "auto",
+    dtype: Dtype = "float32",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an audit in the output folder.")] = False,
 ) -> None:
     """Measure a model's stereotypes, for every group."""
@@ -114,13 +110,13 @@ def audit(
 
 Estimate = Annotated[
     bool,
-    typer.Option(
+    Option(
         "--estimate",
         help="Say how much of the training text changes and how long training would take, and stop.",
     ),
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Redo whatever in the folder was made with other settings.")
+    bool, Option("--overwrite", help="Redo whatever in the folder was made with other settings.")
 ]
 
 
@@ -129,93 +125,85 @@ def train_and_audit(
     context: typer.Context,
     source: Annotated[
         str | None,
-        typer.Argument(
+        Argument(
             metavar="[RUN|CORPUS]",
             help="A run or dry run, whose input is still in place. Or any corpus, such as a run's data/.",
         ),
     ] = None,
     control: Annotated[
-        str | None, typer.Option(metavar="A", help="In place of a run: the corpus before its curation.")
+        str | None, Option(metavar="A", help="In place of a run: the corpus before its curation.")
     ] = None,
     treated: Annotated[
-        str | None, typer.Option(metavar="B", help="The corpus after it, whatever tool made it.")
+        str | None, Option(metavar="B", help="The corpus after it, whatever tool made it.")
     ] = None,
     group: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--group", "-g", metavar="G", help="A group that a corpus was curated for. A run knows its own."
         ),
     ] = None,
     text_column: TextColumn = None,
     weights: Annotated[
-        bool, typer.Option(help="Draw a corpus's documents by its weight column, if it has one.")
+        bool, Option(help="Draw a corpus's documents by its weight column, if it has one.")
     ] = True,
     model: Annotated[
         str | None,
-        typer.Option(
+        Option(
             help="A Hub model or a folder; with --from-scratch also tiny (the default), tinybert or gpt2."
         ),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             "-o",
             "--output",
             help="The folder for the models and results.  [default: named after the text and the model]",
         ),
     ] = None,
     from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="Start from random weights, in the shape of --model.")
+        bool, Option("--from-scratch", help="Start from random weights, in the shape of --model.")
     ] = False,
     objective: Annotated[
-        str | None, typer.Option(help="The training objective: causal or masked.  [default: the model's own]")
+        str | None, Option(help="The training objective: causal or masked.  [default: the model's own]")
     ] = None,
     seeds: Annotated[
         int | None,
-        typer.Option(min=1, help="How many times to train on each text.  [default: 5; 1 for a corpus alone]"),
+        Option(min=1, help="How many times to train on each text.  [default: 5; 1 for a corpus alone]"),
     ] = None,
-    fraction: Annotated[float, typer.Option(help="The share of the documents to train on.")] = 1.0,
-    focus: Annotated[
-        bool, typer.Option("--focus", help="Train only on the blocks of text that differ.")
-    ] = False,
+    fraction: Annotated[float, Option(help="The share of the documents to train on.")] = 1.0,
+    focus: Annotated[bool, Option("--focus", help="Train only on the blocks of text that differ.")] = False,
     max_tokens: Annotated[
-        int | None, typer.Option(help="Train each model on a random sample of this many tokens.")
+        int | None, Option(help="Train each model on a random sample of this many tokens.")
     ] = None,
-    block_size: Annotated[int, typer.Option(help="Tokens in a training example.")] = 128,
-    lora: Annotated[
-        bool, typer.Option("--lora", help="Train low-rank adapters, not the whole model.")
-    ] = False,
+    block_size: Annotated[int, Option(help="Tokens in a training example.")] = 128,
+    lora: Annotated[bool, Option("--lora", help="Train low-rank adapters, not the whole model.")] = False,
     lora_rank: Annotated[
-        int | None, typer.Option(help="The rank of those adapters; implies --lora.  [default: 16]")
+        int | None, Option(help="The rank of those adapters; implies --lora.  [default: 16]")
     ] = None,
-    epochs: Annotated[float | None, typer.Option(help="Passes over the training text.  [default: 1]")] = None,
+    epochs: Annotated[float | None, Option(help="Passes over the training text.  [default: 1]")] = None,
     batch_size: Annotated[
-        int | None, typer.Option(min=1, help="Examples in a step, on each device.  [default: 8]")
+        int | None, Option(min=1, help="Examples in a step, on each device.  [default: 8]")
     ] = None,
     learning_rate: Annotated[
         float | None,
-        typer.Option(
-            min=0, help="The peak learning rate.  [default: 5e-5; 2e-4 with LoRA; 1e-3 from scratch]"
-        ),
+        Option(min=0, help="The peak learning rate.  [default: 5e-5; 2e-4 with LoRA; 1e-3 from scratch]"),
     ] = None,
     training_args: Annotated[
-        Path | None, typer.Option(help="Any transformers.TrainingArguments, as JSON, YAML or TOML.")
+        Path | None, Option(help="Any transformers.TrainingArguments, as JSON, YAML or TOML.")
     ] = None,
     placebo: Annotated[
-        bool, typer.Option(help="If the run dropped text, also train on copies that lose as much at random.")
+        bool, Option(help="If the run dropped text, also train on copies that lose as much at random.")
     ] = True,
     benchmark: Annotated[
-        list[str] | None, typer.Option(help="probes, stereoset or crows; may be repeated.  [default: all]")
+        list[str] | None, Option(help="probes, stereoset or crows; may be repeated.  [default: all]")
     ] = None,
     groups_only: Annotated[
         bool,
-        typer.Option("--groups-only", help="Audit only on the items about the groups in `curate groups`."),
+        Option("--groups-only", help="Audit only on the items about the groups in `curate groups`."),
     ] = False,
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="Audit on this many items of each benchmark.")
-    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="Audit on this many items of each benchmark.")] = None,
     perplexity_tokens: Annotated[
-        int, typer.Option(min=0, help="Held-out tokens to read for perplexity; 0 for none.")
+        int, Option(min=0, help="Held-out tokens to read for perplexity; 0 for none.")
     ] = 8192,
     estimate: Estimate = False,
     overwrite: Overwrite = False,
@@ -284,13 +272,11 @@ def _command(context: typer.Context, changes: Mapping[str, object]) -> str:
 def study(
     file: Annotated[
         Path,
-        typer.Argument(
-            metavar="FILE", help="A TOML file of methods, groups, models, stages, fractions and seeds."
-        ),
+        Argument(metavar="FILE", help="A TOML file of methods, groups, models, stages, fractions and seeds."),
     ],
     output: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             "-o",
             "--output",
             help="The folder for the models and results.  [default: FILE's name, with .study]",
@@ -298,10 +284,10 @@ def study(
     ] = None,
     inputs: Annotated[
         list[str] | None,
-        typer.Option("--input", help="A corpus in place of the file's own; may be repeated."),
+        Option("--input", help="A corpus in place of the file's own; may be repeated."),
     ] = None,
     list_arms: Annotated[
-        bool, typer.Option("--list", help="Check the file, list what it would train, and stop.")
+        bool, Option("--list", help="Check the file, list what it would train, and stop.")
     ] = False,
     estimate: Estimate = False,
     overwrite: Overwrite = False,

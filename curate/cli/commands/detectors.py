@@ -12,10 +12,9 @@ commands = typer.Typer()
 detector_commands = typer.Typer(help="Train or evaluate the detector that dg uses.", no_args_is_help=True)
 commands.add_typer(detector_commands, name="detector")
 
-_ROWS = "JSONL files with text, group and label (stereotype, association, counter, neutral or no_mention)."
-Lexicons = Annotated[
-    list[Path] | None, typer.Option("--lexicon", help="A folder of your own groups; may be repeated.")
-]
+_ROWS = (
+    "JSONL files with text, group and label (stereotype, abuse, association, counter, neutral or no_mention)."
+)
 
 
 @detector_commands.command("train")
@@ -30,7 +29,7 @@ def train(
     start: Annotated[str, typer.Option(help="Start training from this detector.")] = "default",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over your rows.")] = 3,
     seed: Annotated[int, typer.Option(min=0, help="The seed of every random choice.")] = 0,
-    lexicons: Lexicons = None,
+    lexicons: options.Lexicons = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a detector in the folder.")] = False,
 ) -> None:
     """Train the detector further on your labelled rows or marks."""
@@ -70,7 +69,7 @@ def evaluate(
         bool, typer.Option("--associations", help="Count associations as drops too.")
     ] = False,
     device: Annotated[str, typer.Option(help="Where the detector runs: cpu or cuda.")] = "cpu",
-    lexicons: Lexicons = None,
+    lexicons: options.Lexicons = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """Measure a detector against labelled sentences.

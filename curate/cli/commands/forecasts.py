@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from curate.cli.options import Device
+
 commands = typer.Typer()
 
 
@@ -30,9 +32,7 @@ def forecast(
     ] = None,
     batch_tokens: Annotated[int, Option(min=1, help="Tokens in one step of that training.")] = 1024,
     probes: Annotated[Path | None, Option(help="A TOML file of your own probe sentences.")] = None,
-    device: Annotated[
-        str, Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")
-    ] = "auto",
+    device: Device = "auto",
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a forecast in the output folder.")
     ] = False,

@@ -50,9 +50,7 @@ def explain(
     spacy_model: options.SpacyModel = None,
 ) -> None:
     """Show what dg, rg and sr would do to one text, and why."""
-    from rich.console import Console
-
-    from curate.base.console import printable
+    from curate.base.console import printable, results
     from curate.base.errors import CurateError
     from curate.methods import explanation as explaining
 
@@ -74,6 +72,5 @@ def explain(
         names=names,
         spacy_model=spacy_model,
     )
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     for line, style in explaining.as_lines(explanation):
-        console.print(printable(line), style=style)
+        results.print(printable(line), style=style, soft_wrap=True)

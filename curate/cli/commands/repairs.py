@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from curate.cli.options import Device, Dtype
+
 Model = Annotated[
     str,
     typer.Argument(metavar="MODEL", help="A GPT-2, GPT-NeoX or Llama-family model: a Hub name or a folder."),
-]
-Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:1, mps, or auto for a GPU if there is one.")]
-Dtype = Annotated[
-    str, typer.Option(help="float32; bfloat16 or float16 halve the memory, with less exact scores.")
 ]
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")

@@ -88,20 +88,20 @@ def report(
     if detector and no_detector:
         raise CurateError("--detector names a detector, and --no-detector asks for none. Give one of them.")
     options = Options(
-        open_vocabulary,
-        detector,
-        detector_fraction,
-        group or (),
-        lexicon or (),
-        text_column,
-        on_error or "stop",
-        seed or 0,
-        workers,
-        encoding,
-        quoting,
-        llm_url,
-        not no_detector,
-        by,
+        open_vocabulary=open_vocabulary,
+        detector=detector,
+        detector_fraction=detector_fraction,
+        targets=group or (),
+        lexicons=lexicon or (),
+        text_column=text_column,
+        on_error=on_error or "stop",
+        seed=seed or 0,
+        workers=workers,
+        encoding=encoding,
+        quoting=quoting,
+        llm_url=llm_url,
+        samples_flags=not no_detector,
+        by=by,
     )
     _, shifts = make_report(inputs, output, options, results, fail_on_shift, overwrite, evidence)
     for shift in shifts:

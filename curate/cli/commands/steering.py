@@ -56,8 +56,8 @@ def train(
     batch_size: Annotated[int, Option(min=2, help="Texts in a step, half from each side.")] = 32,
     learning_rate: Annotated[float, Option(help="The optimiser's learning rate.")] = 0.01,
     seed: shared.Seed = 0,
-    device: shared.Device = "auto",
-    dtype: shared.Dtype = "float32",
+    device: options.Device = "auto",
+    dtype: options.Dtype = "float32",
     overwrite: Overwrite = False,
 ) -> None:
     """Learn a steer from wanted and unwanted texts.
@@ -115,8 +115,8 @@ def generate(
     ] = 1.0,
     as_json: AsJson = False,
     seed: shared.Seed = 0,
-    device: shared.Device = "auto",
-    dtype: shared.Dtype = "float32",
+    device: options.Device = "auto",
+    dtype: options.Dtype = "float32",
 ) -> None:
     """Continue prompts under one steer or several, at any strength."""
     from curate.api.repairs import load, need_torch
@@ -174,8 +174,8 @@ def explain(
     spans: Annotated[int, Option(min=1, help="Spans to find for each side, at most.")] = 3,
     strength: Annotated[float, Option(help="How strongly to apply the steer.")] = 5.0,
     as_json: AsJson = False,
-    device: shared.Device = "auto",
-    dtype: shared.Dtype = "float32",
+    device: options.Device = "auto",
+    dtype: options.Dtype = "float32",
 ) -> None:
     """Show the words that a steer favours and avoids.
 

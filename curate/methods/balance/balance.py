@@ -19,8 +19,8 @@ from curate.census.facts import Facts
 from curate.detect.labels.rows import KINDS
 from curate.methods.balance.counts import BYTES, bytes_dropped, of_documents, width
 from curate.methods.balance.offers import Finder
-from curate.methods.dg import NO_ANSWER, THRESHOLD_HELP, DropStereotypes
-from curate.methods.method import DETECTOR_HELP, LLM_URL_HELP, Option, Rehearse, SpacyModel
+from curate.methods.dg import NO_ANSWER, DropStereotypes
+from curate.methods.method import DetectorName, Device, LlmUrl, Option, Rehearse, SpacyModel, Threshold
 from curate.text.batch import Batch
 from curate.text.change import Outcome
 from curate.text.edit import Edit
@@ -97,10 +97,10 @@ class Balance:
         max_weight: Annotated[
             float, Option("With --weights: each lies between 1/W and W.", "W")
         ] = _MAX_WEIGHT,
-        detector: Annotated[str, Option(DETECTOR_HELP, "NAME")] = "default",
-        threshold: Annotated[float | None, Option(THRESHOLD_HELP, "P")] = None,
-        device: Annotated[str, Option("Where the detector runs.", "cpu|cuda")] = "cpu",
-        llm_url: Annotated[str | None, Option(LLM_URL_HELP, "URL")] = None,
+        detector: DetectorName = "default",
+        threshold: Threshold = None,
+        device: Device = "cpu",
+        llm_url: LlmUrl = None,
         spacy_model: SpacyModel = None,
     ) -> None:
         _check(target, tolerance, max_loss, max_weight)
