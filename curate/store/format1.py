@@ -128,7 +128,7 @@ def _quotings(file: str, start: str) -> tuple[str, str, str]:
     try:
         list(csv.reader(io.StringIO(start, newline=""), delimiter="\t", strict=True))
     except csv.Error as error:
-        if "expected after" in str(error) and has_tabs:
+        if "expected after" in str(error):
             return "none", "csv", "none"
     return "csv", "csv", "none"
 

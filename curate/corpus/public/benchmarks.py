@@ -31,8 +31,6 @@ class Item:
     context: str = ""
     target: str | None = None
     group: str | None = None
-    template: str | None = None  # items of one template are resampled together
-    neutral_context: str = ""  # a probe's context, with no group in it
     antistereo: bool = False  # CrowS-Pairs' direction column
 
     @property

@@ -102,8 +102,8 @@ def _formula(unnamed: Unnamed, named: Named) -> str:
     )
 
 
-def _date(unnamed: Unnamed, named: Named, start: int = 0) -> str:
-    year, month, day = (_at(unnamed, start + index) for index in range(3))
+def _date(unnamed: Unnamed, named: Named) -> str:
+    year, month, day = (_at(unnamed, index) for index in range(3))
     if re.fullmatch(r"0?[1-9]|1[0-2]", month):
         month = calendar.month_name[int(month)]
     if day and (named.get("mf") or named.get("df", "").lower() == "us"):

@@ -71,27 +71,17 @@ def side_dots(points: Sequence[Point], side: str, paired: bool) -> list[Figure]:
 
 def _row_lines(rows: int) -> list[Figure]:
     """Faint lines between the rows, so that the eye keeps a row's two dots together."""
-    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
-    return [
-        {**line, "y0": y + 0.5, "y1": y + 0.5, "line": {"color": palette.GRID, "width": 1}}
-        for y in range(rows - 1)
-    ]
+    return [_line_above(row, palette.GRID) | {"layer": "below"} for row in range(1, rows)]
 
 
-def axis_lines(axes: Sequence[str], along: str = "y") -> list[Figure]:
-    """A line wherever one axis's groups end. `axes` has the axis of each row or, along "x", each column."""
-    across = "x" if along == "y" else "y"
-    line = {"type": "line", f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
-    return [
-        {
-            **line,
-            f"{along}0": place - 0.5,
-            f"{along}1": place - 0.5,
-            "line": {"color": palette.EDGE, "width": 1},
-        }
-        for place in range(1, len(axes))
-        if axes[place] != axes[place - 1]
-    ]
+def axis_lines(axes: Sequence[str]) -> list[Figure]:
+    """A line wherever one axis's groups end. `axes` has the axis of each row."""
+    return [_line_above(row, palette.EDGE) for row in range(1, len(axes)) if axes[row] != axes[row - 1]]
+
+
+def _line_above(row: int, colour: str) -> Figure:
+    y, line = row - 0.5, {"color": colour, "width": 1}
+    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": line}
 
 
 def hovering(texts: Sequence[str]) -> Figure:

@@ -14,6 +14,7 @@ from curate.store.manifest import Manifest
 from curate.store.names import (
     CARD,
     DATA,
+    EDITS,
     LEXICON,
     MANIFEST,
     REJECTED,
@@ -22,6 +23,7 @@ from curate.store.names import (
     TABLES,
     WORK,
     part_file,
+    part_name,
 )
 
 LOCK_NAME = re.compile(r"setup|\d+-of-\d+")
@@ -84,7 +86,7 @@ def _named(run: Path, manifest: Manifest) -> set[Path]:
             names.add(REJECTED)
         if manifest.format_version > 1:
             names.add(LEXICON)
-        names |= set(manifest.table_files()) | {part_file(Path(), "edits", "part-0000000-0000").as_posix()}
+        names |= set(manifest.table_files()) | {part_file(Path(), EDITS, part_name(0, 0)).as_posix()}
     return {Path(os.path.normpath(run / name)) for name in names}
 
 
