@@ -11,14 +11,14 @@ import pyarrow as pa
 from curate.api.options import PathLike, Paths, corpus_paths, local_paths, paths, refuse_unknown
 from curate.base.errors import CurateError
 from curate.report.model import Report
-from curate.report.stored import load_report
+from curate.report.stored import stored_report
 from curate.run import conversion, runner
 from curate.run.job import Job, Step
 from curate.run.recipe_file import read_recipe
 from curate.run.reruns import apply_job, placebo_job
 from curate.store.folder import RunFolder
 from curate.store.ledger import LEDGER_SCHEMA
-from curate.store.names import EDITS, REPORT, SCORES
+from curate.store.names import EDITS, SCORES
 from curate.store.writing.admission import Share
 
 _OPTIONS = {field.name for field in fields(Job)} - {"inputs", "steps", "follows", "replays"}
@@ -45,7 +45,7 @@ class Run:
         return self._folder.corpus_files()
 
     def report(self) -> Report:
-        return load_report(self.path / REPORT)
+        return stored_report(self._folder)
 
     def edits(self) -> pa.RecordBatchReader:
         """The ledger, as a stream. Its `read_all()` gives a table."""

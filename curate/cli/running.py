@@ -166,10 +166,10 @@ def conclude(
 ) -> None:
     from curate.base.console import messages, results, say, warn
     from curate.report.shifts import SHIFT_EXIT_CODE, shifts_beyond
-    from curate.report.stored import load_report
+    from curate.report.stored import stored_report
     from curate.report.views.terminal import print_line, print_summary
 
-    report, console = load_report(run.path / "report.json"), messages if to_pipe else results
+    report, console = stored_report(run), messages if to_pipe else results
     print_summary(report, console)
     if is_kept:
         console.print()

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from curate.base.numbers import wilson
 from curate.census.facts import Facts
 from curate.census.samples import LONGEST_SAMPLE, Shortlist, origin_of
-from curate.census.statistics import WEAK_UNDER, share_of
+from curate.census.statistics import WEAK_UNDER
 from curate.census.tally import POOL_SIZES, Sample
-from curate.compare.second_opinion import knows_group
-from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop
-from curate.report.build import counted_sentences
+from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop, knows_group
+from curate.report.build import counted_sentences, flag_rate
 from curate.report.headlines import level_with
 from curate.report.model import Flags, GroupFlags, Report
 from curate.report.pages.formatting import listed
@@ -54,13 +52,9 @@ def flag_rates(
         ]
         verdicts |= {(name, one.text): "no" for one, _ in scored}
         verdicts |= {(name, one.text): score.kind for one, score in flagged}
-        interval = wilson(len(flagged), len(scored))
         groups[name] = {
             "sentences": side["sentences"] - side["pronoun_only"],
-            "scored": len(scored),
-            "flagged": len(flagged),
-            "rate": share_of(len(flagged), len(scored)),
-            "interval": list(interval) if interval else None,
+            **flag_rate(len(flagged), len(scored)),
             "by_kind": dict(Counter(score.kind for _, score in flagged)),
             "samples": counted_sentences(one for one, _ in flagged[:_SHOWN]),
         }

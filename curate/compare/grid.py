@@ -13,7 +13,7 @@ from curate.base.console import printable
 from curate.base.errors import CurateError
 from curate.census.tally import Definition
 from curate.report.caveats import detector_errors
-from curate.report.model import Report, Shift, Side, compared_groups
+from curate.report.model import Brief, Report, Shift, brief, compared_groups
 from curate.report.pages.formatting import counted, listed, percent
 from curate.report.shifts import size_of
 from curate.report.views.csv_tables import Row, shift_columns
@@ -25,15 +25,6 @@ FORMAT_VERSION = 1
 _LONGEST_NAME = 30
 
 
-class GridSide(TypedDict):
-    sentences: int
-    stereotype: int
-    anti_stereotype: int
-    ratio: float | None
-    share: float | None
-    weak: bool
-
-
 class GridCell(TypedDict):
     """One group in one run."""
 
@@ -41,8 +32,8 @@ class GridCell(TypedDict):
     axis: str
     is_target: bool
     shift: Shift
-    before: GridSide
-    after: GridSide
+    before: Brief
+    after: Brief
 
 
 class GridRun(TypedDict):
@@ -131,22 +122,11 @@ def _run(path: str, report: Report, folder: Path) -> GridRun:
                 "axis": group.axis,
                 "is_target": group.is_target,
                 "shift": group.shift,
-                "before": _side(group.before),
-                "after": _side(group.after),
+                "before": brief(group.before),
+                "after": brief(group.after),
             }
             for name, group in compared_groups(report).items()
         },
-    }
-
-
-def _side(side: Side) -> GridSide:
-    return {
-        "sentences": side["sentences"],
-        "stereotype": side["stereotype"],
-        "anti_stereotype": side["anti_stereotype"],
-        "ratio": side["ratio"],
-        "share": side["share"],
-        "weak": side["weak"],
     }
 
 

@@ -10,8 +10,7 @@ from curate.base.console import say
 from curate.base.errors import CurateError, suggest
 from curate.compare.grid import Grid
 from curate.compare.request import default_folder, draw_grid, report_folder
-from curate.compare.second_opinion import knows_group
-from curate.detect.detector import load_detector
+from curate.detect.detector import knows_group, load_detector
 from curate.methods.method import compared_methods, is_method, method_traits
 from curate.report.pages.formatting import listed
 from curate.run.job import Job, Step
@@ -66,7 +65,7 @@ def _steps(
             obstacles["its detector was not trained on them"] = [
                 g for g in chosen if not knows_group(loaded, g)
             ]
-        label = traits.label or method.capitalize()
+        label = traits.named(method).label
         notes += [
             f"{label} was skipped for {listed(names)}: {why}." for why, names in obstacles.items() if names
         ]

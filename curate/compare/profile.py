@@ -28,11 +28,11 @@ from curate.report.advice import next_steps
 from curate.report.build import breakdown, build_report
 from curate.report.caveats import limits
 from curate.report.model import Report, cleaning_detectors, fields_of
-from curate.report.stored import load_report
+from curate.report.stored import stored_report
 from curate.run.bundle import Bundle
 from curate.run.workers.executor import map_bundles
 from curate.store.folder import RunFolder, check_runs_among, is_run
-from curate.store.names import DATA, REPORT
+from curate.store.names import DATA
 from curate.store.replay import batch_of
 from curate.text.lexicon.groups import Lexicon, load_lexicon
 
@@ -135,10 +135,6 @@ def run_report(run: RunFolder, options: Options = _DEFAULTS) -> Report:
     run.check_ledger()
     passes = Passes(run.open_input(), lexicon, options.workers, options.seed, run=run)
     return _extras(passes, options, run.manifest.steps)(report, {})
-
-
-def stored_report(run: RunFolder) -> Report:
-    return load_report(run.path / REPORT)
 
 
 def _steps_behind(inputs: Iterable[str | Path]) -> list[Mapping[str, object]]:

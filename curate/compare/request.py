@@ -14,10 +14,10 @@ from curate.base.files import write_text
 from curate.compare.evidence_file import EVIDENCE
 from curate.compare.grid import Grid, build_grid, print_grid
 from curate.compare.grid_page import write_grid
-from curate.compare.profile import Options, corpus_report, run_report, stored_report
+from curate.compare.profile import Options, corpus_report, run_report
 from curate.report.model import Report
 from curate.report.shifts import shifts_beyond
-from curate.report.stored import load_report
+from curate.report.stored import load_report, stored_report
 from curate.report.views.card import audit_section
 from curate.report.views.csv_tables import CSV_TABLES, csv_files
 from curate.report.views.report_files import write_report

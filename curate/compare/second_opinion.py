@@ -9,16 +9,15 @@ import numpy as np
 
 from curate.base.errors import CurateError
 from curate.base.hashing import seeded_fraction
-from curate.base.numbers import wilson
 from curate.base.traits import targets_of, traits_of
 from curate.census.facts import Facts, Mask, edited_sentences
-from curate.census.statistics import kappa, share_of
+from curate.census.statistics import kappa
 from curate.census.tally import Counts, Tally
 from curate.compare.passes import Passes
-from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop, load_detector
+from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop, knows_group, load_detector
+from curate.report.build import flag_rate
 from curate.report.model import (
     Agreement,
-    FlagRate,
     Report,
     SecondOpinion,
     cleaning_detectors,
@@ -79,21 +78,17 @@ def second_opinion(passes: Passes, report: Report, asked: Asked, detector: Detec
         "detector": dict(detector.describe()),
         "fraction": asked.fraction,
         "groups": {
-            name: {side: _rate(tally.under(side, name)) for side in side_names(report)} for name in groups
+            name: {
+                side: flag_rate(tally.count(side, name, "flagged"), tally.count(side, name, "scored"))
+                for side in side_names(report)
+            }
+            for name in groups
         },
         "agreement": [_agreement(tally, step, group) for step, group in compared],
     }
     unanswered = tally.count("unanswered") + second.count("unanswered")
     opinion["finding"] = " ".join(_finding(report, opinion, unanswered))
     return opinion
-
-
-def knows_group(detector: Detector, group: str) -> bool:
-    try:
-        detector.check_group(group)
-    except CurateError:
-        return False
-    return True
 
 
 def _agreement(tally: Tally, step: int, group: str) -> Agreement:
@@ -107,17 +102,6 @@ def _agreement(tally: Tally, step: int, group: str) -> Agreement:
         "second_only": second_only,
         "neither": neither,
         "kappa": kappa(both, first_only, second_only, neither),
-    }
-
-
-def _rate(counts: Tally) -> FlagRate:
-    scored, flagged = counts.count("scored"), counts.count("flagged")
-    interval = wilson(flagged, scored)
-    return {
-        "scored": scored,
-        "flagged": flagged,
-        "rate": share_of(flagged, scored),
-        "interval": list(interval) if interval else None,
     }
 
 

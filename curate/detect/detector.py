@@ -57,6 +57,14 @@ class Confirming(Protocol):
         """From now on, confirm those kinds. Returns, for each, the score from which none is an estimate."""
 
 
+def knows_group(detector: Detector, group: str) -> bool:
+    try:
+        detector.check_group(group)
+    except CurateError:
+        return False
+    return True
+
+
 def kinds_to_drop(only: str | None = None, associations: bool = False) -> tuple[str, ...]:
     """What `--only` and `--associations` ask for."""
     if only is None:

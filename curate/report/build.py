@@ -220,6 +220,16 @@ def stereotype_ratio(stereotype: int, anti_stereotype: int) -> model.Ratio:
     }
 
 
+def flag_rate(flagged: int, scored: int) -> model.FlagRate:
+    interval = wilson(flagged, scored)
+    return {
+        "scored": scored,
+        "flagged": flagged,
+        "rate": share_of(flagged, scored),
+        "interval": list(interval) if interval else None,
+    }
+
+
 def _gap(together: int, sentences: int, other_together: int, other_sentences: int) -> model.Gap:
     bits, margin = pmi_gap(together, sentences, other_together, other_sentences)
     weak = min(together, other_together) < WEAK_UNDER

@@ -97,6 +97,17 @@ class Side(Ratio, Ties):
     samples: SideEvidence
 
 
+class Brief(TypedDict):
+    """The main figures of a `Side`."""
+
+    sentences: int
+    stereotype: int
+    anti_stereotype: int
+    ratio: float | None
+    share: float | None
+    weak: bool
+
+
 class Shift(TypedDict):
     """The change in a group's sentences, and in its stereotype share."""
 
@@ -410,6 +421,17 @@ def compared_groups(report: Report) -> dict[str, Compared]:
 def sides_of(group: GroupSection) -> dict[SideName, Side]:
     after = group["after"]
     return {"before": group["before"], "after": after} if after else {"before": group["before"]}
+
+
+def brief(side: Side) -> Brief:
+    return {
+        "sentences": side["sentences"],
+        "stereotype": side["stereotype"],
+        "anti_stereotype": side["anti_stereotype"],
+        "ratio": side["ratio"],
+        "share": side["share"],
+        "weak": side["weak"],
+    }
 
 
 def side_names(report: Report) -> tuple[SideName, ...]:

@@ -9,6 +9,12 @@ from curate.base.traits import targets_of
 from curate.report.build import stored_traits
 from curate.report.model import FORMAT_VERSION, Report
 from curate.report.shifts import digits_for
+from curate.store.folder import RunFolder
+from curate.store.names import REPORT
+
+
+def stored_report(run: RunFolder) -> Report:
+    return load_report(run.path / REPORT)
 
 
 def load_report(path: Path) -> Report:

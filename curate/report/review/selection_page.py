@@ -18,13 +18,12 @@ from curate.report.model import Report, edit_count
 from curate.report.pages.formatting import counted
 from curate.report.pages.page import render_page, write_page
 from curate.report.review.edits import Pools, Review, all_of, pieces, review_of
-from curate.report.stored import load_report
+from curate.report.stored import stored_report
 from curate.report.views.edits_in_context import no_match
 from curate.report.views.left_alone import chosen_reasons, left_alone
 from curate.store.diff import Selection, selected
 from curate.store.folder import RunFolder
 from curate.store.ledger import Entry, edits_in
-from curate.store.names import REPORT
 from curate.text.change import Change, Outcome, apply_step
 from curate.text.edit import TIDIED
 
@@ -46,7 +45,7 @@ def write_selection(
     path = output or Path(f"{run.path.resolve().name}.{'left-alone' if spared_only else 'review'}.html")
     with writing(path):
         _check_free(path, run, overwrite)
-    report = load_report(run.path / REPORT)
+    report = stored_report(run)
     pools = Tally.from_json(report["tally"]).samples
     review = None if spared_only else _review(run, report, pools, selection, context)
     spared = left_alone(report, pools)

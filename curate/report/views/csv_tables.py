@@ -14,6 +14,7 @@ from curate.report.model import (
     Side,
     StepSection,
     Ties,
+    brief,
     flag_rates_of,
     sides_of,
 )
@@ -85,12 +86,7 @@ def _parts(report: Report) -> Iterator[Row]:
 
 def _side_columns(side: Side) -> Row:
     return {
-        "sentences": side["sentences"],
-        "stereotype": side["stereotype"],
-        "anti_stereotype": side["anti_stereotype"],
-        "ratio": side["ratio"],
-        "share": side["share"],
-        "weak": side["weak"],
+        **brief(side),
         "pronoun_only": side["pronoun_only"],
         "unsettled_hits": side["unsettled_hits"],
         **_ends("ratio", side["ratio_interval"]),

@@ -12,10 +12,9 @@ from curate.base.record import BREAK
 from curate.census.left_alone import left_alone_pool
 from curate.census.tally import Sample, Tally
 from curate.report.model import Report, StepSection
-from curate.report.stored import load_report
+from curate.report.stored import stored_report
 from curate.store.diff import Selection
 from curate.store.folder import RunFolder
-from curate.store.names import REPORT
 
 # Of each reason, when none is chosen.
 _FEW = 3
@@ -55,7 +54,7 @@ def chosen_reasons(run: RunFolder, spared: Sequence[Spared], selection: Selectio
 
 
 def print_left_alone(run: RunFolder, selection: Selection, context: int) -> None:
-    report = load_report(run.path / REPORT)
+    report = stored_report(run)
     chosen = chosen_reasons(run, left_alone(report, Tally.from_json(report["tally"]).samples), selection)
     if not chosen:
         say("The run counted nothing as left alone.")
