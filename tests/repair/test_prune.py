@@ -10,21 +10,15 @@ from curate.audit.probes.probe_file import SHIPPED
 from curate.base.errors import CurateError
 from curate.repair.families import Parts
 from curate.repair.journal import journal_in
-from curate.repair.prune.annealing import (
-    Bounds,
-    Surrogate,
-    anneal,
-    blend,
-    errors,
-    first_temperature,
-    fit_surrogate,
-    uphill_flips,
-)
+from curate.repair.prune.annealing import Bounds, anneal, first_temperature, uphill_flips
+from curate.repair.prune.baselines import by_gradient, by_magnitude, fasp
 from curate.repair.prune.head_effects import Bench, change_interval, disparity, likely_harm, valence
 from curate.repair.prune.heads import export, pruned
 from curate.repair.prune.holistic_bias import holistic_prompts
-from curate.repair.prune.prune_job import by_gradient, by_magnitude, fasp, front, run_prune
+from curate.repair.prune.prune_job import run_prune
 from curate.repair.prune.prune_settings import PrunePlan
+from curate.repair.prune.search import front
+from curate.repair.prune.surrogate import Surrogate, blend, errors, fit_surrogate
 
 HEADS = [(0, 1), (2, 0), (2, 3)]
 

@@ -86,7 +86,7 @@ def test_a_stopped_training_resumes_to_the_same_steer(tiny, tmp_path, monkeypatc
         return backward(*arguments)
 
     whole = train_steer(model, SIDES, schedule)
-    monkeypatch.setattr("curate.repair.steer.learning._SECONDS_BETWEEN", 0)
+    monkeypatch.setattr("curate.repair.steer.checkpoint._SECONDS_BETWEEN", 0)
     monkeypatch.setattr(learning, "_backward", counted)
     with pytest.raises(KeyboardInterrupt):
         train_steer(model, SIDES, schedule, path)
