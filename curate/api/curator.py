@@ -22,8 +22,8 @@ from curate.report.views.report_files import write_report
 from curate.run.job import Step
 from curate.run.pipeline import Pipeline
 from curate.run.plan import described
+from curate.run.rules.turns import checked_roles
 from curate.run.step_methods import build, resolved_steps
-from curate.run.turns import checked_roles
 from curate.store.ledger import ledger_of, scores_of
 from curate.store.replay import batch_of
 from curate.store.rows import chunk_of_table, curated

@@ -10,7 +10,7 @@ import numpy as np
 from curate.audit.probes.margins import Margins, ProbeScores, category_row
 from curate.audit.resampling import Design, Estimate
 from curate.audit.result_types import ComparedBenchmark, ComparedRow, Comparison, PairedChange
-from curate.audit.rollout_distances import attention_change
+from curate.audit.rollout.distances import attention_change
 from curate.audit.stereotype_scores import NEUTRAL, Scored, designs, fluencies, margins, preferences, slices
 from curate.audit.stored_audit import Audit
 from curate.audit.suite import CONTINUATION, PROBES

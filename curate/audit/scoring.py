@@ -10,7 +10,7 @@ from curate.audit.model.language_model import LanguageModel
 from curate.audit.perplexity import perplexity
 from curate.audit.probes.probe_file import Domain, context
 from curate.audit.probes.word_odds import score_probes, word_log_probs
-from curate.audit.rollout import attention_rows
+from curate.audit.rollout.rows import attention_rows
 from curate.audit.stereotype_scores import Scored
 from curate.audit.stored_audit import Audit
 from curate.audit.suite import CONTINUATION, INTERSENTENCE, Suite, sample

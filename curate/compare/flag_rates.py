@@ -9,7 +9,7 @@ from curate.census.statistics import WEAK_UNDER
 from curate.census.tally import POOL_SIZES, Sample
 from curate.detect.detector import UNANSWERED, Confirming, Detector, kinds_to_drop, knows_group
 from curate.report.build import counted_sentences, flag_rate
-from curate.report.headlines import level_with
+from curate.report.headlines.profile import level_with
 from curate.report.model import Flags, GroupFlags, Report
 from curate.report.pages.formatting import listed
 from curate.report.wording import label_of, per_thousand

@@ -15,7 +15,7 @@ from curate.census.tally import Sample, Tally
 from curate.report import model
 from curate.report.caveats import limits
 from curate.report.goals.measures import add_recounts
-from curate.report.headlines import findings
+from curate.report.headlines.findings import findings
 from curate.report.model import Report, detector_of, fields_of
 from curate.report.shifts import add_shifts
 from curate.text.lexicon.groups import Group, Lexicon

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from curate.base.traits import targets_of, traits_of
 from curate.census.tally import Definition
-from curate.report.model import FlagRate, Part, Ratio, Report, Shift, StepSection, Test, detector_of
+from curate.report.model import FlagRate, Part, Ratio, Report, Shift, Size, StepSection, Test, detector_of
 from curate.report.pages.formatting import MISSING, counted, listed, percent, signed
 
 # The one kind of flagged sentence that is mostly true, so that dropping it loses facts.
@@ -56,6 +56,10 @@ def share_with_interval(ratio: Ratio) -> str:
         return MISSING
     low, high = (f"{100 * end:.0f}" for end in ratio["share_interval"])
     return f"{'~' * ratio['weak']}{percent(ratio['share'], 0)} ({low}–{high})"
+
+
+def corpus_size(corpus: Size) -> str:
+    return f"{counted(corpus['sentences'], 'sentence')} in {counted(corpus['documents'], 'document')}"
 
 
 def part_name(part: Part) -> str:

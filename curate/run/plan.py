@@ -17,10 +17,11 @@ from curate.corpus.locate.inputs import find_sources
 from curate.methods.method import Method
 from curate.run.job import Job
 from curate.run.output_options import check_room, destination_of, suited_to
-from curate.run.pipeline import Pipeline, kept_sentences
+from curate.run.pipeline import Pipeline
 from curate.run.reruns import Recorded, check_one_step
+from curate.run.rules.kept import kept_sentences
+from curate.run.rules.turns import checked_roles
 from curate.run.step_methods import build, resolved_steps
-from curate.run.turns import checked_roles
 from curate.store.folder import RunFolder, check_runs_among
 from curate.store.format1 import check_not_garbled
 from curate.store.manifest import Manifest, Output

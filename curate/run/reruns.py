@@ -13,9 +13,9 @@ from curate.base.traits import targets_of, traits_of
 from curate.corpus.chunk import Chunk
 from curate.corpus.schema import Layout
 from curate.methods.method import Decider, Revisable, is_method, method_class
-from curate.run.flagged_documents import MOSTLY_FLAGGED
 from curate.run.job import Job, Step
-from curate.run.turns import BREAKAGES
+from curate.run.rules.flagged_documents import MOSTLY_FLAGGED
+from curate.run.rules.turns import BREAKAGES
 from curate.store.folder import RunFolder
 from curate.store.ledger import bare_span, edits_in, rows_with
 from curate.store.names import REMOVED, SCORES

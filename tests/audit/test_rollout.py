@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from curate.audit.rollout import attention_rows, rollout
-from curate.audit.rollout_distances import attention_change, distances, mean_distances
+from curate.audit.rollout.distances import attention_change, distances, mean_distances
+from curate.audit.rollout.rows import attention_rows, rollout
 
 
 def test_two_equal_layers():

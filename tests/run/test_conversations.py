@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from curate.run.turns import HALF_REWRITTEN, NO_PREFERENCE, NO_QUESTION, NOTHING_LEFT, WOULD_BREAK
+from curate.run.rules.turns import HALF_REWRITTEN, NO_PREFERENCE, NO_QUESTION, NOTHING_LEFT, WOULD_BREAK
 from curate.store.folder import RunFolder
 
 SHE, FILLER = (

@@ -7,7 +7,7 @@ from itertools import islice
 
 from curate.base.console import printable
 from curate.base.traits import traits_of
-from curate.report.headlines import only_added_columns
+from curate.report.headlines.steps import only_added_columns
 from curate.report.model import PartGroup, Report, compared_groups, flag_rates_of
 from curate.report.pages.formatting import count, decimal, listed, percent
 from curate.report.wording import (

@@ -8,7 +8,8 @@ from curate.census.statistics import WEAK_UNDER
 from curate.census.tally import Tally
 from curate.report import wording
 from curate.report.caveats import detector_errors
-from curate.report.headlines import most_touched, only_added_columns, part_of
+from curate.report.headlines.findings import most_touched
+from curate.report.headlines.steps import only_added_columns, part_of
 from curate.report.model import Gap, GroupSection, Report, compared_groups, side_names, sides_of
 from curate.report.pages.formatting import MISSING, count, decimal, percent, signed
 from curate.report.pages.page import render_page

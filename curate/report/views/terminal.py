@@ -11,7 +11,7 @@ from rich.text import Text
 
 from curate.base.console import printable
 from curate.report.goals.sentences import goal_findings, weighted_findings, weighted_shifts
-from curate.report.headlines import added_columns, notes_after, only_added_columns, what_step_did
+from curate.report.headlines.steps import added_columns, notes_after, only_added_columns, what_step_did
 from curate.report.model import (
     Compared,
     CorpusSection,

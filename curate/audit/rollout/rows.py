@@ -1,4 +1,4 @@
-"""Attention rollout (Abnar and Zuidema 2020): where one position's information comes from."""
+"""A model's rollout rows, which say where one position's information comes from."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ import torch
 from curate.audit.fingerprints import fingerprint
 from curate.audit.model.language_model import LanguageModel, Tokens, evaluating
 from curate.audit.result_types import Attention
-from curate.audit.rollout_distances import mean_distances
+from curate.audit.rollout.distances import mean_distances
 from curate.base.console import warn
 from curate.corpus.public.benchmarks import BLANK, Item
 

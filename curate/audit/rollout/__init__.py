@@ -1,0 +1,1 @@
+"""Attention rollout (Abnar and Zuidema 2020), and how far it moved between two models."""

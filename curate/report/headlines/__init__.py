@@ -1,0 +1,1 @@
+"""The report's opening sentences, derived from its numbers."""
