@@ -13,7 +13,7 @@ from curate.detect.neural.confirming_encoder import ConfirmingEncoder
 from curate.detect.neural.deberta import REACH, exit_layers
 from curate.detect.neural.detector_files import SHIPPED, StoredWeights
 from curate.detect.neural.graphs import deberta_graph
-from curate.detect.neural.small_encoder import session
+from curate.detect.neural.runtime import session
 from curate.detect.neural.tokens import DebertaPieces
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch

@@ -11,14 +11,9 @@ from curate.detect.detector import Score
 from curate.detect.labels.rows import ASSOCIATION, HARMFUL, KINDS
 from curate.detect.neural.detector_files import Settings, Stage, StoredWeights, fingerprint
 from curate.detect.neural.minilm import unread_pieces
+from curate.detect.neural.runtime import mapped_table, require_gpu, shared
 from curate.detect.neural.screen import Screen
-from curate.detect.neural.small_encoder import (
-    Encoder,
-    mapped_table,
-    merged_folder,
-    require_gpu,
-    shared,
-)
+from curate.detect.neural.small_encoder import Encoder, merged_folder
 from curate.detect.neural.tokens import WordPieces
 from curate.detect.neural.verdict import Reading, Verdict
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from curate.detect.neural.deberta import REACH, Deberta, exit_layers, read_layers, read_words
 from curate.detect.neural.detector_files import StoredWeights
-from curate.detect.neural.small_encoder import cached_build, mapped_table, session, shared
+from curate.detect.neural.runtime import cached_build, mapped_table, session, shared
 from curate.detect.neural.tokens import DebertaPieces
 
 # Raise this when the files change, so that an older cache is not read.

@@ -1,20 +1,18 @@
 """The small encoder in ONNX Runtime. It is merged with its pretrained base once, in the user's cache."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curate.base.errors import CurateError
-from curate.base.fetching.cache import cached_folder
 from curate.detect.neural.detector_files import StoredWeights
 from curate.detect.neural.minilm import EXITS, narrowed, pretrained_file, pretrained_weights
-from curate.detect.neural.runtime import GPU_INSTALL, onnx_runtime
+from curate.detect.neural.runtime import NO_GPU, PROVIDERS, cached_build, mapped_table, session, shared
 from curate.detect.neural.screen import word_table
 
 # Raise this when the files change, so that an older cache is not read.
@@ -23,10 +21,6 @@ _LAYOUT = 2
 
 def merged_folder(weights: StoredWeights, *, int8: bool = True) -> Path:
     return cached_build(weights.sha256[:16], int8, _LAYOUT, partial(_compile, weights, int8), megabytes=100)
-
-
-def cached_build(name: str, int8: bool, layout: int, build: Callable[[Path], None], megabytes: int) -> Path:
-    return cached_folder(f"detectors/{name}-{'int8' if int8 else 'float32'}-{layout}", build, megabytes)
 
 
 def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:
@@ -43,35 +37,6 @@ def _compile(weights: StoredWeights, int8: bool, folder: Path) -> None:
         )
 
 
-PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-_NO_GPU = (
-    "--device cuda needs an NVIDIA GPU and ONNX Runtime's GPU build, and finds no GPU here. "
-    f"Install the build with: {GPU_INSTALL}. Or leave --device out."
-)
-_Loaded = TypeVar("_Loaded")
-_IN_USE: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
-
-
-def shared(load: Callable[..., _Loaded], *arguments: Any) -> _Loaded:
-    """One copy for each process, since a run has a detector for each of its groups."""
-    key = (load, *arguments)
-    if (loaded := _IN_USE.get(key)) is None:
-        loaded = _IN_USE[key] = load(*arguments)
-    return loaded
-
-
-def mapped_table(file: Path) -> NDArray[Any]:
-    return np.asarray(np.load(file, mmap_mode="r"))
-
-
-def require_gpu() -> None:
-    runtime = onnx_runtime()
-    if PROVIDERS["cuda"] not in runtime.get_available_providers():
-        raise CurateError(_NO_GPU)
-    # The CUDA libraries that pip installs are not on the loader's path.
-    runtime.preload_dlls()
-
-
 class Encoder:
     """One sentence at a time: int8 activations share a scale, so in a batch they would sway each other."""
 
@@ -81,15 +46,15 @@ class Encoder:
         self._positions = np.load(folder / "positions.npy")
         # The GPU build falls back on the CPU when it finds no device.
         if device == "cuda" and PROVIDERS[device] not in self._sessions[0].get_providers():
-            raise CurateError(_NO_GPU)
+            raise CurateError(NO_GPU)
 
     def exits(self, question: Sequence[int], group: int) -> Iterator[NDArray[np.float32]]:
         """The logits at each exit. Layers past the last one asked for are never run."""
         pieces = np.array(question)
         places = pieces.nonzero()[0]
         states = (self._words[pieces[places]] + self._positions[places])[None]
-        for session in self._sessions:
-            states, logits = session.run(["next_states", "logits"], {"states": states})
+        for own in self._sessions:
+            states, logits = own.run(["next_states", "logits"], {"states": states})
             yield logits[group, 0]
 
     @cached_property
@@ -97,13 +62,3 @@ class Encoder:
         return [
             shared(session, self._folder / f"exit{number}.onnx", self._device) for number in range(len(EXITS))
         ]
-
-
-def session(file: Path, device: str) -> Any:
-    runtime = onnx_runtime()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # The graphs are already as we want them.
-    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3
-    return runtime.InferenceSession(str(file), options, [PROVIDERS[device]])
