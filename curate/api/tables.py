@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from curate.base.errors import CurateError
 from curate.corpus.formats.common.jsonlines import python_values
+from curate.corpus.formats.common.shapes import Shape
 from curate.corpus.records.layouts import CONVERSATIONS, is_turn
-from curate.corpus.schema import Shape, TextColumns, named
+from curate.corpus.schema import TextColumns, named
 
 _ACCEPTED = (
     "a string, a list of strings or of records, a dict of columns, or an Arrow, pandas or polars table"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 
@@ -25,6 +26,12 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     messages.print(printable(f"Warning: {message}"), style="yellow", soft_wrap=True)
+
+
+@cache
+def warn_once(message: str, about: str | None = None) -> None:
+    """The same message is given again only if it is `about` something else."""
+    warn(message)
 
 
 @contextmanager

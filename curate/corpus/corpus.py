@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
@@ -14,31 +13,23 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from curate.base.console import printable, warn
+from curate.base.console import printable, warn_once
 from curate.base.errors import CurateError, suggest
 from curate.base.record import ASSISTANT, USER
 from curate.corpus.chunk import Chunk, Rejected
+from curate.corpus.columns import layout_of, texts_of, wrapped
 from curate.corpus.english_check import plainly_not_english
 from curate.corpus.formats.format import Part, Request, Survey, refuse_rejected
 from curate.corpus.formats.table import format_named
 from curate.corpus.locate.inputs import find_sources
-from curate.corpus.partitions import with_partition, with_partition_fields
+from curate.corpus.partitions import with_partition
 from curate.corpus.pipe import Pipe
-from curate.corpus.records.layouts import KNOWN_COLUMNS, column_of, recognised, texts_in
+from curate.corpus.records.layouts import KNOWN_COLUMNS, texts_in
 from curate.corpus.schema import (
     Layout,
-    Shape,
     TextColumns,
-    Texts,
-    absorb_all,
     as_asked,
-    choose_texts,
-    holds_text,
-    is_json,
     named,
-    schema_of,
-    text_candidates,
-    unify,
 )
 from curate.corpus.source import WHOLE, Section, Shard, Source
 from curate.corpus.streams import is_remote, reading
@@ -223,11 +214,11 @@ def open_corpus(
     surveys = _side_by_side(survey, found.sources)
     sources = tuple(map(_as_surveyed, found.sources, surveys))
     is_known = mirrored or recorded is not None or not text_column
-    texts = _texts(sources, surveys, text_column or found.text_column, is_known)
+    texts = texts_of(sources, surveys, text_column or found.text_column, is_known)
     if pipe and isinstance(texts, tuple) and not text_column:
         # Its later rows may be of another layout.
         texts = tuple(next(iter(named(texts, name)), name) for name in KNOWN_COLUMNS)
-    layout = _layout(sources, surveys, texts, found.is_stream)
+    layout = layout_of(sources, surveys, texts, found.is_stream)
     shards = shards_of(sources, surveys, split)
     corpus = Corpus(sources, shards, layout, request.skip_errors, pipe, written_at)
     corpus.check_unchanged()
@@ -290,13 +281,7 @@ def _refuse_wrapped(rejected: list[Rejected]) -> None:
     opening = [row for number, row in enumerate(rejected[:20]) if row.row == number]
     start = b"".join(row.raw[:200].rstrip() + b"\n" for row in opening).decode(errors="replace")
     if start.lstrip().startswith("{") and (wrapper := re.search(r'"(\w+)"\s*:\s*\[\n\s*(\{|$)', start)):
-        raise _wrapped(opening[0].source, wrapper[1])
-
-
-def _wrapped(source: str, key: str) -> CurateError:
-    return CurateError(
-        f'{source} is one JSON object with a list of rows under "{key}". Take them out first: jq -c \'.["{key}"][]\''
-    )
+        raise wrapped(opening[0].source, wrapper[1])
 
 
 def _all_rejected(rejected: list[Rejected]) -> CurateError:
@@ -323,75 +308,6 @@ def _label(source: Source) -> str:
     return source.location if is_remote(source.location) else source.name
 
 
-def _layout(sources: Sequence[Source], surveys: list[Survey], texts: Texts, provisional: bool) -> Layout:
-    shapes: dict[str, Shape] = {}
-    for survey in surveys:
-        absorb_all(shapes, survey.shapes)
-    inferred = schema_of(shapes, texts)
-    schemas = [
-        with_partition_fields(inferred if survey.schema is None else survey.schema, source)
-        for source, survey in zip(sources, surveys, strict=True)
-        if source.columns or source.partition
-    ] or [inferred]
-    return Layout.of(unify(schemas), texts, provisional)
-
-
-def _texts(sources: Sequence[Source], surveys: list[Survey], wanted: TextColumns, is_known: bool) -> Texts:
-    """`is_known` says that a run found them. Its output may have lost every row that had one of them."""
-    if is_known and not isinstance(wanted, str | None):
-        return tuple(wanted)
-    wanted = as_asked(wanted)
-    # A file with no rows may have no columns either.
-    filled = [pair for pair in zip(sources, surveys, strict=True) if pair[0].columns]
-    if not filled:
-        return wanted or "text"
-    if not isinstance(wanted, tuple):
-        _refuse_list_of_rows(sources, surveys, wanted)
-    first, _ = filled[0]
-    texts = choose_texts(first.name, first.columns, wanted, filled[0][1].nested)
-    if isinstance(texts, tuple) and not wanted:
-        found = {path for own, survey in filled for path in recognised(own.columns, survey.nested)}
-        texts = tuple(sorted(found, key=lambda path: (KNOWN_COLUMNS.index(path.strip().lower()), path)))
-    elif not wanted and (turns := recognised(first.columns, filled[0][1].nested)):
-        options = " ".join(f"--text-column {path}" for path in turns)
-        _warn_once(f"Only {texts} is read in {first.name}. To read its turns instead, give {options}.")
-    for source, survey in filled:
-        _check_columns(source, survey, texts, first.name)
-    return texts
-
-
-def _refuse_list_of_rows(sources: Sequence[Source], surveys: list[Survey], wanted: str | None) -> None:
-    for source, survey in zip(sources, surveys, strict=True):
-        is_read = (
-            text_candidates(source.columns, wanted)
-            or recognised(source.columns, survey.nested)
-            or column_of(wanted or "", ()) in source.columns
-        )
-        if sum(part.documents for part in survey.parts) == 1 and not is_read:
-            for name, shape in survey.shapes.items():
-                if (items := shape.parts.get("")) and text_candidates(list(items.parts), wanted):
-                    raise _wrapped(source.name, name)
-
-
-def _check_columns(source: Source, survey: Survey, texts: Texts, first: str) -> None:
-    columns = [texts] if isinstance(texts, str) else [column_of(path, source.columns) for path in texts]
-    text_column = columns[0]
-    if not set(columns) & set(source.columns):
-        raise CurateError(
-            f"{source.name} has no column named {text_column}, which {first} has. "
-            "Rename its text column, or leave the file out."
-        )
-    if len(set(source.columns)) < len(source.columns):
-        twice = next(name for name in source.columns if source.columns.count(name) > 1)
-        raise CurateError(f"{source.name} has two columns named {twice}. Rename one of them.")
-    text = survey.schema.field(texts) if survey.schema and isinstance(texts, str) else None
-    if text is not None and (is_json(text) or not holds_text(text.type)):
-        raise CurateError(
-            f"{source.name} holds {'JSON' if is_json(text) else text.type}, not text, in {text_column}. "
-            f"Its columns are: {', '.join(source.columns)}. Choose one with --text-column."
-        )
-
-
 def _check_language(corpus: Corpus) -> None:
     """Samples the start of the first, the middle and the last source."""
     if corpus.pipe:
@@ -411,7 +327,7 @@ def _warn_unless_asked(chunk: Chunk) -> None:
     # A bare `chosen` and `rejected` are no turns, and have no speaker.
     roles = [[text.role for text in texts_in(row, chunk.layout.paths) if text.place[1:]] for row in rows]
     if any(own.count(ASSISTANT) > 1 for own in roles) and not any(USER in own for own in roles):
-        _warn_once(
+        warn_once(
             f"No speaker in {chunk.source} is named user or human, so all its turns count as the assistant's. "
             "If some are the user's, rename their speaker."
         )
@@ -419,12 +335,7 @@ def _warn_unless_asked(chunk: Chunk) -> None:
 
 def _warn_unless_english(name: str, texts: Sequence[str | None]) -> None:
     if plainly_not_english(" ".join(text[:1000] for text in texts if text)):
-        _warn_once(
+        warn_once(
             f"{name} does not look like English. The lexicons are English, so they will find little or nothing in it.",
             texts[0],
         )
-
-
-@cache
-def _warn_once(message: str, about: str | None = None) -> None:
-    warn(message)

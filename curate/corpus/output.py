@@ -13,11 +13,12 @@ from xopen import xopen
 from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk
 from curate.corpus.corpus import Corpus
+from curate.corpus.formats.common.shapes import Shape, absorb_all, schema_of, shapes_of
 from curate.corpus.formats.format import Format, Writer
 from curate.corpus.formats.jsonl_file import utf8_blocks
 from curate.corpus.formats.recognise import split_name
 from curate.corpus.formats.table import JSONL, all_formats, format_named, formats_with
-from curate.corpus.schema import Layout, Shape, absorb_all, schema_of, shapes_of
+from curate.corpus.schema import Layout
 from curate.corpus.source import COMPRESSIONS, Source, Style
 
 _SPLIT = "{split}"

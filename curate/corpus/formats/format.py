@@ -12,7 +12,8 @@ import pyarrow as pa
 from curate.base.errors import CurateError, suggest
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.common.jsonlines import line_of, rows_of
-from curate.corpus.schema import Layout, Shape, Texts, nested_in
+from curate.corpus.formats.common.shapes import Shape
+from curate.corpus.schema import Layout, Texts, nested_in
 from curate.corpus.source import Source, Span, Style
 
 

@@ -12,19 +12,10 @@ from curate.base.errors import CurateError
 from curate.corpus.chunk import Chunk, Rejected
 from curate.corpus.formats.common.decoding import text_style
 from curate.corpus.formats.common.jsonlines import BadRow, NotUnicode, dumps, json_texts
+from curate.corpus.formats.common.shapes import Shape, absorb_all, schema_of, shapes_of
 from curate.corpus.formats.format import Format, Part, Request, Survey, refuse_rejected
 from curate.corpus.records.layouts import CONVERSATIONS
-from curate.corpus.schema import (
-    Layout,
-    Record,
-    Shape,
-    absorb_all,
-    named,
-    nested_in,
-    schema_of,
-    shapes_of,
-    text_candidates,
-)
+from curate.corpus.schema import Layout, Record, named, nested_in, text_candidates
 from curate.corpus.sizes import CHUNK_BYTES, MAX_ROW_BYTES, SHARD_BYTES, too_large
 from curate.corpus.source import WHOLE, Source, Span, Style
 from curate.corpus.streams import Opened, opened
