@@ -1,6 +1,6 @@
 """Curate language-model training data for one social group, and see what moved for all of them.
 
-The names that this module offers are the whole Python interface. Everything else may change.
+docs/reference/python.md lists the Python interface, nearly all of which is here. Everything else may change.
 """
 
 TYPE_CHECKING = False
