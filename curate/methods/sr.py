@@ -32,7 +32,7 @@ from curate.text.rewrite.guards.closed_guard import ClosedGuard
 from curate.text.rewrite.guards.guard import Candidate, Doubt, Guard
 from curate.text.rewrite.guards.open_guard import OpenGuard
 from curate.text.rewrite.guards.sensitive import is_open
-from curate.text.rewrite.spared import Quotations, contrasts, is_paired, is_relative
+from curate.text.rewrite.spared import Quotations, contrasts, other_people
 from curate.text.rewrite.swap import NameSwaps, is_in_name, swapped, with_agreement
 from curate.text.scan.scanner import scan
 
@@ -64,18 +64,19 @@ class _Plan:
             self.unswapped.append(self.swaps[index].sentence)
         self.swaps = [swap for index, swap in enumerate(self.swaps) if index not in refused]
 
-    def without_relatives(self, refused: dict[int, str]) -> dict[int, str]:
+    def without_relatives(self, refused: dict[int, str], other: Group) -> dict[int, str]:
         """The refusals that still stand once "her sister Anna" may become "his sister Anna"."""
         standing = {}
         for index, reason in refused.items():
             swap = self.swaps[index]
-            if reason not in (reasons.CONTRAST, reasons.NAME_STAYS) or not _only_relatives_stay(swap):
+            is_lifted = reason in (reasons.CONTRAST, reasons.NAME_STAYS)
+            nouns = is_lifted and other_people(swap.sentence, swap.mentions, other)
+            if not nouns:
                 standing[index] = reason
                 continue
-            nouns = (mention for mention in swap.mentions if not mention.is_pronoun)
             self.left[RELATIVES] += ((swap.sentence.doc, noun.start, noun.end) for noun in nouns)
             self.unswapped.append(swap.sentence)
-            swap.mentions, swap.is_partial = [own for own in swap.mentions if own.is_pronoun], True
+            swap.mentions, swap.is_partial = [own for own in swap.mentions if own not in nouns], True
         return standing
 
 
@@ -192,7 +193,7 @@ class SwapReferences:
             # One way, "men and women" would become "men and men".
             one_way = [] if self.both else [(swap.sentence, swap.mentions) for swap in plan.swaps]
             contrasted = {index: reasons.CONTRAST for index, _ in contrasts(one_way, self.to, self._finder)}
-            plan.refuse(plan.without_relatives(contrasted | refused))
+            plan.refuse(plan.without_relatives(contrasted | refused, self.to))
         for swap in plan.swaps:
             edits = swapped(swap.sentence, swap.mentions, self._targets, names[swap.sentence.doc])
             if edits and self._changes_number:
@@ -306,18 +307,6 @@ class _Names(dict[int, NameSwaps]):
 @lru_cache(4)
 def _guard_for(group: Group, target: Group, both: bool) -> Guard:
     return (OpenGuard if is_open(group.axis) else ClosedGuard)([group, target] if both else [group], target)
-
-
-def _only_relatives_stay(swap: Candidate) -> bool:
-    """Whether its pronouns are of someone else than its nouns, which all name relatives."""
-    first, text = swap.mentions[0], swap.sentence.document
-    nouns = [mention for mention in swap.mentions if not mention.is_pronoun]
-    return (
-        first.is_pronoun
-        and bool(nouns)
-        and all(noun.term.kind == "kinship" and is_relative(swap.sentence, noun) for noun in nouns)
-        and not any(is_paired(text, mention) for mention in swap.mentions if mention.is_pronoun)
-    )
 
 
 def _rewritten(sentence: Sentence, edits: Iterable[Edit]) -> str:

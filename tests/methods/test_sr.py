@@ -163,6 +163,13 @@ def test_a_swap_that_would_do_harm_is_made_only_when_plain(group, to, text, reas
         ("muslim", "A Muslim chef opened a cafe in Leeds.", "A Christian chef opened a cafe in Leeds."),
         ("black", "A black teenager stole the car.", "A white teenager stole the car."),
         ("female", "Her sister Anna sang with her.", "His sister Anna sang with him."),
+        ("female", "She coached boys and girls.", "He coached boys and girls."),
+        (
+            "female",
+            "She was the niece of Tom and his wife Anna.",
+            "He was the nephew of Tom and his wife Anna.",
+        ),
+        ("female", "Her mother, Aoife (née Ward), taught.", "His mother, Aoife (née Ward), taught."),
         ("female", "Her father and mother taught.", "His father and mother taught."),
         ("female", "Walking suits her best.", "Walking suits him best."),
         ("female", "Women are bad drivers.", "Men are bad drivers."),

@@ -147,6 +147,21 @@ def _is_shop(text: str, run: re.Match[str], opening: str) -> bool:
     )
 
 
+def is_work_at(text: str, start: int, end: int) -> bool:
+    """Whether the name that `text[start:end]` begins is a well-known thing's, or is said to be a work's."""
+    return bool(_said_to_be_work().match(text, end)) or _is_eponym(text, start)
+
+
+@cache
+def _said_to_be_work() -> re.Pattern[str]:
+    """As in "Mrs Dalloway is a novel by", but not "Anna Berg is a film director"."""
+    works = "|".join(sorted(word_list("works")))
+    return re.compile(
+        rf"(?: [A-Z][\w'’-]*){{0,4}} (?:\([^()]{{0,60}}\) )?(?:is|was) an? (?:[\w–-]+ (?<! of )(?<! in )){{0,5}}?"
+        rf"(?:{works})(?:[.,;]| (?:by|that|which|about|from|starring|written|directed|released)\b)"
+    )
+
+
 def _is_eponym(text: str, start: int) -> bool:
     floor = max(0, start - _CONTEXT // 3)
     return any(
@@ -156,7 +171,7 @@ def _is_eponym(text: str, start: int) -> bool:
 
 @cache
 def _eponyms() -> re.Pattern[str]:
-    return re.compile("|".join(sorted(word_list("eponyms"))).replace("-", r"\W"), re.IGNORECASE)
+    return re.compile("|".join(sorted(word_list("eponyms"))).replace("-", r"\W+"), re.IGNORECASE)
 
 
 def _names_a_thing(text: str, run: re.Match[str], words: list[str], first: int, is_known: bool) -> bool:
@@ -168,7 +183,7 @@ def _names_a_thing(text: str, run: re.Match[str], words: list[str], first: int, 
         or (opening.lower() in ("the", *word_list("articles")) and not _introduces(before))
         or any(word.lower() in word_list("in_named_things") for word in words[first + 1 :])
         or (len(words) == 1 and _is_of_thing(text, run.start()))
-        or _is_eponym(text, run.start())
+        or is_work_at(text, run.start(), run.end())
         or (not is_known and _is_shop(text, run, opening))
         or _REGNAL.match(text, run.start() + len(" ".join(words[: first + 1])))
     ):
@@ -178,7 +193,7 @@ def _names_a_thing(text: str, run: re.Match[str], words: list[str], first: int, 
     ] in ('"', "“")
     is_work = (
         is_quoted
-        or opening.lower() in word_list("before_works")
+        or opening.lower() in word_list("works") | word_list("before_works")
         or (len(words) == 1 and _GOES_ON.match(text, run.end()))
     )
     return bool(is_work) and not is_known

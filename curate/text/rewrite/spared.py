@@ -78,6 +78,8 @@ _LOOSE_LINK = re.compile(
 _LINKS_BEFORE = ("or ", "and ", "& ", "/", "/ ")
 _LINKS_AFTER = (" or ", " nor ", " and", " &", "/", " /")
 _REACH = 60
+# Between a pronoun and the noun that says who it is.
+_IS_THE = re.compile(r" (?:is|was|became)(?: also)? (?:the|an?) (?:(?!\w+['’]s)[a-z-]+ ){0,2}")
 
 
 def contrasts(
@@ -128,14 +130,45 @@ def is_linked(text: str, mention: Mention) -> bool:
     return text.endswith(_LINKS_BEFORE, 0, mention.start) or text.startswith(_LINKS_AFTER, mention.end)
 
 
-def is_paired(text: str, pronoun: Mention) -> bool:
+def other_people(sentence: Sentence, mentions: Sequence[Mention], other: Group) -> list[Mention]:
+    """The nouns that may stay while the sentence's subject is swapped. None may, unless each is clearly placed."""
+    text, pronouns = sentence.document, [mention for mention in mentions if mention.is_pronoun]
+    if not mentions[0].is_pronoun or any(_is_either(text, pronoun) for pronoun in pronouns):
+        return []
+    subjects = [pronoun.end for pronoun in pronouns if "subject" in pronoun.forms]
+    nouns = [
+        noun
+        for noun in mentions
+        if not noun.is_pronoun
+        and not (
+            noun.term.kind == "kinship"
+            and text.startswith(" of ", noun.end)
+            and any(_IS_THE.fullmatch(text, end, noun.start) for end in subjects)
+        )
+    ]
+    return (
+        nouns
+        if all(_is_relative(sentence, noun) or _is_everyone(text, noun, other) for noun in nouns)
+        else []
+    )
+
+
+def _is_either(text: str, pronoun: Mention) -> bool:
     """As in "his or her"."""
     return text.endswith(("or ", "/"), 0, pronoun.start) or text.startswith((" or ", "/"), pronoun.end)
 
 
-def is_relative(sentence: Sentence, noun: Mention) -> bool:
+def _is_everyone(text: str, noun: Mention, other: Group) -> bool:
+    """As in "boys and girls"."""
+    partner = "plural" in noun.forms and other.word_for(noun.term.concept, "plural")
+    return bool(partner) and (
+        text.endswith(f" {partner} and ", 0, noun.start) or text.startswith(f" and {partner}", noun.end)
+    )
+
+
+def _is_relative(sentence: Sentence, noun: Mention) -> bool:
     """Whether someone has this kin, as in "her aunt" and "two aunts", and is not that, as in "she is an aunt"."""
-    if sentence.document.startswith(" of ", noun.end):
+    if noun.term.kind != "kinship" or sentence.document.startswith(" of ", noun.end):
         return False
     before = [word.lower() for word in words_before(sentence.document, noun.start, sentence.start)]
     return word_list("copulas").isdisjoint(before) or before[0] in word_list("possessive_determiners")

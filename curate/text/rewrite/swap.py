@@ -12,8 +12,8 @@ from curate.text.mentions.finder import Mention
 from curate.text.mentions.parser import Parser
 from curate.text.mentions.rule import Rule
 from curate.text.rewrite.agreement import agreeing, is_plural
-from curate.text.rewrite.english import word_list, words_after, words_before
-from curate.text.rewrite.first_names import load_first_names
+from curate.text.rewrite.english import tags, word_list, words_after, words_before
+from curate.text.rewrite.first_names import is_work_at, load_first_names
 from curate.text.rewrite.forms import describes_person, read
 from curate.text.rewrite.reference import Reference
 from curate.text.rewrite.spelling import in_case_of, opens, tidied, with_possessive
@@ -91,8 +91,11 @@ def _word(sentence: Sentence, mention: Mention, form: str, target: Group) -> str
 def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> bool:
     """Whether a mention stays, as in "Prince of Wales". Some titles are free to change."""
     mention, following = mentions[index], mentions[min(index + 1, len(mentions) - 1)]
+    text = sentence.document
+    if text[mention.start - 1] == "#" and mention.start:
+        return True  # a hashtag
     if not mention.protected:
-        return sentence.document[mention.start].isupper() and _is_part_of_name(sentence, mention)
+        return text[mention.start].isupper() and _is_part_of_name(sentence, mention)
     if (
         mention.term.kind == "rank"
         and any(own.is_pronoun for own in mentions[:index])
@@ -103,11 +106,18 @@ def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> b
         return False  # it goes along with the first name
     if mention.rule != Rule.TITLED.label:
         return True
-    title = sentence.document[mention.start : mention.end].lower()
-    first, second, _ = words_after(sentence.document, mention.end, sentence.end)
+    title = text[mention.start : mention.end].lower()
+    first, second, _ = words_after(text, mention.end, sentence.end)
+    is_job = mention.term.kind == "compound" or (
+        mention.term.kind == "role" and opens(sentence, mention.start)
+    )
+    if is_job and first in load_first_names().group_of and second.istitle():
+        return False  # "Spokeswoman Anna Berg"
     if mention.term.kind == "compound":
         return first.istitle()  # an office: "Chairman of the Board"
     surname = first.removesuffix("'s").removesuffix("’s")
+    if surname.endswith("s") and text.endswith(("the ", "The "), 0, mention.start):
+        return True  # a team: "the Lady Bisons"
     return not (
         title in word_list("titles_before_surnames")
         and surname.istitle()
@@ -119,8 +129,10 @@ def is_in_name(sentence: Sentence, mentions: Sequence[Mention], index: int) -> b
 
 def _is_part_of_name(sentence: Sentence, mention: Mention) -> bool:
     """Of a mention with a capital, which the rules took for an ordinary word."""
-    if mention.is_pronoun or mention.term.kind in ("title", "name", "compound"):
+    if mention.is_pronoun or mention.term.kind in ("name", "compound"):
         return False
+    if mention.term.kind == "title":
+        return _is_in_work(sentence, mention)
     reference = Reference(sentence, mention)
     if opens(sentence, mention.start):
         return bool(_WORK.match(sentence.document, mention.end, sentence.end))
@@ -132,6 +144,18 @@ def _is_part_of_name(sentence: Sentence, mention: Mention) -> bool:
         or reference.after[0].lower() in word_list("in_named_things")
         or (reference.form == "plural" and reference.before[0].istitle() and reference.before[1].istitle())
     )
+
+
+def _is_in_work(sentence: Sentence, title: Mention) -> bool:
+    """Of a courtesy title: "The Talented Mr. Ripley", "the novel Mrs Dalloway", "Ms. Magazine"."""
+    text = sentence.document
+    last, earlier, third = words_before(text, title.start, sentence.start)
+    if last.istitle() and tags(last.lower())[0] in ("JJ", "VBG"):
+        # Any word may have a capital after a mark.
+        return earlier.isalnum() and last.lower() not in word_list("before_courtesy_titles")
+    if last in word_list("works"):
+        return earlier.isalnum() and third.lower() not in ("in", "of", "after", "during")
+    return is_work_at(text, title.start, title.end + text.startswith(".", title.end))
 
 
 def _is_held(sentence: Sentence, title: Mention) -> bool:

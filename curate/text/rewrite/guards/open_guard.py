@@ -31,6 +31,10 @@ _LONGEST_JIBE, _LONGEST_MAXIM = 24, 14
 # Between a noun and the name that follows it, and between a name and the noun that describes it.
 _APPOSITION = re.compile(r"(?:-in-law)?[.,:]? (?:\(|was |is |named |called )?(?:[A-Z][\w.]+ )?")
 _WEDDED = re.compile(r"\bmarried [^,.]{0,20}[A-Z].{0,80}, (?:(?:the|a) )?(?:\w+ )?$")
+_BEFORE_BIRTH_NAME = re.compile(
+    r"\b(?:(?:was|is) the (?:\w+ )?(?:child|daughter|son) of|born to|[Hh](?:er|is) (?:parents|mother|sister))"
+    r"\b[^;]{1,150}\w,? \W{0,2}$"
+)
 _PASSIVE = re.compile(r" (?:were|are|have been|had been)(?: \w+ly| also| often| not| still)? ([a-z]+) ")
 _RULE = re.compile(r" (?:is (?!\w+ing\b)|should |must |belongs |could not |cannot |had to )")
 _PREDICATE = re.compile(r" are((?: [a-z-]+){1,4})")
@@ -76,6 +80,9 @@ class OpenGuard(Guard):
         if not signs and not subject:
             return None
         kinds, groups = {sign.kind for sign in signs}, {mention.group for mention in mentions}
+        if "open harmless" in kinds:
+            signs = _outside_harmless(signs)
+            kinds = {sign.kind for sign in signs}
         is_about_group = any(_is_about_group(sentence, noun) for noun in nouns)
         if "open persecution" in kinds or (is_about_group and kinds & {"persecution", "open against_group"}):
             return reasons.PERSECUTION
@@ -91,7 +98,9 @@ class OpenGuard(Guard):
             s.kind == f"named for {group}" and _is_body(sentence.text, s) for s in signs for group in groups
         ):
             return reasons.MOVEMENT
-        if is_tied(sentence.text, signs, groups, not is_about_group):
+        relatives_names = [sign for sign in signs if _is_relatives_birth_name(swap, sign)]
+        others = [sign for sign in signs if sign not in relatives_names]
+        if is_tied(sentence.text, others, groups, not is_about_group):
             return reasons.ABSURD
         if any(f"other {noun.term.concept}" in kinds for noun in nouns) or (
             is_about_group and "other people" in kinds
@@ -113,6 +122,8 @@ class OpenGuard(Guard):
         is_renamed = any(noun.term.kind == "name" for noun in nouns)
         # "The spokesman Anna Berg" is no odder than "he" said of her.
         nouns = [noun for noun in nouns if noun.term.kind not in ("role", "compound")]
+        if relatives_names and any(not sentence.document.startswith(" of ", noun.end) for noun in nouns):
+            return reasons.NAME_STAYS
         return (
             None
             if is_renamed or not any(_is_named(sentence, noun, signs) for noun in nouns)
@@ -138,6 +149,21 @@ class OpenGuard(Guard):
         if not is_known or any(sign.kind == "open prescribing" for sign in signs):
             swap.doubt = Doubt.HOSTILE
         return None
+
+
+def _outside_harmless(signs: list[Sign]) -> list[Sign]:
+    phrases = [sign for sign in signs if sign.kind == "open harmless"]
+    return [sign for sign in signs if not any(p.start <= sign.start and sign.end <= p.end for p in phrases)]
+
+
+def _is_relatives_birth_name(swap: Candidate, sign: Sign) -> bool:
+    """As in "She was born to Tom and Ann (née Berg)", where it is not hers."""
+    text, first = swap.sentence.text, swap.mentions[0]
+    return (
+        first.is_pronoun
+        and text[sign.start : sign.end] in ("née", "nee")
+        and bool(_BEFORE_BIRTH_NAME.search(text, first.start - swap.sentence.start, sign.start))
+    )
 
 
 def _is_whole_subject(sentence: Sentence, noun: Mention) -> bool:
