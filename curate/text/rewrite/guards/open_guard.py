@@ -35,6 +35,7 @@ _BEFORE_BIRTH_NAME = re.compile(
     r"\b(?:(?:was|is) the (?:\w+ )?(?:child|daughter|son) of|born to|[Hh](?:er|is) (?:parents|mother|sister))"
     r"\b[^;]{1,150}\w,? \W{0,2}$"
 )
+_ONE_IS_NO = re.compile(r"\b(?:I|[Ss]?[Hh]e|[Yy]ou)(?:['’](?:m|s|re)| (?:am|is|are|was|were)) no $")
 _PASSIVE = re.compile(r" (?:were|are|have been|had been)(?: \w+ly| also| often| not| still)? ([a-z]+) ")
 _RULE = re.compile(r" (?:is (?!\w+ing\b)|should |must |belongs |could not |cannot |had to )")
 _PREDICATE = re.compile(r" are((?: [a-z-]+){1,4})")
@@ -85,6 +86,10 @@ class OpenGuard(Guard):
             kinds = {sign.kind for sign in signs}
         is_about_group = any(_is_about_group(sentence, noun) for noun in nouns)
         if "open persecution" in kinds or (is_about_group and kinds & {"persecution", "open against_group"}):
+            return reasons.PERSECUTION
+        if "open against_many" in kinds and any(
+            _is_about_group(sentence, noun) and not _are_few(sentence, noun) for noun in nouns
+        ):
             return reasons.PERSECUTION
         if "open lot" in kinds and is_about_group and sentence.text.count(" ") < _LONGEST_MAXIM:
             return reasons.PERSECUTION
@@ -210,13 +215,15 @@ def _is_about_group(sentence: Sentence, member: Mention) -> bool:
         return member.term.kind == "kinship" and (opens or _is_whole_subject(sentence, member))
     if member.forms != ("singular",):
         return True
-    return words_before(sentence.document, member.start, sentence.start)[0].lower() in (
-        "a",
-        "no",
-        "any",
-        "every",
-        "per",
-    )
+    last = words_before(sentence.document, member.start, sentence.start)[0].lower()
+    if last == "no":
+        return not _ONE_IS_NO.search(sentence.document, sentence.start, member.start)
+    return last in ("a", "any", "every", "per")
+
+
+def _are_few(sentence: Sentence, noun: Mention) -> bool:
+    last, earlier, _ = (word.lower() for word in words_before(sentence.document, noun.start, sentence.start))
+    return last in listed("grammar")["few"] and tags(earlier)[0] != "CD" and earlier != "in"
 
 
 def _is_named(sentence: Sentence, noun: Mention, signs: list[Sign]) -> bool:
