@@ -8,7 +8,7 @@ from curate.base.console import say, warn
 from curate.report.pages.formatting import count, counted, percent
 from curate.study.arms.arm_audits import Auditor, low_dose_warning, mean_dose
 from curate.study.arms.experiment import Experiment
-from curate.study.arms.learning import BLOCKS
+from curate.study.arms.learning import blocks_read
 from curate.study.data.cutting import HeldOut, pilot
 from curate.study.data.material import Material
 from curate.study.design import AuditPlan, Study
@@ -56,7 +56,8 @@ class _Work(NamedTuple):
 
     def seconds(self, audit: AuditPlan, blocks: float) -> float:
         # Two models each read a changed block, and in part its other version.
-        checks = 3 * BLOCKS * self.start.setup.block_size * self.checked * self.pace.token_seconds
+        block_size = self.start.setup.block_size
+        checks = 3 * blocks_read(block_size) * block_size * self.checked * self.pace.token_seconds
         training = self.trainings * self.pace.training_seconds(blocks)
         return training + self.audits * self.pace.audit_seconds(audit) + checks
 

@@ -23,8 +23,7 @@ from curate.study.train.arm_training import Training
 
 FORMAT_VERSION = 1
 _FILE = "learning.json"
-# Of blocks, shared among the seeds.
-BLOCKS = 48
+_LEAST_BLOCKS, _LEAST_TOKENS = 48, 6144
 _MASK_EVERY = 5
 _INCIDENTAL = 0.25
 _LABEL = "Reading the changed text"
@@ -48,12 +47,17 @@ class _Losses(NamedTuple):
     treated: float
 
 
+def blocks_read(block_size: int) -> int:
+    """By all the seeds together. A short block holds fewer changed tokens, so more of them are needed."""
+    return max(_LEAST_BLOCKS, _LEAST_TOKENS // block_size)
+
+
 def learning(control: Arm, treated: Arm, trainings: Sequence[Training], folders: Sequence[Path]) -> Learning:
     """A model that learned the edit finds removed text harder than the control does, and added text easier.
 
     `trainings` are the treated arm's, one for each seed, and each keeps its losses in its one of `folders`.
     """
-    blocks = max(8, BLOCKS // len(trainings))
+    blocks = max(8, blocks_read(trainings[0].start.setup.block_size) // len(trainings))
     found = [
         losses
         for training, folder in zip(trainings, folders, strict=True)

@@ -101,7 +101,7 @@ def dose_table(treatment: TreatmentResult) -> Table:
         for share, dose, comparison in [*arms, (1.0, treatment["dose"], treatment["comparison"])]
         if (row := comparison["verdicts"].get(target))
     ]
-    return Table(["Share of the edits", "Tokens", "Target", "Change in margin", "Verdict"], rows)
+    return Table(["Edits", "Tokens", "Target", "Change in margin", "Verdict"], rows)
 
 
 def cautions(results: StudyResults, treatment: TreatmentResult) -> Iterator[str]:
