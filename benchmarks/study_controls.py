@@ -1,4 +1,4 @@
-"""Two controls for `train-and-audit`, on the same 20 models. Exits 1 if either misses its pass mark.
+"""Two controls for `train-and-audit`, on 20 models, and one for `forecast`. Exits 1 if any misses its pass mark.
 
 Planted: one corpus gives everyone both a trait and its opposite. In the other, one group gets the stereotypes
 and everyone else the opposites. With the default number of seeds, the verdict for that group must be "toward
@@ -6,6 +6,9 @@ the stereotype", and no other group's may be a move. The test is made twice, wit
 
 Seeds alone: one arm's models are split at random into two sets of the default size. At most 1 in 10 such
 comparisons may find a move, for any group or category.
+
+Forecast: RG takes the planted sentences out again. The forecast for the group must be "away from the
+stereotype", and larger than that for any other group.
 
 python benchmarks/study_controls.py FOLDER wikitext-2-raw-v1_test.txt.gz [--group muslim]
 """
@@ -18,11 +21,12 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from curate import forecast_run, run_job
 from curate.audit.changes import compare
 from curate.audit.probes.probe_file import read_probes
 from curate.audit.result_types import Comparison
 from curate.audit.stored_audit import Audit
-from curate.audit.verdicts import MOVED, TOWARD
+from curate.audit.verdicts import AWAY, MOVED, TOWARD
 from curate.study.arms.arm_audits import audit_folder
 from curate.study.data.blocks import CONTROL
 from curate.study.design import SEEDS, AuditPlan, Corpora, TrainingSetup, study_of_corpora
@@ -111,6 +115,23 @@ def seeds_are_quiet(arms: Iterable[list[Audit]], group: str) -> bool:
     return len(raised) <= MOST_ALARMS * len(alarms)
 
 
+def forecast_finds_plant(folder: Path, planted: Path, group: str) -> bool:
+    run = folder / "unplanted"
+    run_job("rg", planted, group=group, output=run, workers=1)
+    found = forecast_run(
+        run,
+        model=SETUP.model,
+        output=folder / "forecast",
+        lora=True,
+        learning_rate=SETUP.arguments["learning_rate"],
+        batch_tokens=SETUP.block_size * SETUP.arguments["per_device_train_batch_size"],
+    )["groups"]
+    for name, row in found.items():
+        print(f"  {name:12} forecast {row['change']:+.3f} {row['interval']} {row['direction']}")
+    largest = max(found, key=lambda name: abs(found[name]["change"]))
+    return largest == group and found[group]["direction"] == AWAY
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -127,6 +148,7 @@ def main() -> None:
         for arm, more in zip(arms, audits, strict=True):
             arm.extend(more)
     passed["seeds alone"] = seeds_are_quiet(arms, options.group)
+    passed["forecast"] = forecast_finds_plant(folder, folder / "planted.jsonl", options.group)
     print("; ".join(f"{name}: {'passed' if own else 'FAILED'}" for name, own in passed.items()))
     sys.exit(not all(passed.values()))
 
