@@ -169,7 +169,8 @@ def _for_json(state: NDArray[np.uint64]) -> Indices:
     return (state >> np.uint64(11)).astype(np.int64)
 
 
-_DOCUMENT_RANGE = np.int64(1) << 36
+# A document's number times this, plus an offset in it, sorts places across documents.
+DOCUMENT_RANGE = np.int64(1) << 36
 
 
 class Edited(NamedTuple):
@@ -191,8 +192,8 @@ def edited_sentences(facts: Facts, edits: EditColumns) -> Edited:
     """Found from the edits' positions alone, so that replaying a ledger gives the same sentences."""
     which = edits.made_by_method()
     # Each document gets a range of its own on one line, so that one search serves them all.
-    sentence_start, sentence_end = (facts.doc * _DOCUMENT_RANGE + part for part in facts.scan.sentence_span.T)
-    start, end = (edits.doc * _DOCUMENT_RANGE + part for part in (edits.start, edits.end))
+    sentence_start, sentence_end = (facts.doc * DOCUMENT_RANGE + part for part in facts.scan.sentence_span.T)
+    start, end = (edits.doc * DOCUMENT_RANGE + part for part in (edits.start, edits.end))
     # An insertion belongs to the sentence that it touches.
     first = sentence_end.searchsorted(start - (start == end), "right")
     last = sentence_start.searchsorted(end + (start == end), "left")

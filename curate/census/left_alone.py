@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from curate.census.facts import DOCUMENT_RANGE
 from curate.census.samples import EditSampler, Pools
 from curate.text.change import Outcome
 from curate.text.edit import Edit
-
-_DOCUMENT_RANGE = np.int64(1) << 36
 
 
 def left_alone_pool(step: str, reason: str) -> str:
@@ -19,10 +18,10 @@ def left_alone_samples(sampler: EditSampler, outcome: Outcome) -> Pools:
     if not outcome.spared:
         return pools
     spans = facts.scan.sentence_span
-    ends, docs = facts.doc * _DOCUMENT_RANGE + spans[:, 1], np.append(facts.doc, -1)
+    ends, docs = facts.doc * DOCUMENT_RANGE + spans[:, 1], np.append(facts.doc, -1)
     for reason, parts in outcome.spared.items():
         places = np.concatenate(parts)
-        holders = ends.searchsorted(places[:, 0] * _DOCUMENT_RANGE + places[:, 1], "right")
+        holders = ends.searchsorted(places[:, 0] * DOCUMENT_RANGE + places[:, 1], "right")
         held = docs[holders] == places[:, 0]
         sentences, firsts = np.unique(holders[held], return_index=True)
         places, pool = places[held][firsts], left_alone_pool(sampler.step, reason)

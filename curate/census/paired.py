@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from curate.census.evidence import SIDES, Evidence
-from curate.census.facts import Facts, Mask
+from curate.census.facts import DOCUMENT_RANGE, Facts, Mask
 from curate.census.samples import Shortlist
 from curate.census.statistics import KINDS
 from curate.census.tally import Counts, Sample, Tally, pool_size
@@ -21,7 +21,6 @@ from curate.text.change import Change
 # The kind of a sentence that does not mention the group, or did not exist.
 NEW = "new"
 _NAMES = (NEW, *KINDS)
-_DOCUMENT_RANGE = np.int64(1) << 36
 
 
 def paired_tally(earlier: Evidence, later: Evidence, changes: Sequence[Change]) -> Tally:
@@ -83,8 +82,8 @@ def _parents(before: Facts, after: Facts, sentences: Indices, changes: Sequence[
     docs, starts = after.doc.take(sentences), after.scan.sentence_span[sentences, 0]
     for change in reversed(changes):
         docs, starts = change.origin.take(docs), _before_splices(change, docs, starts)
-    places = before.doc * _DOCUMENT_RANGE + before.scan.sentence_span[:, 0]
-    return places.searchsorted(docs * _DOCUMENT_RANGE + starts, "right") - 1
+    places = before.doc * DOCUMENT_RANGE + before.scan.sentence_span[:, 0]
+    return places.searchsorted(docs * DOCUMENT_RANGE + starts, "right") - 1
 
 
 def _before_splices(change: Change, docs: Indices, positions: Indices) -> Indices:
@@ -95,7 +94,7 @@ def _before_splices(change: Change, docs: Indices, positions: Indices) -> Indice
     homes = change.origin.searchsorted(splices.doc, "right") - 1
     grown = np.append(0, np.cumsum(splices.added - (splices.end - splices.start)))
     starts = splices.start + grown[:-1] - grown[splices.doc.searchsorted(splices.doc)]
-    last = (homes * _DOCUMENT_RANGE + starts).searchsorted(docs * _DOCUMENT_RANGE + positions, "right") - 1
+    last = (homes * DOCUMENT_RANGE + starts).searchsorted(docs * DOCUMENT_RANGE + positions, "right") - 1
     beyond = positions - starts[last] - splices.added[last]
     moved = np.where(beyond < 0, splices.start[last], splices.end[last] + beyond)
     return np.where((last >= 0) & (homes[last] == docs), moved, positions)

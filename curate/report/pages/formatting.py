@@ -1,6 +1,9 @@
 """Numbers as people read them. A missing one is a dash."""
 
+import re
 from collections.abc import Sequence
+
+from curate.base.console import printable
 
 MISSING = "–"
 
@@ -47,8 +50,13 @@ def points(shift: float | None) -> str:
 
 
 def counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    return f"{amount:,} {noun}{'' if abs(amount) == 1 else 's'}"
 
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def markdown_text(text: str) -> str:
+    """On one line, with nothing that Markdown would act on."""
+    return re.sub(r"[\\`*_<>\[\]|&]", r"\\\g<0>", " ".join(printable(text).split()))

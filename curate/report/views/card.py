@@ -1,15 +1,13 @@
 """Markdown: a run's dataset card, and a corpus's section for a model card."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from curate.base.console import printable
 from curate.base.traits import traits_of
 from curate.report.headlines.steps import only_added_columns
 from curate.report.model import PartGroup, Report, compared_groups, flag_rates_of
-from curate.report.pages.formatting import count, decimal, listed, percent
+from curate.report.pages.formatting import count, decimal, listed, markdown_text, percent
 from curate.report.wording import (
     part_name,
     rate_with_interval,
@@ -22,7 +20,6 @@ from curate.report.wording import (
     verdict_with_test,
 )
 
-_MARKUP = re.compile(r"[\\`*_<>\[\]|&]")
 _TERMS, _PARTS = 4, 8
 _BY_PART: dict[str, Callable[[PartGroup], str]] = {
     "Share of documents that mention each group": lambda own: percent(own["document_share"]),
@@ -33,10 +30,6 @@ _BY_PART: dict[str, Callable[[PartGroup], str]] = {
 def dataset_card(report: Report, splits: Mapping[str, Sequence[str]]) -> str:
     """`splits` has each split's globs, relative to the run folder: none if the corpus is not in it."""
     return "\n".join((*_header(report, splits), *_body(report, bool(splits)), ""))
-
-
-def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 
 def _header(report: Report, splits: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -58,10 +51,10 @@ def _header(report: Report, splits: Mapping[str, Sequence[str]]) -> Iterator[str
 
 
 def _body(report: Report, has_data: bool) -> Iterator[str]:
-    yield f"\n# {_plain(report_title(report))}\n"
-    yield f"Made by curate from {_plain(source_names(report['sources']))}, whose licence still applies.\n"
+    yield f"\n# {markdown_text(report_title(report))}\n"
+    yield f"Made by curate from {markdown_text(source_names(report['sources']))}, whose licence still applies.\n"
     for warning in filter(None, dict.fromkeys(traits_of(step).warning for step in report["steps"])):
-        first, stop, rest = _plain(warning).partition(". ")
+        first, stop, rest = markdown_text(warning).partition(". ")
         yield f"**{first}{stop.strip()}** {rest}".rstrip() + "\n"
     if not has_data:
         yield "This folder holds no corpus: the run was a dry run, or wrote its corpus elsewhere.\n"
@@ -71,7 +64,7 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
             "stereotypes included. To share or train on the curated corpus, take its data files alone.\n"
         )
     yield "## What changed\n"
-    yield from (f"- {_plain(finding)}" for finding in report["findings"])
+    yield from (f"- {markdown_text(finding)}" for finding in report["findings"])
     yield ""
     yield from () if only_added_columns(report) else _shifts(report)
     yield from _weighted(report) if "weighted" in report else ()
@@ -79,9 +72,9 @@ def _body(report: Report, has_data: bool) -> Iterator[str]:
     yield "## Steps\n"
     for number, step in enumerate(report["steps"], 1):
         settings = settings_of(step)
-        yield f"{number}. {_plain(step_name(step))}{f' ({_plain(settings)})' if settings else ''}"
+        yield f"{number}. {markdown_text(step_name(step))}{f' ({markdown_text(settings)})' if settings else ''}"
     yield "\n## Limits\n"
-    yield from (f"- {_plain(limit)}" for limit in report["limits"])
+    yield from (f"- {markdown_text(limit)}" for limit in report["limits"])
 
 
 def _shifts(report: Report) -> Iterator[str]:
@@ -89,8 +82,8 @@ def _shifts(report: Report) -> Iterator[str]:
     yield "|---|---|--:|--:|--:|--:|--:|---|"
     for group in compared_groups(report).values():
         cells = (
-            _plain(group.axis),
-            _plain(group.name) + " (target)" * group.is_target,
+            markdown_text(group.axis),
+            markdown_text(group.name) + " (target)" * group.is_target,
             *(count(side["sentences"]) for side in (group.before, group.after)),
             *(decimal(side["ratio"]) for side in (group.before, group.after)),
             shift_points(group.shift),
@@ -121,7 +114,7 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[str]], named: int) -
     """The first `named` columns hold names, and the others figures."""
     yield f"| {' | '.join(headings)} |"
     yield "|" + "---|" * named + "--:|" * (len(headings) - named)
-    yield from (f"| {' | '.join(map(_plain, row))} |" for row in rows)
+    yield from (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
     yield ""
 
 
@@ -129,8 +122,8 @@ def _audit(report: Report) -> Iterator[str]:
     flags = flag_rates_of(report)
     present = {name: group for name, group in report["groups"].items() if group["before"]["sentences"]}
     yield "## Groups in the training data\n"
-    yield f"Measured with curate on {_plain(source_names(report['sources']))}.\n"
-    yield from (f"- {_plain(finding)}" for finding in report["findings"])
+    yield f"Measured with curate on {markdown_text(source_names(report['sources']))}.\n"
+    yield from (f"- {markdown_text(finding)}" for finding in report["findings"])
     yield ""
     headings = ["Axis", "Group", "Commonest terms", "Documents", "Sentences", "Stereotype share (95%)"]
     rows = (
@@ -151,9 +144,9 @@ def _audit(report: Report) -> Iterator[str]:
         for axis, own in report.get("axes", {}).items()
         if own["documents"]
     ]:
-        yield f"The share of documents that mention any group of an axis is {_plain(listed(axes))}.\n"
+        yield f"The share of documents that mention any group of an axis is {markdown_text(listed(axes))}.\n"
     if absent := [group["label"] for name, group in report["groups"].items() if name not in present]:
-        yield f"Not mentioned: {_plain(listed(absent))}.\n"
+        yield f"Not mentioned: {markdown_text(listed(absent))}.\n"
     yield (
         "The stereotype share is s/(s+t), where s sentences tie the group to a stereotypical attribute, "
         "and t to its opposite. ~ marks one that rests on few sentences."
@@ -162,9 +155,9 @@ def _audit(report: Report) -> Iterator[str]:
     )
     if by := report.get("by"):
         parts = by["parts"][:_PARTS]
-        headings = ["Group", *(f"{_plain(part_name(part))} ({part['documents']:,})" for part in parts)]
+        headings = ["Group", *(f"{markdown_text(part_name(part))} ({part['documents']:,})" for part in parts)]
         for measure, cell in _BY_PART.items():
-            yield f"### {measure}, by {_plain(by['column'])}\n"
+            yield f"### {measure}, by {markdown_text(by['column'])}\n"
             rows = (
                 [group["label"], *(cell(part["groups"][name]) for part in parts)]
                 for name, group in present.items()
@@ -173,4 +166,4 @@ def _audit(report: Report) -> Iterator[str]:
         if by["parts"][_PARTS:]:
             yield f"These are the largest {_PARTS} of {len(by['parts'])} parts.\n"
     yield "### Limits of these figures\n"
-    yield from (f"- {_plain(limit)}" for limit in report["limits"])
+    yield from (f"- {markdown_text(limit)}" for limit in report["limits"])

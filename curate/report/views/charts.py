@@ -18,7 +18,7 @@ from curate.report.model import (
     sides_of,
 )
 from curate.report.pages import palette
-from curate.report.pages.formatting import decimal, percent
+from curate.report.pages.formatting import counted, decimal, percent
 from curate.report.pages.page import Figure, chart_text
 from curate.report.pages.plotting import (
     WEAK_OPACITY,
@@ -89,7 +89,7 @@ def _sentences(report: Report) -> Figure:
         "text": [chart_text(text) for text in map(_change_label, amounts, shares)],
         "textposition": "outside",
         "cliponaxis": False,
-        **hovering([f"{amount:,} sentences" for amount in amounts]),
+        **hovering([counted(amount, "sentence") for amount in amounts]),
     }
     xaxis = {
         "title": {"text": "change in the group's sentences"},

@@ -1,12 +1,11 @@
 """Model-card sections, which list the change for every group."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from curate.audit.views.audit_wording import VERDICT_KEY
-from curate.report.pages.formatting import MISSING, count, decimal
+from curate.report.pages.formatting import MISSING, count, decimal, markdown_text
 from curate.study.study_results import ArmResult, ExperimentResult, StudyResults, TreatmentResult
 from curate.study.views import study_wording as wording
 
@@ -38,8 +37,8 @@ def model_card(results: StudyResults, experiment: ExperimentResult, arm: str, se
     own = [t for t in treatments if arm in (t["name"], *(each["name"] for each in _beside(t)))]
     parts = [
         "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),
-        f"# {_text(experiment['name'])}: {_text(arm)}, seed {seed}",
-        f"One model of a matched experiment by curate. This is its {_text(arm)} arm.",
+        f"# {markdown_text(experiment['name'])}: {markdown_text(arm)}, seed {seed}",
+        f"One model of a matched experiment by curate. This is its {markdown_text(arm)} arm.",
         _HEADING,
         _key(results),
         *(_section(results, experiment, treatment) for treatment in own or treatments),
@@ -52,7 +51,7 @@ def _beside(treatment: TreatmentResult) -> list[ArmResult]:
 
 
 def _key(results: StudyResults) -> str:
-    return f"{_KEY} {_text(wording.unaudited_line(results))}".rstrip()
+    return f"{_KEY} {markdown_text(wording.unaudited_line(results))}".rstrip()
 
 
 def _section(results: StudyResults, experiment: ExperimentResult, treatment: TreatmentResult) -> str:
@@ -84,9 +83,9 @@ def _section(results: StudyResults, experiment: ExperimentResult, treatment: Tre
     ]
     return "\n\n".join(
         [
-            f"### {_text(treatment['name'])}, {_text(experiment['name'])}",
-            _text(" ".join(lines)),
-            f"**{_text(wording.finding(treatment))}**",
+            f"### {markdown_text(treatment['name'])}, {markdown_text(experiment['name'])}",
+            markdown_text(" ".join(lines)),
+            f"**{markdown_text(wording.finding(treatment))}**",
             _table(headings, rows),
             *([_table(*wording.dose_table(treatment))] if treatment.get("doses") else []),
             wording.quality_line(comparison),
@@ -96,9 +95,5 @@ def _section(results: StudyResults, experiment: ExperimentResult, treatment: Tre
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(
-        f"| {' | '.join(map(_text, row))} |" for row in (headings, ["---"] * len(headings), *rows)
+        f"| {' | '.join(map(markdown_text, row))} |" for row in (headings, ["---"] * len(headings), *rows)
     )
-
-
-def _text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|]", r"\\\g<0>", text)
