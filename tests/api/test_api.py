@@ -149,7 +149,6 @@ def test_every_kind_of_frame_gives_the_same_rows():
     [None, 7, b"She won.", {"She won."}, {"text": "She won."}, {"text": [1]}, {"year": [1]}, [["She won."]],
      {"text": ["a"], "id": [1, 2]}, pa.array([1]), ["\ud800"], CHAT, [CHAT], {"messages": CHAT},
      pa.table([["a"], ["b"]], names=["text", "text"])],
-    ids=ascii,
 )  # fmt: skip
 def test_anything_else_is_refused(given):
     with pytest.raises(CurateError):
