@@ -10,7 +10,7 @@ demo: .venv/core
 
 test: .venv/dev
 	$(BIN)/python -m compileall -q curate
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

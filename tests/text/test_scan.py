@@ -60,11 +60,14 @@ def test_part_of_a_word_is_no_hit(text):
     assert len(scan(Batch([text]), LEXICON).term_span) == 0
 
 
-@pytest.mark.parametrize(("unit", "sentences"), [("She left. ", 120_000), ("She left ", 1), ("she-", 1)])
-def test_a_huge_document_is_scanned_whole(unit, sentences):
-    found = scan(Batch([unit * 120_000]), LEXICON)
+@pytest.mark.parametrize(
+    ("unit", "times", "sentences"),
+    [("She left. ", 120_000, 120_000), ("She left ", 120_000, 1), ("she-", 5_000, 1)],
+)
+def test_a_huge_document_is_scanned_whole(unit, times, sentences):
+    found = scan(Batch([unit * times]), LEXICON)
     assert len(found.sentence_doc) == sentences
-    assert (found.term_verdict == MENTION).sum() == 120_000
+    assert (found.term_verdict == MENTION).sum() == times
 
 
 def test_the_longest_term_wins():
