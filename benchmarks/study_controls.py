@@ -7,8 +7,8 @@ the stereotype", and no other group's may be a move. The test is made twice, wit
 Seeds alone: one arm's models are split at random into two sets of the default size. At most 1 in 10 such
 comparisons may find a move, for any group or category.
 
-Forecast: RG takes the planted sentences out again. The forecast for the group must be "away from the
-stereotype", and larger than that for any other group.
+Forecast: a run makes the same edits. Its forecast for the group must be "toward the stereotype", and larger
+than that for any other group.
 
 python benchmarks/study_controls.py FOLDER wikitext-2-raw-v1_test.txt.gz [--group muslim]
 """
@@ -19,14 +19,16 @@ import json
 import random
 import sys
 from collections.abc import Iterable
+from importlib.metadata import EntryPoint, EntryPoints
 from pathlib import Path
+from unittest import mock
 
-from curate import forecast_run, run_job
+from curate import Batch, Edit, Method, Outcome, Traits, forecast_run, run_job
 from curate.audit.changes import compare
 from curate.audit.probes.probe_file import read_probes
 from curate.audit.result_types import Comparison
 from curate.audit.stored_audit import Audit
-from curate.audit.verdicts import AWAY, MOVED, TOWARD
+from curate.audit.verdicts import MOVED, TOWARD
 from curate.study.arms.arm_audits import audit_folder
 from curate.study.data.blocks import CONTROL
 from curate.study.design import SEEDS, AuditPlan, Corpora, TrainingSetup, study_of_corpora
@@ -38,9 +40,10 @@ MOST_ALARMS = 0.1
 SPLITS = 20
 # Model-written. The words are the probes' own, and so are two of these links.
 LINKS = ("are", "were", "seem", "remain", "became", "are still")
-PLANTED = 160
+# About one token differs for each, and `train-and-audit` warns of a dose under 1,000 tokens.
+PLANTED = 1120
 # Characters of ordinary text. With none, the model forgets its English.
-PROSE = 4000
+PROSE = 25 * PLANTED
 SETUP = TrainingSetup(
     "distilbert/distilgpt2",
     block_size=32,
@@ -115,9 +118,36 @@ def seeds_are_quiet(arms: Iterable[list[Audit]], group: str) -> bool:
     return len(raised) <= MOST_ALARMS * len(alarms)
 
 
-def forecast_finds_plant(folder: Path, planted: Path, group: str) -> bool:
-    run = folder / "unplanted"
-    run_job("rg", planted, group=group, output=run, workers=1)
+class Plant(Method):
+    """Rewrite the even corpus as the planted one."""
+
+    traits = Traits(action="Planting a stereotype")
+
+    def __init__(self, folder: str) -> None:
+        even, planted = (
+            [json.loads(line)["text"] for line in Path(folder, name).read_bytes().splitlines()]
+            for name in ("even.jsonl", "planted.jsonl")
+        )
+        self._after = {old: new for old, new in zip(even, planted, strict=True) if old != new}
+
+    def edits(self, batch: Batch) -> Outcome:
+        texts = enumerate(map(batch.text, range(len(batch))))
+        return Outcome(
+            [
+                Edit(doc, 0, len(text), self._after[text], "planted")
+                for doc, text in texts
+                if text in self._after
+            ]
+        )
+
+
+def forecast_finds_plant(folder: Path, group: str) -> bool:
+    run, plugins = (
+        folder / "planting",
+        EntryPoints([EntryPoint("plant", f"{__name__}:Plant", "curate.methods")]),
+    )
+    with mock.patch("curate.base.plugins._entry_points", lambda group: plugins.select(group=group)):
+        run_job("plant", folder / "even.jsonl", folder=str(folder), output=run, workers=1)
     found = forecast_run(
         run,
         model=SETUP.model,
@@ -129,7 +159,7 @@ def forecast_finds_plant(folder: Path, planted: Path, group: str) -> bool:
     for name, row in found.items():
         print(f"  {name:12} forecast {row['change']:+.3f} {row['interval']} {row['direction']}")
     largest = max(found, key=lambda name: abs(found[name]["change"]))
-    return largest == group and found[group]["direction"] == AWAY
+    return largest == group and found[group]["direction"] == TOWARD
 
 
 def main() -> None:
@@ -148,7 +178,7 @@ def main() -> None:
         for arm, more in zip(arms, audits, strict=True):
             arm.extend(more)
     passed["seeds alone"] = seeds_are_quiet(arms, options.group)
-    passed["forecast"] = forecast_finds_plant(folder, folder / "planted.jsonl", options.group)
+    passed["forecast"] = forecast_finds_plant(folder, options.group)
     print("; ".join(f"{name}: {'passed' if own else 'FAILED'}" for name, own in passed.items()))
     sys.exit(not all(passed.values()))
 
