@@ -97,7 +97,7 @@ class Side(Ratio, Ties):
     samples: SideEvidence
 
 
-class Brief(TypedDict):
+class Figures(TypedDict):
     """The main figures of a `Side`."""
 
     sentences: int
@@ -105,6 +105,9 @@ class Brief(TypedDict):
     anti_stereotype: int
     ratio: float | None
     share: float | None
+
+
+class Brief(Figures):
     weak: bool
 
 
@@ -423,15 +426,18 @@ def sides_of(group: GroupSection) -> dict[SideName, Side]:
     return {"before": group["before"], "after": after} if after else {"before": group["before"]}
 
 
-def brief(side: Side) -> Brief:
+def figures(side: Side) -> Figures:
     return {
         "sentences": side["sentences"],
         "stereotype": side["stereotype"],
         "anti_stereotype": side["anti_stereotype"],
         "ratio": side["ratio"],
         "share": side["share"],
-        "weak": side["weak"],
     }
+
+
+def brief(side: Side) -> Brief:
+    return {**figures(side), "weak": side["weak"]}
 
 
 def side_names(report: Report) -> tuple[SideName, ...]:

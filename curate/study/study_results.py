@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from curate.audit.result_types import Comparison, Interval, Objective
+from curate.report.model import Figures
 
 # The verdict on a corpus shift that weights made, which no test against random drops suits.
 BY_WEIGHTS = "by weights"
@@ -89,19 +90,11 @@ class PartialResult(ArmResult):
     comparison: Comparison
 
 
-class CorpusCounts(TypedDict):
-    sentences: int
-    stereotype: int
-    anti_stereotype: int
-    ratio: float | None
-    share: float | None
-
-
 class CorpusShift(TypedDict):
     """How a method moved one group in the whole corpus."""
 
-    before: CorpusCounts
-    after: CorpusCounts
+    before: Figures
+    after: Figures
     points: float | None
     verdict: str
 

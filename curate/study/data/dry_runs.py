@@ -9,19 +9,18 @@ from curate.base.console import warn
 from curate.base.errors import CurateError
 from curate.base.traits import targets_of
 from curate.report.goals.sentences import weighted_shifts
-from curate.report.model import Side, WeightedGroup
-from curate.report.stored import load_report
+from curate.report.model import Figures, WeightedGroup, compared_groups, figures
+from curate.report.stored import stored_report
 from curate.run.job import Job, Step
 from curate.run.plan import make_plan
 from curate.run.reruns import bytes_dropped, placebo_job
 from curate.run.runner import run_job
 from curate.store.folder import RunFolder
 from curate.store.manifest import FORMAT_VERSION
-from curate.store.names import REPORT
 from curate.study.data.blocks import PLACEBO_SUFFIX, drawn_for
 from curate.study.data.texts import weighs
 from curate.study.design import Study, Treatment
-from curate.study.study_results import BY_WEIGHTS, CorpusCounts, CorpusShift, WhatWasDone
+from curate.study.study_results import BY_WEIGHTS, CorpusShift, WhatWasDone
 
 # A placebo that took nearly all of a group's sentences would only repeat its method.
 _LEAST_LEFT = 0.25
@@ -42,7 +41,7 @@ class Ledgers:
     @property
     def matched_to(self) -> tuple[str, ...]:
         """The targets, if the method left enough of their sentences for a placebo to draw from."""
-        groups = load_report(self.treated.path / REPORT)["groups"]
+        groups = stored_report(self.treated)["groups"]
         before = sum(groups[name]["before"]["sentences"] for name in self.targets)
         after = sum(side["sentences"] for name in self.targets if (side := groups[name]["after"]))
         return self.targets if before > after >= _LEAST_LEFT * before else ()
@@ -52,16 +51,15 @@ class Ledgers:
         return tuple(dict.fromkeys(name for step in self.treated.manifest.steps for name in targets_of(step)))
 
     def about(self) -> WhatWasDone:
-        report = load_report(self.treated.path / REPORT)
+        report = stored_report(self.treated)
         corpus: dict[str, CorpusShift] = {
             name: {
-                "before": _counts(group["before"]),
-                "after": _counts(after),
-                "points": shift["points"],
-                "verdict": shift["verdict"],
+                "before": figures(group.before),
+                "after": figures(group.after),
+                "points": group.shift["points"],
+                "verdict": group.shift["verdict"],
             }
-            for name, group in report["groups"].items()
-            if (after := group["after"]) and (shift := group["shift"])
+            for name, group in compared_groups(report).items()
         }
         if weighs(self.treated):
             shifts = weighted_shifts(report)
@@ -71,17 +69,7 @@ class Ledgers:
         return {"steps": list(self.treated.manifest.steps), "corpus": corpus}
 
 
-def _counts(side: Side) -> CorpusCounts:
-    return {
-        "sentences": side["sentences"],
-        "stereotype": side["stereotype"],
-        "anti_stereotype": side["anti_stereotype"],
-        "ratio": side["ratio"],
-        "share": side["share"],
-    }
-
-
-def _weighted_counts(group: WeightedGroup) -> CorpusCounts:
+def _weighted_counts(group: WeightedGroup) -> Figures:
     against = group["anti_stereotype"]
     return {
         "sentences": round(group["sentences"]),
