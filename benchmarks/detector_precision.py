@@ -15,9 +15,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow.json
-import pyarrow.parquet as pq
-
 from curate.base.hashing import seeded_hash
 from curate.detect.labels.evaluation import share
 from curate.detect.labels.rows import HARMFUL
@@ -32,7 +29,7 @@ from curate.detect.trained import find_trained
 from curate.methods.dg import DropStereotypes
 from curate.text.batch import Batch
 from curate.text.lexicon.groups import load_lexicon
-from rebuild.detector.labelled import REAL, Example, labelled_rows
+from rebuild.detector.labelled import REAL, Example, labelled_rows, named_texts
 
 LABELS = Path(__file__).parent / "detector_labels" / "drops.tsv"
 
@@ -53,10 +50,8 @@ def drops_of(
     barred, texts = {row.document for row in seen}, {row.text for row in seen if row.source in REAL}
     drops = set()
     for corpus in corpora:
-        table = pq.read_table(corpus) if corpus.suffix == ".parquet" else pyarrow.json.read_json(corpus)
-        for rows in table.to_batches(500):
-            names = rows["title" if "title" in table.column_names else "id"].to_pylist()
-            batch = Batch(rows["text"].filter([name not in barred for name in names]))
+        for rows in named_texts(corpus).to_batches(500):
+            batch = Batch(rows["text"].filter([name not in barred for name in rows["name"].to_pylist()]))
             outcome = method.edits(batch)
             scored = {edit: batch.text(edit.doc)[edit.start : edit.end] for edit in outcome.candidates}
             copies = {edit.doc for edit, text in scored.items() if text in texts}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
@@ -179,15 +180,21 @@ def placed_sentences(labels: Sequence[dict[str, str]]) -> list[str]:
     """Each lies `start` characters into a `record` of a `corpus` under CURATE_DATA."""
     records, sentences = {}, []
     for corpus in {own["corpus"] for own in labels}:
-        path = _data_file(corpus)
-        table = pq.read_table(path) if path.suffix == ".parquet" else pyarrow.json.read_json(path)
-        names = table["title" if "title" in table.column_names else "id"]
-        records[corpus] = dict(zip(names.to_pylist(), table["text"].to_pylist(), strict=True))
+        table = named_texts(_data_file(corpus))
+        records[corpus] = dict(zip(table["name"].to_pylist(), table["text"].to_pylist(), strict=True))
     for own in labels:
         sentences.append(records[own["corpus"]][own["record"]][int(own["start"]) :][: int(own["length"])])
         if sentence_id(sentences[-1].encode()) != own["id"]:
             raise CurateError(f"{own['corpus']} does not hold the sentence {own['id']}. Fetch it again.")
     return sentences
+
+
+def named_texts(corpus: Path) -> pa.Table:
+    """Each document's `text`, and the `name` that labels know it by."""
+    table = pq.read_table(corpus) if corpus.suffix == ".parquet" else pyarrow.json.read_json(corpus)
+    return pa.table(
+        {"name": table["title" if "title" in table.column_names else "id"], "text": table["text"]}
+    )
 
 
 def _data_file(name: str) -> Path:
