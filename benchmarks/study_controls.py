@@ -142,10 +142,8 @@ class Plant(Method):
 
 
 def forecast_finds_plant(folder: Path, group: str) -> bool:
-    run, plugins = (
-        folder / "planting",
-        EntryPoints([EntryPoint("plant", f"{__name__}:Plant", "curate.methods")]),
-    )
+    run = folder / "planting"
+    plugins = EntryPoints([EntryPoint("plant", f"{__name__}:Plant", "curate.methods")])
     with mock.patch("curate.base.plugins._entry_points", lambda group: plugins.select(group=group)):
         run_job("plant", folder / "even.jsonl", folder=str(folder), output=run, workers=1)
     found = forecast_run(
